@@ -1,0 +1,1 @@
+//! Source text in, a [`Program`](crate::Program) out.

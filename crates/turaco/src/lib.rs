@@ -1,0 +1,25 @@
+//! Turns a numeric program with branches into a neural surrogate.
+//!
+//! Data flows one way, and each module uses only those before it:
+//! [`graph`] → [`eval`] → [`program`] → [`front`] → [`analysis`] → [`model`] → [`fit`].
+
+pub mod analysis;
+mod error;
+pub mod eval;
+pub mod file;
+pub mod fit;
+pub mod front;
+pub mod graph;
+pub mod model;
+mod monitor;
+pub mod program;
+mod random;
+mod rows;
+mod source;
+
+pub use error::{Error, Result};
+pub use model::Model;
+pub use monitor::{Monitor, Silent};
+pub use program::Program;
+pub use rows::Rows;
+pub use source::{Source, Span};

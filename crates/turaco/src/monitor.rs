@@ -1,0 +1,28 @@
+//! How a long job tells of its progress, and is told to stop.
+
+use crate::{Error, Result};
+
+/// The library never prints: callers pass one of these. It may be called from any thread.
+pub trait Monitor: Sync {
+    /// A stage of `total` steps begins.
+    fn stage(&self, _name: &str, _total: u64) {}
+
+    fn advance(&self, _steps: u64) {}
+
+    /// Something that the user should know, though the job goes on.
+    fn note(&self, _text: &str) {}
+
+    fn cancelled(&self) -> bool {
+        false
+    }
+
+    /// Fails with [`Error::Interrupted`] once the job is cancelled.
+    fn check(&self) -> Result<()> {
+        if self.cancelled() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+/// A monitor that shows nothing and never cancels.
+pub struct Silent;
+
+impl Monitor for Silent {}

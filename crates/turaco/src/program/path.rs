@@ -1,0 +1,44 @@
+//! The name of a way through a program.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// One letter for each branch reached: `l` for then, `r` for else.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Path(String);
+
+impl Path {
+    /// Nothing unless the text is made of `l` and `r` alone.
+    pub fn parse(text: &str) -> Option<Self> {
+        text.bytes().all(|letter| matches!(letter, b'l' | b'r')).then(|| Self(text.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether the condition held, at each branch reached.
+    pub fn turns(&self) -> impl ExactSizeIterator<Item = bool> + Clone {
+        self.0.bytes().map(|letter| letter == b'l')
+    }
+
+    pub fn push(&mut self, holds: bool) {
+        self.0.push(if holds { 'l' } else { 'r' });
+    }
+}
+
+impl FromIterator<bool> for Path {
+    fn from_iter<I: IntoIterator<Item = bool>>(turns: I) -> Self {
+        let mut path = Self::default();
+        turns.into_iter().for_each(|holds| path.push(holds));
+        path
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}

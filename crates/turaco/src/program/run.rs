@@ -1,0 +1,99 @@
+//! Exact evaluation, and the cause when it fails.
+
+use rustc_hash::FxHashMap;
+
+use super::{Path, Program};
+use crate::eval::{Scalar, Tape};
+use crate::graph::{Logic, Node, NodeId};
+use crate::{Error, Result, Rows};
+
+/// The path of each row, with each distinct path stored once.
+#[derive(Clone, Debug, Default)]
+pub struct Paths {
+    pub distinct: Vec<Path>,
+    /// For each row, an index into `distinct`; nothing where a condition has no value.
+    pub of_row: Vec<Option<u32>>,
+}
+
+impl Paths {
+    pub fn get(&self, row: usize) -> Option<&Path> {
+        self.of_row[row].map(|index| &self.distinct[index as usize])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub outputs: Rows,
+    pub paths: Paths,
+}
+
+impl Program {
+    /// Outputs and paths. Fails at the first row that has no finite value, and names the expression at fault.
+    pub fn run(&self, inputs: &Rows) -> Result<Evaluation> {
+        self.check_width(inputs.width())?;
+        let (outputs, paths) = (Tape::new(&self.graph, &self.output_nodes()).run_rows(inputs), self.route(inputs));
+        let failed = |row: usize| paths.of_row[row].is_none() || outputs.row(row).iter().any(|y| !y.is_finite());
+        match (0..inputs.len()).find(|&row| failed(row)) {
+            Some(row) => Err(self.domain_error(inputs.row(row))),
+            None => Ok(Evaluation { outputs, paths }),
+        }
+    }
+
+    /// Paths alone, which cost no labels.
+    pub fn route(&self, inputs: &Rows) -> Paths {
+        let truths = Tape::new(&self.graph, &self.routing_nodes()).run_rows(inputs);
+        let (mut paths, mut indices) = (Paths::default(), FxHashMap::<Path, u32>::default());
+        for row in truths.iter() {
+            let turns = row.chunks(2).filter(|site| site[0] != 0.0);
+            let path: Option<Path> = turns.map(|site| (!site[1].is_nan()).then_some(site[1] == 1.0)).collect();
+            paths.of_row.push(path.map(|path| {
+                *indices.entry(path).or_insert_with_key(|path| {
+                    paths.distinct.push(path.clone());
+                    paths.distinct.len() as u32 - 1
+                })
+            }));
+        }
+        paths
+    }
+
+    /// Each site's `reached` and `condition`, in turn.
+    pub fn routing_nodes(&self) -> Vec<NodeId> {
+        self.sites.iter().flat_map(|site| [site.reached, site.condition]).collect()
+    }
+
+    pub fn check_width(&self, width: usize) -> Result<()> {
+        if width == self.inputs.len() {
+            return Ok(());
+        }
+        let (count, names) = (self.inputs.len(), self.input_names().join(", "));
+        Err(Error::Data(format!("the rows have {width} columns, but the program has {count} inputs: {names}")))
+    }
+
+    /// Explains why `row` has no finite value, following only the branches that it takes.
+    pub fn domain_error(&self, row: &[f64]) -> Error {
+        let values = Tape::new(&self.graph, &self.graph.ids().collect::<Vec<_>>()).run(&mut Scalar(row));
+        let value = |id: NodeId| values[id.index()];
+        let broken = |id: &NodeId| !value(*id).is_finite();
+        let met = self.sites.iter().filter(|site| value(site.reached) == 1.0).map(|site| site.condition);
+        let Some(mut culprit) = met.chain(self.output_nodes()).find(broken) else {
+            return Error::Domain(format!("the program has no finite value at {}", self.describe_row(row)));
+        };
+        let cause = |id: NodeId| match self.graph.node(id) {
+            Node::Select(condition, then, _) if value(condition) == 1.0 => Some(then),
+            Node::Select(condition, _, otherwise) if value(condition) == 0.0 => Some(otherwise),
+            Node::Logic(op, a, b) => Some(if value(a) == f64::from(op == Logic::And) { b } else { a }),
+            node => node.operands().find(broken),
+        };
+        while let Some(operand) = cause(culprit) {
+            culprit = operand;
+        }
+        let (span, at) = (self.graph.span(culprit), self.describe_row(row));
+        let operands: Vec<String> = self.graph.node(culprit).operands().map(|id| format!("{:?}", value(id))).collect();
+        if operands.is_empty() {
+            return Error::Domain(format!("the program needs finite inputs, but was given {at}"));
+        }
+        let problem = format!("`{}` is {} at {at}", self.source.excerpt(span), value(culprit));
+        let advice = format!("it was given {}; guard it with a branch, or narrow the range", operands.join(" and "));
+        Error::Domain(self.source.annotate(span, &problem, &advice))
+    }
+}

@@ -1,0 +1,86 @@
+//! A table of numbers in memory.
+
+/// Rows of equal width, stored one after another.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rows {
+    values: Vec<f64>,
+    width: usize,
+    /// Kept apart from `values` so that rows of width zero can be counted.
+    len: usize,
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Self {
+        Self::filled(0, width, 0.0)
+    }
+
+    pub fn filled(len: usize, width: usize, value: f64) -> Self {
+        Self { values: vec![value; len * width], width, len }
+    }
+
+    /// # Panics
+    /// If `values` does not hold a whole number of rows.
+    pub fn from_values(values: Vec<f64>, width: usize) -> Self {
+        assert!(values.len().is_multiple_of(width), "{} values do not fill rows of {width}", values.len());
+        Self { len: values.len().checked_div(width).unwrap_or(0), values, width }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
+    }
+
+    pub fn row(&self, index: usize) -> &[f64] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    pub fn row_mut(&mut self, index: usize) -> &mut [f64] {
+        &mut self.values[index * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
+        (0..self.len).map(|index| self.row(index))
+    }
+
+    pub fn column(&self, index: usize) -> impl ExactSizeIterator<Item = f64> + Clone {
+        self.iter().map(move |row| row[index])
+    }
+
+    /// # Panics
+    /// If the row has another width.
+    pub fn push(&mut self, row: &[f64]) {
+        assert_eq!(row.len(), self.width);
+        self.values.extend_from_slice(row);
+        self.len += 1;
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        other.iter().for_each(|row| self.push(row));
+    }
+
+    /// The given rows, in the given order.
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+        let mut selected = Self::new(self.width);
+        indices.into_iter().for_each(|index| selected.push(self.row(index)));
+        selected
+    }
+}
