@@ -1,6 +1,7 @@
 //! Networks, SIMD kernels and solvers. Nothing here knows of programs or paths.
 
 pub mod kernel;
+pub mod linalg;
 mod mlp;
 
 pub use kernel::Kernel;

@@ -1,0 +1,89 @@
+//! The few dense factorisations that the solvers need. All are sequential: networks run side by side instead.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_solve;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+
+/// The lower factor `L` of a positive definite matrix `L Lᵀ`.
+#[derive(Clone)]
+pub struct Cholesky(Mat<f64>);
+
+impl Cholesky {
+    /// Reads only the lower triangle. Nothing if the matrix is not positive definite in floating point.
+    pub fn new(mut matrix: Mat<f64>) -> Option<Self> {
+        let scratch = llt::factor::cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default());
+        let mut scratch = MemBuffer::new(scratch);
+        let stack = MemStack::new(&mut scratch);
+        llt::factor::cholesky_in_place(matrix.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+            .ok()?;
+        Some(Self(matrix))
+    }
+
+    /// Takes a lower triangle that is already a factor.
+    pub fn from_factor(factor: Mat<f64>) -> Self {
+        Self(factor)
+    }
+
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        (0..self.0.nrows()).map(|index| self.0[(index, index)])
+    }
+
+    /// Replaces `right` by `L⁻¹ right`.
+    pub fn forward(&self, right: MatMut<'_, f64>) {
+        triangular_solve::solve_lower_triangular_in_place(self.0.as_ref(), right, Par::Seq);
+    }
+
+    /// Replaces `right` by `L⁻ᵀ right`.
+    pub fn backward(&self, right: MatMut<'_, f64>) {
+        triangular_solve::solve_upper_triangular_in_place(self.0.transpose(), right, Par::Seq);
+    }
+
+    /// `(L Lᵀ)⁻¹ right`.
+    pub fn solve(&self, right: &[f64]) -> Vec<f64> {
+        let mut solution = right.to_vec();
+        self.forward(column(&mut solution));
+        self.backward(column(&mut solution));
+        solution
+    }
+
+    /// The lower triangle of `(L Lᵀ)⁻¹`.
+    pub fn inverse(&self) -> Mat<f64> {
+        let size = self.0.nrows();
+        let mut inverse = Mat::zeros(size, size);
+        let mut scratch = MemBuffer::new(llt::inverse::inverse_scratch::<f64>(size, Par::Seq));
+        llt::inverse::inverse(inverse.as_mut(), self.0.as_ref(), Par::Seq, MemStack::new(&mut scratch));
+        inverse
+    }
+}
+
+/// A slice as a matrix of one column.
+pub fn column(values: &mut [f64]) -> MatMut<'_, f64> {
+    let rows = values.len();
+    MatMut::from_column_major_slice_mut(values, rows, 1)
+}
+
+/// `sum += factor * left * right`.
+pub fn add_product(sum: MatMut<'_, f64>, factor: f64, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
+    faer::linalg::matmul::matmul(sum, Accum::Add, left, right, factor, Par::Seq);
+}
+
+/// Adds `rows * rowsᵀ` to the lower triangle of `sum`.
+pub fn add_gram(sum: MatMut<'_, f64>, rows: MatRef<'_, f64>) {
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(sum, lower, Accum::Add, rows, whole, rows.transpose(), whole, 1.0, Par::Seq);
+}
+
+/// Summed in lanes, so that the loop vectorises.
+#[inline(always)]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let length = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<16>(), b[..length].as_chunks::<16>());
+    let mut lanes = [0.0; 16];
+    for (a, b) in a.iter().zip(b) {
+        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+    }
+    let halves: [f64; 4] = std::array::from_fn(|lane| lanes[lane..].iter().step_by(4).sum());
+    halves.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
