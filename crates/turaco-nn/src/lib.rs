@@ -2,7 +2,9 @@
 
 pub mod kernel;
 pub mod linalg;
+pub mod math;
 mod mlp;
+pub mod simd;
 
 pub use kernel::Kernel;
 pub use mlp::{Activation, Layer, Mlp};

@@ -1,0 +1,64 @@
+//! A stack of dense layers.
+
+mod predict;
+
+use serde::{Deserialize, Serialize};
+
+use crate::math;
+
+/// What follows every layer but the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activation {
+    Relu,
+    Tanh,
+}
+
+impl Activation {
+    /// The value and the slope at `x`.
+    #[inline(always)]
+    pub(crate) fn at(self, x: f64) -> (f64, f64) {
+        match self {
+            Self::Relu => (if x < 0.0 { 0.0 } else { x }, f64::from(x > 0.0)),
+            Self::Tanh => {
+                let y = math::tanh(x);
+                (y, y.mul_add(-y, 1.0))
+            }
+        }
+    }
+}
+
+/// `weights · x + biases`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    /// One row of input weights for each bias.
+    pub weights: Vec<f64>,
+    pub biases: Vec<f64>,
+}
+
+impl Layer {
+    pub fn inputs(&self) -> usize {
+        self.weights.len() / self.outputs()
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.biases.len()
+    }
+}
+
+/// There is at least one layer, and each has at least one output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mlp {
+    pub activation: Activation,
+    pub layers: Vec<Layer>,
+}
+
+impl Mlp {
+    pub fn inputs(&self) -> usize {
+        self.layers[0].inputs()
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.layers[self.layers.len() - 1].outputs()
+    }
+}
