@@ -10,12 +10,15 @@ pub mod file;
 pub mod fit;
 pub mod front;
 pub mod graph;
+pub mod limits;
 pub mod model;
 mod monitor;
+mod names;
 pub mod program;
 mod random;
 mod rows;
 mod source;
+pub mod table;
 
 pub use error::{Error, Result};
 pub use model::Model;

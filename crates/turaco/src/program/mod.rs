@@ -1,6 +1,7 @@
 //! A program in graph form: its inputs, outputs and branches.
 
 mod distribution;
+mod domain;
 mod path;
 mod run;
 mod trace;

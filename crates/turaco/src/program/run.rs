@@ -19,6 +19,11 @@ impl Paths {
     pub fn get(&self, row: usize) -> Option<&Path> {
         self.of_row[row].map(|index| &self.distinct[index as usize])
     }
+
+    /// A row's path as text, which is empty where it has none.
+    pub fn name(&self, row: usize) -> &str {
+        self.get(row).map_or("", Path::as_str)
+    }
 }
 
 #[derive(Clone, Debug)]

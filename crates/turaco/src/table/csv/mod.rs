@@ -1,0 +1,13 @@
+//! Delimited text, as people and spreadsheets save it.
+//!
+//! Cells are split here and not by a CSV library because a number is parsed where it lies, which finds its end for free.
+
+mod cells;
+mod header;
+pub(super) mod number;
+mod read;
+mod records;
+mod write;
+
+pub(crate) use read::TextReader;
+pub(crate) use write::{write_header, write_rows};
