@@ -4,7 +4,11 @@ pub mod kernel;
 pub mod linalg;
 pub mod math;
 mod mlp;
+mod product;
 pub mod simd;
+mod training;
+pub mod wide;
 
 pub use kernel::Kernel;
 pub use mlp::{Activation, Layer, Mlp};
+pub use training::{Data, Loss, Progress, Stop};

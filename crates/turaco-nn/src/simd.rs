@@ -1,6 +1,6 @@
 //! Run-time choice of vector instructions.
 
-use pulp::{Arch, Simd, bytemuck::Pod};
+use pulp::Arch;
 
 /// Runs `job` compiled for the best vector instructions that this processor has.
 ///
@@ -34,49 +34,4 @@ pub(crate) fn available() -> Vec<Arch> {
         Some(Arch::new()),
     ];
     all.into_iter().flatten().collect()
-}
-
-/// A kind of number that fills the vector registers of `S`.
-pub(crate) trait Lane<S: Simd>: Pod {
-    type Vector: Pod;
-
-    fn splat(self, simd: S) -> Self::Vector;
-    fn mul_add(simd: S, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
-}
-
-macro_rules! lane {
-    ($number:ty, $vector:ident, $splat:ident, $mul_add:ident) => {
-        impl<S: Simd> Lane<S> for $number {
-            type Vector = S::$vector;
-
-            #[inline(always)]
-            fn splat(self, simd: S) -> S::$vector {
-                simd.$splat(self)
-            }
-
-            #[inline(always)]
-            fn mul_add(simd: S, a: S::$vector, b: S::$vector, c: S::$vector) -> S::$vector {
-                simd.$mul_add(a, b, c)
-            }
-        }
-    };
-}
-
-lane!(f32, f32s, splat_f32s, mul_add_e_f32s);
-lane!(f64, f64s, splat_f64s, mul_add_e_f64s);
-
-/// `sums[r][v] += factors[r] * vectors[v]`: the step of every matrix product here, on a tile held in registers.
-#[inline(always)]
-pub(crate) fn add_outer<S: Simd, T: Lane<S>, const R: usize, const V: usize>(
-    simd: S,
-    sums: &mut [[T::Vector; V]; R],
-    factors: [T; R],
-    vectors: [T::Vector; V],
-) {
-    for r in 0..R {
-        let factor = factors[r].splat(simd);
-        for v in 0..V {
-            sums[r][v] = T::mul_add(simd, factor, vectors[v], sums[r][v]);
-        }
-    }
 }

@@ -1,16 +1,15 @@
 //! Values and derivatives at many rows, with one row in each lane so that any width of layer fills the vectors.
 
-use std::array::from_fn;
 use std::cell::Cell;
 
 use pulp::bytemuck::{cast_slice, cast_slice_mut, pod_align_to_mut};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{Activation, Layer, Mlp};
-use crate::simd::add_outer;
+use crate::product::{self, Factors};
 
 /// Units of the last hidden layer that are computed and used up at a time, so that they stay in the nearest cache.
-const STRIP: usize = 32;
+const STRIP: usize = 48;
 
 thread_local! {
     /// Kept between calls, so that a single row does not pay for an allocation.
@@ -48,11 +47,11 @@ impl WithSimd for Job<'_> {
         let rows = self.outputs.len() / self.mlp.outputs();
         assert_eq!(self.inputs.len(), rows * self.mlp.inputs());
         if rows <= S::F64_LANES {
-            self.run::<S, 8, 1>(simd, rows);
+            self.run::<S, 1>(simd, rows);
         } else if S::REGISTER_COUNT >= 32 {
-            self.run::<S, 4, 4>(simd, rows);
+            self.run::<S, 4>(simd, rows);
         } else {
-            self.run::<S, 4, 2>(simd, rows);
+            self.run::<S, 2>(simd, rows);
         }
     }
 }
@@ -61,9 +60,9 @@ impl WithSimd for Job<'_> {
 type Column<S, const V: usize> = [<S as Simd>::f64s; V];
 
 impl Job<'_> {
-    /// Works on tiles of `R` units by `V` vectors of rows.
+    /// Works on `V` vectors of rows at a time.
     #[inline(always)]
-    fn run<S: Simd, const R: usize, const V: usize>(mut self, simd: S, rows: usize) {
+    fn run<S: Simd, const V: usize>(mut self, simd: S, rows: usize) {
         let (mlp, lanes) = (self.mlp, V * S::F64_LANES);
         let (width, outputs) = (mlp.inputs(), mlp.outputs());
         let (last, hidden) = mlp.layers.split_last().expect("a network has a layer");
@@ -91,7 +90,7 @@ impl Job<'_> {
             let mut sloped = 0;
             for layer in &hidden[..kept] {
                 let (from, to) = (&values[..layer.inputs()], &mut next[..layer.outputs()]);
-                multiply::<S, R, V>(simd, Weights::of(layer, 0, 0), Start::Biases(&layer.biases), from, to);
+                multiply::<S, V>(simd, weights(layer, 0, 0), Start::Biases(&layer.biases), from, to);
                 let slopes = slopes.get_mut(sloped..sloped + layer.outputs());
                 activate(mlp.activation, flat_mut::<S, V>(to), slopes.map(flat_mut::<S, V>));
                 sloped += layer.outputs();
@@ -102,14 +101,14 @@ impl Job<'_> {
                 for unit in (0..layer.outputs()).step_by(STRIP) {
                     let strip = &mut strip[..STRIP.min(layer.outputs() - unit)];
                     let biases = Start::Biases(&layer.biases[unit..]);
-                    multiply::<S, R, V>(simd, Weights::of(layer, unit, 0), biases, from, strip);
+                    multiply::<S, V>(simd, weights(layer, unit, 0), biases, from, strip);
                     activate(mlp.activation, flat_mut::<S, V>(strip), None);
-                    multiply::<S, R, V>(simd, Weights::of(last, 0, unit), start, strip, results);
+                    multiply::<S, V>(simd, weights(last, 0, unit), start, strip, results);
                     start = Start::Target;
                 }
             } else {
                 let from = &values[..last.inputs()];
-                multiply::<S, R, V>(simd, Weights::of(last, 0, 0), Start::Biases(&last.biases), from, results);
+                multiply::<S, V>(simd, weights(last, 0, 0), Start::Biases(&last.biases), from, results);
             }
             scatter::<S, V>(results, &mut self.outputs[first * outputs..], outputs, count);
 
@@ -125,8 +124,8 @@ impl Job<'_> {
                     for (value, slope) in from.as_flattened_mut().iter_mut().zip(slopes[sloped..].as_flattened()) {
                         *value = simd.mul_f64s(*value, *slope);
                     }
-                    let transposed = Weights { values: &layer.weights, by_output: 1, by_input: layer.inputs() };
-                    multiply::<S, R, V>(simd, transposed, Start::Zero, from, to);
+                    let transposed = Factors::columns(&layer.weights, layer.inputs());
+                    multiply::<S, V>(simd, transposed, Start::Zero, from, to);
                     std::mem::swap(&mut values, &mut next);
                 }
                 let gradients = &mut gradients[(first * outputs + output) * width..];
@@ -173,20 +172,10 @@ fn activate(activation: Activation, values: &mut [f64], slopes: Option<&mut [f64
     }
 }
 
-/// A view of a layer's weights, with the distance between neighbours along each axis.
-#[derive(Clone, Copy)]
-struct Weights<'a> {
-    values: &'a [f64],
-    by_output: usize,
-    by_input: usize,
-}
-
-impl<'a> Weights<'a> {
-    /// From the given output and input onward.
-    #[inline(always)]
-    fn of(layer: &'a Layer, output: usize, input: usize) -> Self {
-        Self { values: &layer.weights[output * layer.inputs() + input..], by_output: layer.inputs(), by_input: 1 }
-    }
+/// A layer's weights from the given output and input onward.
+#[inline(always)]
+fn weights(layer: &Layer, output: usize, input: usize) -> Factors<'_, f64> {
+    Factors::rows(&layer.weights[output * layer.inputs() + input..], layer.inputs())
 }
 
 /// What a product is added to.
@@ -199,46 +188,26 @@ enum Start<'a> {
 
 /// `target = start + weights · source`
 #[inline(always)]
-fn multiply<S: Simd, const R: usize, const V: usize>(
+fn multiply<S: Simd, const V: usize>(
     simd: S,
-    weights: Weights,
+    weights: Factors<f64>,
     start: Start,
     source: &[Column<S, V>],
     target: &mut [Column<S, V>],
 ) {
-    let done = multiply_tiles::<S, R, V>(simd, weights, start, source, target, 0);
-    let done = multiply_tiles::<S, 2, V>(simd, weights, start, source, target, done);
-    multiply_tiles::<S, 1, V>(simd, weights, start, source, target, done);
-}
-
-/// Computes outputs from `first` on while `R` are left, and returns the next.
-#[inline(always)]
-fn multiply_tiles<S: Simd, const R: usize, const V: usize>(
-    simd: S,
-    weights: Weights,
-    start: Start,
-    source: &[Column<S, V>],
-    target: &mut [Column<S, V>],
-    mut first: usize,
-) -> usize {
-    while let Some(tile) = target[first..].first_chunk_mut::<R>() {
-        let mut sums = [[simd.splat_f64s(0.0); V]; R];
-        for r in 0..R {
-            match start {
-                Start::Zero => {}
-                Start::Biases(biases) => sums[r] = [simd.splat_f64s(biases[first + r]); V],
-                Start::Target => sums[r] = tile[r],
-            }
-        }
-        let span = (source.len() * weights.by_input + 1).saturating_sub(weights.by_input);
-        let rows: [&[f64]; R] = from_fn(|r| &weights.values[(first + r) * weights.by_output..][..span]);
-        for (input, column) in source.iter().enumerate() {
-            add_outer(simd, &mut sums, from_fn(|r| rows[r][input * weights.by_input]), *column);
-        }
-        *tile = sums;
-        first += R;
-    }
-    first
+    product::multiply(
+        simd,
+        weights,
+        source,
+        target,
+        #[inline(always)]
+        |unit, old| match start {
+            Start::Zero => [simd.splat_f64s(0.0); V],
+            Start::Biases(biases) => [simd.splat_f64s(biases[unit]); V],
+            Start::Target => *old,
+        },
+        |sum, _| sum,
+    );
 }
 
 #[cfg(test)]
