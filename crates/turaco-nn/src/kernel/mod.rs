@@ -1,6 +1,26 @@
 //! One wide hidden layer whose output weights are solved in closed form.
+//!
+//! A [`Covariance`] says what kind of function to expect. Its settings are tuned by how probable they make the labels,
+//! a [`Posterior`] solves for the weights and tells how sure they are, and a [`Kernel`] is what is left to ship.
 
+mod covariance;
+mod descent;
+mod evidence;
+mod placed;
+mod posterior;
+mod predict;
+mod sparse;
+mod warp;
+
+pub use covariance::{Covariance, Noise, TermShape, knob};
+pub use evidence::Tuning;
+pub use placed::{Points, Units};
+pub use posterior::{HeldOut, Posterior};
 use serde::{Deserialize, Serialize};
+pub use sparse::Sparse;
+pub use warp::Warp;
+
+use crate::math;
 
 /// How a unit's response falls with the squared distance `s` from its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -10,6 +30,24 @@ pub enum Profile {
     Gaussian,
     /// `(1 + r + s / 3) * exp(-r)` with `r = sqrt(s)`, for functions with kinks.
     Matern,
+}
+
+impl Profile {
+    /// The response and its derivative with respect to `s`.
+    #[inline(always)]
+    fn at(self, s: f64) -> (f64, f64) {
+        match self {
+            Self::Gaussian => {
+                let response = math::exp(-s);
+                (response, -response)
+            }
+            Self::Matern => {
+                let r = s.sqrt();
+                let decay = math::exp(-r);
+                ((1.0 + r + s * (1.0 / 3.0)) * decay, (1.0 + r) * decay * (-1.0 / 6.0))
+            }
+        }
+    }
 }
 
 /// A factor `(1 + x[input] * c)^degree`, where `c` belongs to the unit.

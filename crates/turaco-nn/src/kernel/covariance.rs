@@ -1,0 +1,176 @@
+//! What kind of function to expect: a sum of products, with the settings that the labels will tune.
+
+use std::ops::Range;
+
+use super::{Power, Profile, Warp};
+
+/// One product, over columns of the points. Every column but a multiplier is scaled to about [-1, 1].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TermShape {
+    /// A column that the term is proportional to.
+    pub multiplier: Option<usize>,
+    /// Columns in which the term is a polynomial.
+    pub powers: Vec<Power>,
+    /// Columns on which the term depends in some smooth way.
+    pub radial: Vec<usize>,
+    /// Expected to be absent, unless the labels say otherwise.
+    pub doubtful: bool,
+}
+
+/// What to expect of the labels' noise. It is learnt either way: to a smooth model, roughness is noise too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Noise {
+    Unlikely,
+    Possible,
+}
+
+/// A setting with its prior: the penalty is quadratic within `spread` of `usual`, and linear beyond.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Setting {
+    pub value: f64,
+    usual: f64,
+    spread: f64,
+}
+
+impl Setting {
+    fn new(usual: f64, spread: f64) -> Self {
+        Self { value: usual, usual, spread }
+    }
+
+    /// The penalty and its derivative.
+    pub fn penalty(&self) -> (f64, f64) {
+        let distance = (self.value - self.usual) / self.spread;
+        let root = (1.0 + distance * distance).sqrt();
+        (root - 1.0, distance / root / self.spread)
+    }
+}
+
+/// Where a term's settings lie in the list.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub shape: TermShape,
+    pub log_weight: usize,
+    /// `ln c` of each power.
+    pub log_slopes: Range<usize>,
+    /// The log of the inverse length of each radial direction.
+    pub log_rates: Range<usize>,
+    /// `(direction, later radial column, setting)`: how much of that column the direction takes in.
+    pub shears: Vec<(usize, usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Covariance {
+    pub(super) terms: Vec<Layout>,
+    pub(super) profile: Profile,
+    /// Each warped column with the first of its two settings.
+    pub(super) warps: Vec<(usize, usize)>,
+    /// The first is the log of the noise's variance.
+    pub(super) settings: Vec<Setting>,
+}
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+impl Covariance {
+    pub fn new(shapes: Vec<TermShape>, profile: Profile, noise: Noise) -> Self {
+        let mut settings = vec![match noise {
+            Noise::Unlikely => Setting { value: knob("NOISE0", -14.0), usual: -25.0, spread: knob("NOISES", 3.0) },
+            Noise::Possible => Setting { value: -8.0, usual: -20.0, spread: 8.0 },
+        }];
+        let mut add = |count: usize, setting: Setting| {
+            settings.extend(std::iter::repeat_n(setting, count));
+            settings.len() - count..settings.len()
+        };
+        let terms = shapes.into_iter().map(|shape| {
+            let rate = knob("RATE", 0.7) / (shape.radial.len() as f64).sqrt();
+            Layout {
+                log_weight: add(1, Setting::new(if shape.doubtful { -6.0 } else { 0.0 }, knob("WS", 4.0))).start,
+                log_slopes: add(shape.powers.len(), Setting::new(-1.0, knob("CS", 3.0))),
+                log_rates: add(shape.radial.len(), Setting::new(rate.ln(), knob("RS", 1.0))),
+                shears: Vec::new(),
+                shape,
+            }
+        });
+        Self { terms: terms.collect(), profile, warps: Vec::new(), settings }
+    }
+
+    pub fn settings(&self) -> usize {
+        self.settings.len()
+    }
+
+    /// Whether every term is a polynomial, so that enough labels make the fit exact.
+    pub fn is_polynomial(&self) -> bool {
+        self.terms.iter().all(|term| term.shape.radial.is_empty())
+    }
+
+    pub fn with_profile(&self, profile: Profile) -> Self {
+        Self { profile, ..self.clone() }
+    }
+
+    /// Adds a learnt warp to each radial column for which `continuous` holds.
+    pub fn with_warps(&self, continuous: impl Fn(usize) -> bool) -> Self {
+        let mut warped = self.clone();
+        for &column in self.terms.iter().flat_map(|term| &term.shape.radial) {
+            if continuous(column) && warped.warp(column).is_none() {
+                warped.warps.push((column, warped.settings.len()));
+                warped.settings.extend([
+                    Setting::new(knob("WARPK", -1.0), knob("WARPS", 1.0)),
+                    Setting::new(0.0, knob("WARPA", 1.0)),
+                ]);
+            }
+        }
+        warped
+    }
+
+    /// Lets each term's directions turn away from its columns, for functions that vary along a combination of them.
+    pub fn with_shears(&self, continuous: impl Fn(usize) -> bool) -> Self {
+        let mut sheared = self.clone();
+        for term in sheared.terms.iter_mut().filter(|term| term.shears.is_empty()) {
+            // Fastest column first, as in a pivoted factorisation, so that small shears reach any direction.
+            let rates = &mut sheared.settings[term.log_rates.clone()];
+            let mut order: Vec<(usize, Setting)> = term.shape.radial.iter().copied().zip(rates.to_vec()).collect();
+            order.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
+            for (index, (column, rate)) in order.into_iter().enumerate() {
+                (term.shape.radial[index], rates[index]) = (column, rate);
+            }
+            let turning: Vec<usize> = (0..rates.len()).filter(|&index| continuous(term.shape.radial[index])).collect();
+            for (rank, &direction) in turning.iter().enumerate().take(knob("SHEARD", 6.0) as usize) {
+                for &later in &turning[rank + 1..] {
+                    term.shears.push((direction, later, sheared.settings.len()));
+                    sheared.settings.push(Setting::new(0.0, knob("SHEARS", 0.4)));
+                }
+            }
+        }
+        sheared
+    }
+
+    pub fn warp(&self, column: usize) -> Option<Warp> {
+        let &(_, first) = self.warps.iter().find(|warp| warp.0 == column)?;
+        Some(Warp::new(self.value(first), self.value(first + 1)))
+    }
+
+    pub fn shapes(&self) -> impl Iterator<Item = &TermShape> {
+        self.terms.iter().map(|term| &term.shape)
+    }
+
+    /// Each radial direction of a term, as `(column, factor)` pairs to sum over the warped columns.
+    pub fn directions(&self, term: usize) -> Vec<Vec<(usize, f64)>> {
+        let Layout { shape, log_rates, shears, .. } = &self.terms[term];
+        let rate = |direction: usize| self.value(log_rates.start + direction).exp();
+        let mut directions: Vec<_> =
+            shape.radial.iter().enumerate().map(|(direction, &column)| vec![(column, rate(direction))]).collect();
+        for &(direction, later, setting) in shears {
+            directions[direction].push((shape.radial[later], rate(direction) * self.value(setting)));
+        }
+        directions
+    }
+
+    pub(super) fn value(&self, setting: usize) -> f64 {
+        self.settings[setting].value
+    }
+
+    pub(super) fn noise(&self) -> f64 {
+        self.value(0).exp()
+    }
+}

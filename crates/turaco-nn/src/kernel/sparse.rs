@@ -1,0 +1,92 @@
+//! Fewer units than labels: for budgets whose exact solve would take too long, and for models that must be cheap.
+
+use faer::Mat;
+
+use super::evidence::JITTER;
+use super::placed::{Part, Points, Projected};
+use super::{Covariance, Units};
+use crate::linalg::{Cholesky, add_gram, add_product, column, dot};
+
+/// Labels whose responses are held in memory at a time.
+const BATCH: usize = 1024;
+/// Labels whose held-out residuals are worked out.
+const CHECKED: usize = 4096;
+
+/// A least-squares fit of all the labels by units at some of them.
+pub struct Sparse {
+    pub units: Units,
+    /// For the first labels, each less its prediction from the others.
+    pub residuals: Vec<f64>,
+}
+
+impl Sparse {
+    /// Takes at most `most` units from among the first points, which should therefore be in no special order.
+    /// Gives up once `cancelled` holds.
+    pub fn new(
+        covariance: &Covariance,
+        points: Points<'_>,
+        labels: &[f64],
+        most: usize,
+        cancelled: impl Fn() -> bool,
+    ) -> Option<Self> {
+        let candidates = covariance.project(points.slice(0, (4 * most).max(2000)));
+        let (chosen, basis) = pivot(covariance, &candidates, most);
+        let (centres, count) = (candidates.select(&chosen), chosen.len());
+        let centred = covariance.centre_on(&centres);
+        // In this basis the prior on the weights is the identity, and the normal equations are well scaled.
+        let features = |points: Points<'_>| {
+            let mut responses = centred.responses(count, &covariance.project(points), Part::Whole);
+            basis.forward(responses.as_mut());
+            responses
+        };
+        let (mut normal, mut right) = (Mat::zeros(count, count), vec![0.0; count]);
+        for (batch, labels) in labels.chunks(BATCH).enumerate() {
+            if cancelled() {
+                return None;
+            }
+            let features = features(points.slice(batch * BATCH, BATCH));
+            add_gram(normal.as_mut(), features.as_ref());
+            add_product(column(&mut right), 1.0, features.as_ref(), column(&mut labels.to_vec()).as_ref());
+        }
+        let ridge = covariance.noise().min(1e-3 * normal[(count - 1, count - 1)]).max(covariance.noise() * 1e-3);
+        (0..count).for_each(|index| normal[(index, index)] += ridge);
+        let normal = Cholesky::new(normal)?;
+        let mut weights = normal.solve(&right);
+        basis.backward(column(&mut weights));
+        let units = covariance.units(&centres, &weights);
+
+        let checked = points.slice(0, CHECKED);
+        let mut leverage = features(checked);
+        normal.forward(leverage.as_mut());
+        let residual = |(index, predicted): (usize, f64)| {
+            let own = leverage.col_as_slice(index);
+            (labels[index] - predicted) / (1.0 - dot(own, own)).max(1e-3)
+        };
+        Some(Self { residuals: units.predict(checked).into_iter().enumerate().map(residual).collect(), units })
+    }
+}
+
+/// Picks, one by one, the point that those before it explain least. Returns them with their covariance's factor.
+fn pivot(covariance: &Covariance, points: &Projected, most: usize) -> (Vec<usize>, Cholesky) {
+    let (centred, prior) = (covariance.centre_on(points), covariance.diagonal(points));
+    let (mut left, mut chosen) = (prior.clone(), Vec::new());
+    let mut factor = Mat::<f64>::zeros(points.count, most.min(points.count).max(1));
+    while chosen.len() < factor.ncols() {
+        let open = (0..points.count).filter(|&index| chosen.is_empty() || left[index] > 0.1 * JITTER * prior[index]);
+        let Some(next) = open.max_by(|&a, &b| left[a].total_cmp(&left[b])) else { break };
+        let mut new = centred.responses(points.count, &points.select(&[next]), Part::Whole);
+        let before = factor.get(.., ..chosen.len());
+        add_product(new.as_mut(), -1.0, before, before.subrows(next, 1).transpose());
+        let root = left[next].max(f64::MIN_POSITIVE).sqrt();
+        for (index, (cell, new)) in
+            factor.col_as_slice_mut(chosen.len()).iter_mut().zip(new.col_as_slice(0)).enumerate()
+        {
+            *cell = if index == next { root } else { new / root };
+            left[index] -= *cell * *cell;
+        }
+        left[next] = 0.0;
+        chosen.push(next);
+    }
+    let factor = Mat::from_fn(chosen.len(), chosen.len(), |row, column| factor[(chosen[row], column)]);
+    (chosen, Cholesky::from_factor(factor))
+}
