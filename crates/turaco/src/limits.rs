@@ -8,3 +8,24 @@ pub const TABLE_ROW_BYTES: usize = 16 << 20;
 
 /// Threads, and simulators that run at once.
 pub const THREADS: usize = 1024;
+
+/// Bytes in a program's file.
+pub const SOURCE_BYTES: usize = 32 << 20;
+
+/// Brackets, blocks and prefix operators inside one another, in one function.
+pub const NESTING: usize = 500;
+
+/// The same, summed over the functions that call one another.
+pub const CALL_NESTING: usize = 4 * NESTING;
+
+/// Numbers in one vector, and in a program's row of inputs.
+pub const VECTOR_WIDTH: usize = 10_000;
+
+/// Vectors inside one another.
+pub const VECTOR_NESTING: usize = 16;
+
+/// Distinct operations plus branches, once loops are unrolled and calls are inlined.
+pub const OPERATIONS: usize = 2_000_000;
+
+/// Work spent on unrolling: about one step for each name, number or operator met.
+pub const UNROLLING_STEPS: usize = 12_000_000;

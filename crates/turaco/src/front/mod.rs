@@ -1,1 +1,89 @@
-//! Source text in, a [`Program`](crate::Program) out.
+//! Source text in, a [`Program`] out.
+//!
+//! ```
+//! let program = turaco::front::parse("fun (x in [0, 4]) { return min(x, 1) * 2; }")?;
+//! let evaluation = program.run(&turaco::Rows::from_values(vec![0.25], 1))?;
+//! assert_eq!(evaluation.outputs.row(0), [0.5]);
+//! assert_eq!(evaluation.paths.get(0).unwrap().as_str(), "l");
+//! # Ok::<(), turaco::Error>(())
+//! ```
+
+mod builder;
+mod language;
+mod names;
+mod side_file;
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::{Error, Monitor, Program, Result, Source, Span, limits};
+
+/// Parsers recurse as deep as the limits allow, which is more than a caller's thread may have room for.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Turaco,
+}
+
+impl Language {
+    /// By the file's extension. Any that is not another language's means Turaco.
+    pub fn of(_path: &Path) -> Self {
+        Self::Turaco
+    }
+}
+
+/// Reads a program from a file, and the authors' `FILE.yaml` if it lies beside it. `function` may be left out where
+/// the file has only one.
+pub fn load(path: &Path, function: Option<&str>, monitor: &dyn Monitor) -> Result<Program> {
+    let mut program = read(&read_file(path)?, Language::of(path), function)?;
+    let beside = path.with_added_extension("yaml");
+    if beside.exists() {
+        side_file::apply(&mut program, &read_file(&beside)?, monitor)?;
+    }
+    Ok(program)
+}
+
+/// Reads a program in the Turaco language.
+pub fn parse(text: &str) -> Result<Program> {
+    read(&Source::new("program", text.trim_start_matches('\u{feff}')), Language::Turaco, None)
+}
+
+/// Reads a function of any language from text.
+pub fn read(source: &Source, language: Language, function: Option<&str>) -> Result<Program> {
+    on_large_stack(source, || match language {
+        Language::Turaco => language::read(source, function),
+    })
+}
+
+fn on_large_stack(source: &Source, read: impl FnOnce() -> Result<Program> + Send) -> Result<Program> {
+    check_size(&source.name, source.text.len())?;
+    std::thread::scope(|scope| {
+        let reader = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
+        let reader = reader.map_err(Error::file(Path::new(&source.name)))?;
+        reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn read_file(path: &Path) -> Result<Source> {
+    let file = std::fs::File::open(path).map_err(Error::file(path))?;
+    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    let mut bytes = Vec::new();
+    decoder.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    check_size(&name, bytes.len())?;
+    // Only comments hold text in a legacy encoding, so losing its accents loses nothing.
+    Ok(Source::new(name, String::from_utf8_lossy(&bytes)))
+}
+
+fn check_size(name: &str, bytes: usize) -> Result<()> {
+    if bytes > limits::SOURCE_BYTES {
+        return Err(Error::Source(format!("{name} is too large: the limit is {} MiB", limits::SOURCE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+fn too_deep(source: &Source, span: Span) -> Error {
+    let problem = format!("brackets and blocks may nest at most {} deep", limits::NESTING);
+    source.error(span, &problem, "keep inner parts in variables")
+}

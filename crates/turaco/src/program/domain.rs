@@ -1,5 +1,6 @@
 //! Inputs by name, and ranges that the user sets in place of the source's.
 
+use super::range::Flaw;
 use super::{Distribution, Program};
 use crate::names::match_columns;
 use crate::{Error, Result};
@@ -42,20 +43,16 @@ impl Program {
 
     /// Sets an input's range. A logarithmic input stays so if the range is positive, and a choice stays a choice.
     pub fn set_range(&mut self, name: &str, low: f64, high: f64) -> Result<()> {
-        if !(low <= high && (high - low).is_finite()) {
-            return Err(Error::Options(format!(
-                "the range of `{name}` is {low} to {high}; it must be finite and rise"
-            )));
-        }
+        let uniform = Distribution::uniform(low, high).map_err(|flaw| refuse(name, &flaw))?;
         for column in self.input_columns(name)? {
             let distribution = &mut self.inputs[column].distribution;
             let inside = |value: &f64| (low..=high).contains(value);
             *distribution = match &*distribution {
-                Distribution::LogUniform { .. } if low > 0.0 => Distribution::LogUniform { low, high },
+                Distribution::LogUniform { .. } if 0.0 < low && low < high => Distribution::LogUniform { low, high },
                 Distribution::Choice(values) if values.contains(&low) && values.contains(&high) => {
                     Distribution::Choice(values.iter().copied().filter(inside).collect())
                 }
-                _ => Distribution::Uniform { low, high },
+                _ => uniform.clone(),
             };
         }
         Ok(())
@@ -74,26 +71,28 @@ impl Program {
         let range = numbers(text, "..").filter(|_| !text.contains("...")).or_else(|| within("[", ']'));
         let distribution = if let Some(&[low, high] | &[low @ high]) = range.as_deref() {
             return self.set_range(name, low, high);
-        } else if let Some([low, high]) = pair("uniform(").filter(|[low, high]| low <= high && (high - low).is_finite())
-        {
-            Distribution::Uniform { low, high }
-        } else if let Some([low, high]) = pair("loguniform(").filter(|[low, high]| 0.0 < *low && low <= high) {
-            Distribution::LogUniform { low, high }
-        } else if let Some([mean, deviation]) = pair("normal(").filter(|[_, deviation]| *deviation > 0.0) {
-            Distribution::Normal { mean, deviation }
-        } else if let Some(mut values) = within("{", '}') {
-            values.sort_by(f64::total_cmp);
-            values.dedup();
-            Distribution::Choice(values)
+        } else if let Some([low, high]) = pair("uniform(") {
+            Distribution::uniform(low, high)
+        } else if let Some([low, high]) = pair("loguniform(") {
+            Distribution::log_uniform(low, high)
+        } else if let Some([mean, deviation]) = pair("normal(") {
+            Distribution::normal(mean, deviation)
+        } else if let Some(values) = within("{", '}') {
+            Distribution::choice(values)
         } else {
             return Err(Error::Options(format!(
                 "`{text}` is no domain for `{name}`; write LOW..HIGH, one number, {{0, 1, 2}}, uniform(LOW, HIGH), \
                  loguniform(LOW, HIGH) with 0 < LOW <= HIGH, or normal(MEAN, DEVIATION) with DEVIATION > 0"
             )));
         };
+        let distribution = distribution.map_err(|flaw| refuse(name, &flaw))?;
         self.input_columns(name)?
             .into_iter()
             .for_each(|column| self.inputs[column].distribution = distribution.clone());
         Ok(())
     }
+}
+
+fn refuse(name: &str, flaw: &Flaw) -> Error {
+    Error::Options(format!("the domain of `{name}`: {}; {}", flaw.problem, flaw.advice))
 }

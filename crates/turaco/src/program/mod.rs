@@ -3,6 +3,7 @@
 mod distribution;
 mod domain;
 mod path;
+mod range;
 mod run;
 mod trace;
 

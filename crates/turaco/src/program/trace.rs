@@ -42,6 +42,20 @@ impl Decisions {
         }
     }
 
+    /// Settles a site's `reached`. Its parts may be older than the turns that settle them, so the walk starts from it.
+    fn settle(&mut self, graph: &Graph, reached: NodeId) {
+        let mut pending = vec![reached];
+        while let Some(&id) = pending.last() {
+            self.propagate(graph, id.0..id.0 + 1);
+            let unsettled = graph.node(id).operands().find(|&operand| self.truth(operand).is_none());
+            match (self.truth(id), unsettled) {
+                (Some(_), _) => _ = pending.pop(),
+                (None, Some(operand)) if graph.node(operand).is_truth() => pending.push(operand),
+                (None, _) => return,
+            }
+        }
+    }
+
     /// Settles the nodes of a range whose operands are settled.
     fn propagate(&mut self, graph: &Graph, ids: std::ops::Range<u32>) {
         for id in ids.map(NodeId) {
@@ -73,10 +87,9 @@ pub struct Trace {
 impl Program {
     /// Follows a path, or the start of one. Nothing if it has more letters than it meets branches.
     pub fn decide(&self, path: &Path) -> Option<Decisions> {
-        let (mut decisions, mut turns, mut settled) = (Decisions::default(), path.turns(), 0);
+        let (mut decisions, mut turns) = (Decisions::default(), path.turns());
         for (index, site) in self.sites.iter().enumerate() {
-            decisions.propagate(&self.graph, settled..site.reached.0 + 1);
-            settled = settled.max(site.reached.0 + 1);
+            decisions.settle(&self.graph, site.reached);
             if decisions.truth(site.reached) == Some(false) {
                 continue;
             }

@@ -1,0 +1,36 @@
+//! Source text to programs.
+
+mod examples;
+mod language;
+mod refusals;
+
+use turaco::{Program, Rows};
+
+/// The outputs and the path at one input.
+fn run(program: &Program, row: &[f64]) -> (Vec<f64>, String) {
+    let mut rows = Rows::new(row.len());
+    rows.push(row);
+    let evaluation = program.run(&rows).unwrap_or_else(|error| panic!("{error}"));
+    (evaluation.outputs.row(0).to_vec(), evaluation.paths.get(0).unwrap().to_string())
+}
+
+#[track_caller]
+fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64) {
+    let close = |(a, e): (&f64, &f64)| (a - e).abs() <= tolerance * e.abs().max(1.0);
+    assert!(actual.len() == expected.len() && actual.iter().zip(expected).all(close), "{actual:?} is not {expected:?}");
+}
+
+#[track_caller]
+fn assert_refused(result: turaco::Result<Program>, parts: &[&str]) {
+    let message = result.map(|_| ()).expect_err("the program was accepted").to_string();
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} is not in:\n{message}");
+}
+
+fn parse(text: &str) -> Program {
+    turaco::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn example(name: &str) -> Program {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
+    turaco::front::load(&path, None, &turaco::Silent).unwrap_or_else(|error| panic!("{error}"))
+}

@@ -1,0 +1,3 @@
+//! Tests of the library through its public interface, in one binary because linking is slow.
+
+mod front;
