@@ -17,6 +17,7 @@ mod names;
 pub mod program;
 mod random;
 mod rows;
+pub mod simulator;
 mod source;
 pub mod table;
 
