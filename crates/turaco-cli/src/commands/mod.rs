@@ -1,0 +1,58 @@
+//! The command line, with one file for each command.
+
+mod completions;
+mod run;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use turaco::limits;
+
+use crate::console::Console;
+use crate::options::positive_count;
+
+const EXAMPLES: &str = "\
+Examples:
+  turaco fit examples/pipe.t --budget 300 -o pipe.safetensors
+  turaco predict pipe.safetensors --inputs rows.csv -o predictions.csv
+  turaco export pipe.safetensors --to c -o pipe.c
+
+`turaco COMMAND --help` shows each command's options and examples.";
+
+/// Turns a numeric program with branches into a small, fast, differentiable neural surrogate
+#[derive(Parser)]
+#[command(name = "turaco", bin_name = "turaco", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Prints the result as one JSON object
+    #[arg(long, global = true, help_heading = "General")]
+    pub json: bool,
+
+    /// Shows no progress and no notes
+    #[arg(long, short, global = true, help_heading = "General")]
+    pub quiet: bool,
+
+    /// How many threads to use; no result depends on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = positive_count, help_heading = "General")]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Completions(completions::Args),
+}
+
+impl Cli {
+    pub fn run(&self, console: &Console) -> Result<()> {
+        if let Some(threads) = self.threads {
+            ensure!(threads <= limits::THREADS, "--threads may be at most {}", limits::THREADS);
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+        }
+        match &self.command {
+            Command::Run(args) => args.run(console),
+            Command::Completions(args) => args.run(console),
+        }
+    }
+}

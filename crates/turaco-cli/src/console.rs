@@ -1,0 +1,113 @@
+//! Results on standard output; progress and notes on standard error.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use turaco::{Error, Monitor, file};
+
+pub struct Console {
+    json: bool,
+    quiet: bool,
+    /// Drawn only on a terminal.
+    bar: Mutex<ProgressBar>,
+    interrupted: Arc<AtomicBool>,
+    output_taken: AtomicBool,
+}
+
+impl Console {
+    pub fn new(json: bool, quiet: bool, interrupted: Arc<AtomicBool>) -> Self {
+        Self { json, quiet, bar: Mutex::new(ProgressBar::hidden()), interrupted, output_taken: AtomicBool::new(false) }
+    }
+
+    /// Call before any work: fails unless `output` can be written and is none of the command's other files.
+    pub fn prepare_output(&self, output: &Path, others: &[&Path]) -> Result<()> {
+        if let Some(other) = others.iter().find(|other| file::is_same_file(output, other)) {
+            bail!(
+                "writing {} would replace {}, which this command also uses; choose another name",
+                output.display(),
+                other.display()
+            );
+        }
+        if file::is_standard(output) || output == Path::new("/dev/stdout") {
+            if self.json {
+                bail!("--json and the file would both go to standard output; give the file a name");
+            }
+            self.output_taken.store(true, Ordering::Relaxed);
+        }
+        Ok(file::check_writable(output)?)
+    }
+
+    /// Prints a command's result: `value` under `--json`, and otherwise `text`.
+    ///
+    /// The text goes to standard error if a file was written to standard output.
+    pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        let text = if self.json { serde_json::to_string_pretty(value)? } else { text() };
+        self.bar().finish_and_clear();
+        if self.output_taken.load(Ordering::Relaxed) {
+            self.note_plainly(&text);
+            return Ok(());
+        }
+        self.print(&text)
+    }
+
+    /// Prints a line to standard output. Unlike `println!`, it does not panic on a closed pipe or a full disk.
+    pub fn print(&self, text: &str) -> Result<()> {
+        let mut out = io::stdout().lock();
+        let written = writeln!(out, "{}", text.trim_end_matches('\n')).and_then(|()| out.flush());
+        Ok(written.map_err(Error::file(Path::new("standard output")))?)
+    }
+
+    /// Prints a line to standard error, even under `--quiet`.
+    pub fn tell(&self, text: &str) {
+        // Nobody is left to tell if this fails.
+        let _ = self.bar().suspend(|| writeln!(io::stderr(), "{text}"));
+    }
+
+    fn note_plainly(&self, text: &str) {
+        if !self.quiet {
+            self.tell(text);
+        }
+    }
+
+    fn bar(&self) -> MutexGuard<'_, ProgressBar> {
+        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Monitor for Console {
+    /// A total of 0 is unknown, and shows a count in place of a bar.
+    fn stage(&self, name: &str, total: u64) {
+        if self.quiet {
+            return;
+        }
+        let template = match total {
+            0 => "{msg} {human_pos} ({elapsed})",
+            _ => "{msg} [{bar:30}] {human_pos}/{human_len} ({eta} left)",
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ");
+        let mut bar = self.bar();
+        bar.finish_and_clear();
+        *bar = ProgressBar::new(total)
+            .with_style(style)
+            .with_message(name.to_owned())
+            .with_finish(ProgressFinish::AndClear);
+        bar.tick();
+    }
+
+    fn advance(&self, steps: u64) {
+        self.bar().inc(steps);
+    }
+
+    fn note(&self, text: &str) {
+        self.note_plainly(&format!("note: {text}"));
+    }
+
+    fn cancelled(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+}
