@@ -5,7 +5,7 @@ use turaco_nn::{Kernel, Mlp};
 
 use crate::Program;
 use crate::graph::NodeId;
-use crate::program::Path;
+use crate::program::Reach;
 
 #[derive(Clone, Debug)]
 pub enum Body {
@@ -46,15 +46,6 @@ pub struct Network {
 pub enum Answer {
     Constant(f64),
     Network { network: usize, output: usize },
-}
-
-/// The inputs that a region takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reach {
-    Path(Path),
-    /// Every path that no other region names and that is not listed as untrained.
-    Rest,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ mod run;
 mod trace;
 
 pub use distribution::Distribution;
-pub use path::Path;
+pub use path::{Path, Reach};
 pub use run::{Evaluation, Paths};
 use serde::{Deserialize, Serialize};
 pub use trace::{Decisions, Trace};

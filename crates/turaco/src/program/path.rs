@@ -42,3 +42,21 @@ impl fmt::Display for Path {
         formatter.pad(&self.0)
     }
 }
+
+/// The inputs that a stratum of a plan, or a region of a model, takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    Path(Path),
+    /// The pool: every path that nothing else names and that is not listed as untrained.
+    Rest,
+}
+
+impl fmt::Display for Reach {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(formatter),
+            Self::Rest => formatter.pad("rest"),
+        }
+    }
+}
