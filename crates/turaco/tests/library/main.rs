@@ -1,3 +1,5 @@
 //! Tests of the library through its public interface, in one binary because linking is slow.
 
 mod front;
+mod simulator;
+mod table;

@@ -1,0 +1,4 @@
+//! Tests of the `turaco` command, in one binary because linking is slow.
+
+mod run;
+mod sandbox;
