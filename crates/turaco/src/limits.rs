@@ -29,3 +29,18 @@ pub const OPERATIONS: usize = 2_000_000;
 
 /// Work spent on unrolling: about one step for each name, number or operator met.
 pub const UNROLLING_STEPS: usize = 12_000_000;
+
+/// Bytes in a model's file.
+pub const MODEL_BYTES: u64 = 256 << 20;
+
+/// A model's regions times the operations in its program, which is the work of compiling its routing.
+pub const MODEL_ROUTING: usize = 1 << 30;
+
+/// The degree of one factor of a closed-form network.
+pub const MODEL_DEGREE: u32 = 64;
+
+/// Rows that a model keeps to stand for a recorded distribution.
+pub const REFERENCE_ROWS: usize = 10_000;
+
+/// Numbers in those rows.
+pub const REFERENCE_NUMBERS: usize = 1 << 17;

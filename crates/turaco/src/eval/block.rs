@@ -1,6 +1,7 @@
 //! Many rows at a time, so that each step is a loop over a column.
 
 use std::array::from_fn;
+use std::cell::Cell;
 
 use rayon::prelude::*;
 
@@ -62,22 +63,33 @@ impl Domain for Block<'_> {
     }
 }
 
+thread_local! {
+    /// Kept between calls, so that a short run does not pay for an allocation.
+    static SLOTS: Cell<Vec<Lanes>> = const { Cell::new(Vec::new()) };
+}
+
 impl Tape {
     /// One row of the roots' values for each input row, computed in blocks on all threads.
     pub fn run_rows(&self, inputs: &Rows) -> Rows {
         let (width, roots) = (inputs.width(), self.roots());
         let mut outputs = Rows::filled(inputs.len(), roots, 0.0);
         outputs.values_mut().par_chunks_mut(TASK * roots.max(1)).enumerate().for_each(|(task, outputs)| {
-            let mut slots = Vec::new();
-            for (block, outputs) in outputs.chunks_mut(BLOCK * roots).enumerate() {
-                let rows = &inputs.values()[(task * TASK + block * BLOCK) * width..][..outputs.len() / roots * width];
-                self.run_in(&mut Block { rows, width }, &mut slots);
-                for root in 0..roots {
-                    let column = outputs[root..].iter_mut().step_by(roots);
-                    column.zip(self.root(&slots, root)).for_each(|(cell, value)| *cell = *value);
-                }
-            }
+            self.run_slice(&inputs.values()[task * TASK * width..][..outputs.len() / roots * width], width, outputs);
         });
         outputs
+    }
+
+    /// As [`Tape::run_rows`], on this thread and in the caller's memory.
+    pub fn run_slice(&self, rows: &[f64], width: usize, outputs: &mut [f64]) {
+        let (roots, mut slots) = (self.roots(), SLOTS.take());
+        for (block, outputs) in outputs.chunks_mut(BLOCK * roots.max(1)).enumerate() {
+            let rows = &rows[block * BLOCK * width..][..outputs.len() / roots * width];
+            self.run_in(&mut Block { rows, width }, &mut slots);
+            for root in 0..roots {
+                let column = outputs[root..].iter_mut().step_by(roots);
+                column.zip(self.root(&slots, root)).for_each(|(cell, value)| *cell = *value);
+            }
+        }
+        SLOTS.set(slots);
     }
 }

@@ -1,11 +1,32 @@
 //! A trained surrogate: routing, and the networks that it chooses between.
 
+mod assess;
+mod check;
+mod cost;
+mod format;
+mod jumps;
+mod network;
+mod predict;
+pub(crate) mod routing;
+mod score;
+pub(crate) mod slopes;
+mod tensors;
+mod verdict;
+
+pub use assess::{Assessment, assess};
+pub use format::FORMAT;
+pub use jumps::Jump;
+pub use predict::{Flag, Prediction, Predictor, Request};
+pub(crate) use score::Spread;
+pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
 use turaco_nn::{Kernel, Mlp};
+pub use verdict::{Verdict, verdict};
 
-use crate::Program;
 use crate::graph::NodeId;
+use crate::limits::{REFERENCE_NUMBERS, REFERENCE_ROWS};
 use crate::program::Reach;
+use crate::{Program, Rows};
 
 #[derive(Clone, Debug)]
 pub enum Body {
@@ -78,4 +99,15 @@ pub struct Model {
     /// Regions may share a network.
     pub networks: Vec<Network>,
     pub truth: Truth,
+    /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
+    /// give only their box, most of which correlated inputs never visit.
+    pub reference: Option<Rows>,
+}
+
+impl Model {
+    /// As many evenly spaced rows as a model keeps for reference.
+    pub fn reference_from(rows: &Rows) -> Option<Rows> {
+        let count = rows.len().min(REFERENCE_ROWS).min(REFERENCE_NUMBERS / rows.width().max(1));
+        (count > 0).then(|| rows.select((0..count).map(|index| index * rows.len() / count)))
+    }
 }
