@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod completions;
+mod predict;
 mod run;
 
 use anyhow::{Result, ensure};
@@ -41,6 +42,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Predict(predict::Args),
     Completions(completions::Args),
 }
 
@@ -52,6 +54,7 @@ impl Cli {
         }
         match &self.command {
             Command::Run(args) => args.run(console),
+            Command::Predict(args) => args.run(console),
             Command::Completions(args) => args.run(console),
         }
     }

@@ -62,7 +62,7 @@ impl Meaning {
                     scale,
                 )
             }
-            _ => Err("it holds bytes, not a number".into()),
+            _ => Err("it holds raw bytes, such as a 128-bit integer; cast the column to Float64".into()),
         }
     }
 }

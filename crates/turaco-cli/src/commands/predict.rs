@@ -1,0 +1,88 @@
+//! `turaco predict`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use turaco::model::{Flag, Predictor, Request, Truth};
+use turaco::table::{self, Cells, Column};
+use turaco::{Model, Monitor, Program};
+
+use crate::console::Console;
+use crate::text;
+
+const EXAMPLES: &str = "\
+Examples:
+  turaco predict pipe.safetensors --inputs rows.csv -o predictions.csv
+  turaco predict pipe.safetensors --inputs rows.parquet -o slopes.parquet --gradient
+  cat rows.csv | turaco predict pipe.safetensors --inputs -";
+
+/// Evaluates a surrogate on a table
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A model that `fit` wrote
+    model: PathBuf,
+
+    /// A CSV or Parquet table of inputs, or - for standard input
+    #[arg(long, value_name = "TABLE")]
+    inputs: PathBuf,
+
+    /// Where to write each row's path, outputs and flag; - is standard output
+    #[arg(long, short, value_name = "TABLE", default_value = "-")]
+    output: PathBuf,
+
+    /// Adds the derivative of each output by each input, in columns such as dy/dx
+    #[arg(long)]
+    gradient: bool,
+
+    /// Gives a flagged row the surrogate's guess, where it has one
+    #[arg(long)]
+    extrapolate: bool,
+}
+
+impl Args {
+    pub fn run(&self, console: &Console) -> Result<()> {
+        console.prepare_output(&self.output, &[&self.model, &self.inputs])?;
+        let model = Model::load(&self.model)?;
+        let predictor = Predictor::new(&model)?;
+        let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
+        let (names, columns) = (model.program.input_names(), self.columns(&model.program));
+        let (mut outside, mut untrained) = (0, 0);
+        let rows = table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
+            let prediction = predictor.predict(rows, request)?;
+            let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
+            outside += flags.iter().filter(|&&flag| flag == Some(Flag::OutsideDomain)).count() as u64;
+            untrained += flags.iter().filter(|&&flag| flag == Some(Flag::UntrainedPath)).count() as u64;
+            let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
+            let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
+            cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
+            writer.write(rows.len(), &cells)
+        })?;
+        if outside + untrained > 0 {
+            let content = match model.truth {
+                _ if self.extrapolate => "they hold the surrogate's guess, where it has one",
+                Truth::Program => "they hold the exact program's values",
+                Truth::Outside => "they are empty, unless you ask for a guess with --extrapolate",
+            };
+            console.note(&format!(
+                "flagged {} as outside the domain and {untrained} as on an untrained path; {content}",
+                text::count(outside, "row")
+            ));
+        }
+        let result = json!({ "rows": rows, "outside_domain": outside, "untrained_path": untrained });
+        console.result(&result, || format!("wrote {} to {}", text::count(rows, "row"), text::file(&self.output)))
+    }
+
+    fn columns(&self, program: &Program) -> Vec<Column> {
+        let mut columns = vec![Column::Text("path".into())];
+        columns.extend(Column::numbers(program.output_names()));
+        columns.push(Column::Text("flag".into()));
+        for output in program.outputs.iter().filter(|_| self.gradient) {
+            columns.extend(Column::numbers(
+                program.inputs.iter().map(|input| format!("d{}/d{}", output.name, input.name)),
+            ));
+        }
+        columns
+    }
+}
