@@ -4,6 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
+use crate::Mlp;
+
 /// A generator whose stream is the same on every platform.
 pub(crate) type Generator = Xoshiro256PlusPlus;
 
@@ -30,6 +32,19 @@ impl Data<'_> {
 
     pub fn target_width(&self) -> usize {
         self.targets.len() / self.rows
+    }
+
+    /// Refuses a network that training has driven far from the targets, though no number has yet overflowed.
+    pub(crate) fn accept(&self, mlp: Mlp) -> Result<Mlp, Stop> {
+        const ROWS: usize = 256;
+        // A network of zeros would miss by about one.
+        const WORST_MISS: f64 = 10.0;
+        let rows = self.rows.min(ROWS);
+        let mut outputs = vec![0.0; rows * self.target_width()];
+        mlp.predict(&self.inputs[..rows * self.input_width()], &mut outputs);
+        let miss: f64 = outputs.iter().zip(self.targets).map(|(output, target)| (output - target).abs()).sum();
+        let size: f64 = self.targets[..outputs.len()].iter().map(|target| target.abs().max(1.0)).sum();
+        if miss <= WORST_MISS * size { Ok(mlp) } else { Err(Stop::Diverged) }
     }
 }
 

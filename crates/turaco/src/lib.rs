@@ -10,6 +10,7 @@ pub mod file;
 pub mod fit;
 pub mod front;
 pub mod graph;
+pub mod learn;
 pub mod limits;
 pub mod model;
 mod monitor;

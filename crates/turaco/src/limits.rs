@@ -44,3 +44,6 @@ pub const REFERENCE_ROWS: usize = 10_000;
 
 /// Numbers in those rows.
 pub const REFERENCE_NUMBERS: usize = 1 << 17;
+
+/// Units in a hidden layer.
+pub const HIDDEN_UNITS: usize = 65_536;

@@ -4,14 +4,13 @@ mod predict;
 
 use serde::{Deserialize, Serialize};
 
-use crate::math;
-
 /// What follows every layer but the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Activation {
     Relu,
-    Tanh,
+    /// `x * (1/2 + 3x / (12 + x²))`, a rational likeness of SiLU. It learns as well, and needs no exponential.
+    Rational,
 }
 
 impl Activation {
@@ -20,9 +19,9 @@ impl Activation {
     pub(crate) fn at(self, x: f64) -> (f64, f64) {
         match self {
             Self::Relu => (if x < 0.0 { 0.0 } else { x }, f64::from(x > 0.0)),
-            Self::Tanh => {
-                let y = math::tanh(x);
-                (y, y.mul_add(-y, 1.0))
+            Self::Rational => {
+                let reciprocal = 1.0 / (12.0 + x * x);
+                (x * (0.5 + 3.0 * x * reciprocal), 0.5 + 72.0 * x * reciprocal * reciprocal)
             }
         }
     }

@@ -168,7 +168,7 @@ fn activate(activation: Activation, values: &mut [f64], slopes: Option<&mut [f64
     }
     match activation {
         Activation::Relu => with(Activation::Relu, values, slopes),
-        Activation::Tanh => with(Activation::Tanh, values, slopes),
+        Activation::Rational => with(Activation::Rational, values, slopes),
     }
 }
 
@@ -224,7 +224,7 @@ mod tests {
             sums.map(|sum| match mlp.activation {
                 _ if index + 1 == mlp.layers.len() => sum,
                 Activation::Relu => sum.max(0.0),
-                Activation::Tanh => sum.tanh(),
+                Activation::Rational => sum / 2.0 + sum * sum / (4.0 + sum * sum / 3.0),
             })
             .collect()
         })
@@ -236,7 +236,7 @@ mod tests {
         let mut numbers = |count: usize| (0..count).map(|_| random.random_range(-1.0..1.0)).collect::<Vec<f64>>();
         let shapes: [&[usize]; 6] = [&[3, 2], &[0, 3, 1], &[1, 1, 1], &[2, 77, 1], &[5, 9, 35, 11], &[7, 3, 4, 5, 2]];
         for (shape, activation) in
-            shapes.iter().flat_map(|shape| [Activation::Relu, Activation::Tanh].map(|a| (shape, a)))
+            shapes.iter().flat_map(|shape| [Activation::Relu, Activation::Rational].map(|a| (shape, a)))
         {
             let layers = shape.windows(2).map(|n| Layer { weights: numbers(n[0] * n[1]), biases: numbers(n[1]) });
             let mlp = Mlp { activation, layers: layers.collect() };

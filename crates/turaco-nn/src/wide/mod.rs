@@ -76,6 +76,6 @@ impl Job<'_, '_> {
                 return Err(Stop::Cancelled);
             }
         }
-        Ok(network.to_mlp())
+        data.accept(network.to_mlp())
     }
 }

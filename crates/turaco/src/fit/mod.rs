@@ -2,9 +2,10 @@
 
 mod options;
 
-pub use options::{FitOptions, Learner, Loss, Training};
+pub use options::{FitOptions, Learner};
 use serde::Serialize;
 
+pub use crate::learn::{Loss, Training};
 use crate::{Model, Result, Rows};
 
 /// Something costly that gives the true outputs.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::learn::Training;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Learner {
@@ -11,23 +13,6 @@ pub enum Learner {
     Kernel,
     Mlp,
     Paper,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Loss {
-    Absolute,
-    Squared,
-}
-
-/// Changes to a learner's own recipe.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Training {
-    pub hidden: Option<usize>,
-    pub steps: Option<usize>,
-    pub batch: Option<usize>,
-    pub learning_rate: Option<f64>,
-    pub loss: Option<Loss>,
 }
 
 #[derive(Clone, Debug, Default)]

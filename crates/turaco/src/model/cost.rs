@@ -71,7 +71,7 @@ fn routing_cost(program: &Program, conditions: &[NodeId]) -> u64 {
 fn mlp_cost(mlp: &Mlp) -> u64 {
     let activation = match mlp.activation {
         Activation::Relu => 1,
-        Activation::Tanh => ELEMENTARY,
+        Activation::Rational => 5 + SLOW,
     };
     let hidden: usize = mlp.layers.iter().rev().skip(1).map(|layer| layer.biases.len()).sum();
     mlp.layers.iter().map(|layer| 2 * layer.weights.len() as u64).sum::<u64>() + hidden as u64 * activation

@@ -27,7 +27,7 @@ pub enum Kind {
     Mlp(Activation),
 }
 
-pub const KINDS: [Kind; 3] = [Kind::Kernel, Kind::Mlp(Activation::Relu), Kind::Mlp(Activation::Tanh)];
+pub const KINDS: [Kind; 3] = [Kind::Kernel, Kind::Mlp(Activation::Relu), Kind::Mlp(Activation::Rational)];
 
 pub fn sample(program: &Program, count: usize, seed: u64) -> Rows {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);

@@ -1,0 +1,146 @@
+//! Between the user's units and the numbers near one that a network trains on.
+
+use super::Examples;
+use crate::Rows;
+use crate::eval::Tape;
+use crate::graph::{Binary, Graph, Node, NodeId, Unary};
+use crate::model::{Link, OutputScale};
+
+/// What is done to a feature before its range is mapped to [-1, 1].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Warp {
+    None,
+    Log,
+}
+
+#[derive(Clone, Debug)]
+struct InputScale {
+    feature: usize,
+    warp: Warp,
+    centre: f64,
+    reach: f64,
+}
+
+/// A feature that the labelled rows never vary teaches nothing, so the network does not read it. A constant output
+/// is exact, so the network does not learn it.
+#[derive(Clone, Debug)]
+pub(super) struct Scaling {
+    inputs: Vec<InputScale>,
+    /// One for each output, with a scale of zero if it is constant.
+    pub outputs: Vec<OutputScale>,
+}
+
+impl Scaling {
+    /// Takes the logarithm of the features that were declared so, and of no output.
+    pub fn declared(examples: &Examples) -> Self {
+        Self::new(examples, &declared_warps(examples), &vec![Link::Identity; examples.labels.width()])
+    }
+
+    pub fn new(examples: &Examples, warps: &[Warp], links: &[Link]) -> Self {
+        let inputs = warps.iter().enumerate().filter_map(|(feature, &warp)| {
+            let (least, most) = extent(examples.features.column(feature));
+            let (low, high) = reach(examples, feature);
+            let ends = Rows::from_values(vec![low, high], 1);
+            let ends = evaluate(&ends, |graph, features| vec![warp.write(graph, features[0])]);
+            let [low, high] = [0, 1].map(|end| 0.5 * ends.values()[end]);
+            let varies = least < most && (high - low).is_normal();
+            varies.then_some(InputScale { feature, warp, centre: low + high, reach: high - low })
+        });
+        let outputs = links.iter().enumerate().map(|(output, &link)| {
+            let (offset, scale) = moments(examples.labels.column(output).map(|label| unlink(link, label)));
+            OutputScale { offset, scale, link }
+        });
+        Self { inputs: inputs.collect(), outputs: outputs.collect() }
+    }
+
+    /// Writes the network's inputs as functions of the features.
+    pub fn write(&self, graph: &mut Graph, features: &[NodeId]) -> Vec<NodeId> {
+        let write = |input: &InputScale| {
+            let warped = input.warp.write(graph, features[input.feature]);
+            let (centre, factor) = (graph.number(input.centre), graph.number(1.0 / input.reach));
+            let centred = graph.binary(Binary::Sub, warped, centre);
+            graph.binary(Binary::Mul, centred, factor)
+        };
+        self.inputs.iter().map(write).collect()
+    }
+
+    pub fn inputs(&self, features: &Rows) -> Rows {
+        evaluate(features, |graph, features| self.write(graph, features))
+    }
+
+    /// The outputs that the network learns.
+    pub fn learnt(&self) -> impl Iterator<Item = (usize, &OutputScale)> {
+        self.outputs.iter().enumerate().filter(|(_, output)| output.scale != 0.0)
+    }
+
+    pub fn targets(&self, labels: &Rows) -> Rows {
+        let mut targets = Rows::filled(labels.len(), self.learnt().count(), 0.0);
+        for (row, labels) in labels.iter().enumerate() {
+            for (target, (index, output)) in targets.row_mut(row).iter_mut().zip(self.learnt()) {
+                *target = (unlink(output.link, labels[index]) - output.offset) / output.scale;
+            }
+        }
+        targets
+    }
+
+    pub fn drop_inputs(&mut self) {
+        self.inputs.clear();
+    }
+
+    /// Whether there is nothing to learn, or nothing to learn it from.
+    pub fn is_trivial(&self) -> bool {
+        self.inputs.is_empty() || self.learnt().next().is_none()
+    }
+}
+
+impl Warp {
+    fn write(self, graph: &mut Graph, x: NodeId) -> NodeId {
+        match self {
+            Self::None => x,
+            Self::Log => graph.unary(Unary::Ln, x),
+        }
+    }
+}
+
+pub(super) fn declared_warps(examples: &Examples) -> Vec<Warp> {
+    let declared =
+        |feature: usize| examples.logarithmic.get(feature) == Some(&true) && reach(examples, feature).0 > 0.0;
+    (0..examples.features.width()).map(|feature| if declared(feature) { Warp::Log } else { Warp::None }).collect()
+}
+
+/// The least and greatest value of a feature, with or without a label.
+pub(super) fn reach(examples: &Examples, feature: usize) -> (f64, f64) {
+    extent(examples.features.column(feature).chain(examples.region.column(feature).filter(|x| x.is_finite())))
+}
+
+pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+}
+
+/// The mean and the standard deviation. Equal values give exactly themselves and zero, and no square overflows.
+pub(super) fn moments(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
+    let ((low, high), count) = (extent(values.clone()), values.len() as f64);
+    let reach = 0.5 * high - 0.5 * low;
+    if !reach.is_normal() {
+        return (low, 0.0);
+    }
+    let units = values.map(|value| (value - (low + reach)) / reach);
+    let mean = units.clone().sum::<f64>() / count;
+    let variance = units.map(|unit| (unit - mean) * (unit - mean)).sum::<f64>() / count;
+    (low + reach + reach * mean, reach * variance.sqrt())
+}
+
+fn unlink(link: Link, label: f64) -> f64 {
+    match link {
+        Link::Identity => label,
+        Link::Exp | Link::NegativeExp => label.abs().ln(),
+    }
+}
+
+/// Runs the very nodes that a model would, so that training and prediction cannot differ.
+fn evaluate(rows: &Rows, write: impl FnOnce(&mut Graph, &[NodeId]) -> Vec<NodeId>) -> Rows {
+    let mut graph = Graph::default();
+    let columns: Vec<NodeId> = (0..rows.width() as u32).map(|column| graph.push(Node::Input(column))).collect();
+    let roots = write(&mut graph, &columns);
+    Tape::new(&graph, &roots).run_rows(rows)
+}
