@@ -1,5 +1,6 @@
 //! Networks, SIMD kernels and solvers. Nothing here knows of programs or paths.
 
+pub mod compact;
 pub mod kernel;
 pub mod linalg;
 pub mod math;

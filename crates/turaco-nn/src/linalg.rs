@@ -87,3 +87,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let halves: [f64; 4] = std::array::from_fn(|lane| lanes[lane..].iter().step_by(4).sum());
     halves.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
+
+/// The eigenvectors of a symmetric matrix as columns, by rising eigenvalue. Nothing if the search for them fails.
+pub fn eigenvectors(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
+    Some(matrix.self_adjoint_eigen(faer::Side::Lower).ok()?.U().to_owned())
+}

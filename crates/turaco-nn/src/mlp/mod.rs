@@ -14,9 +14,32 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// Replaces sums by their activations, and writes the slopes there if asked.
+    #[inline(always)]
+    pub(crate) fn apply(self, values: &mut [f64], slopes: Option<&mut [f64]>) {
+        // Each arm inlines loops that hold no choice.
+        match self {
+            Self::Relu => Self::Relu.apply_each(values, slopes),
+            Self::Rational => Self::Rational.apply_each(values, slopes),
+        }
+    }
+
+    #[inline(always)]
+    fn apply_each(self, values: &mut [f64], slopes: Option<&mut [f64]>) {
+        if let Some(slopes) = slopes {
+            for (value, slope) in values.iter_mut().zip(slopes) {
+                (*value, *slope) = self.at(*value);
+            }
+        } else {
+            for value in values {
+                *value = self.at(*value).0;
+            }
+        }
+    }
+
     /// The value and the slope at `x`.
     #[inline(always)]
-    pub(crate) fn at(self, x: f64) -> (f64, f64) {
+    fn at(self, x: f64) -> (f64, f64) {
         match self {
             Self::Relu => (if x < 0.0 { 0.0 } else { x }, f64::from(x > 0.0)),
             Self::Rational => {

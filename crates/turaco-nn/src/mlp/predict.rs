@@ -5,7 +5,7 @@ use std::cell::Cell;
 use pulp::bytemuck::{cast_slice, cast_slice_mut, pod_align_to_mut};
 use pulp::{Arch, Simd, WithSimd};
 
-use super::{Activation, Layer, Mlp};
+use super::{Layer, Mlp};
 use crate::product::{self, Factors};
 
 /// Units of the last hidden layer that are computed and used up at a time, so that they stay in the nearest cache.
@@ -92,7 +92,7 @@ impl Job<'_> {
                 let (from, to) = (&values[..layer.inputs()], &mut next[..layer.outputs()]);
                 multiply::<S, V>(simd, weights(layer, 0, 0), Start::Biases(&layer.biases), from, to);
                 let slopes = slopes.get_mut(sloped..sloped + layer.outputs());
-                activate(mlp.activation, flat_mut::<S, V>(to), slopes.map(flat_mut::<S, V>));
+                mlp.activation.apply(flat_mut::<S, V>(to), slopes.map(flat_mut::<S, V>));
                 sloped += layer.outputs();
                 std::mem::swap(&mut values, &mut next);
             }
@@ -102,7 +102,7 @@ impl Job<'_> {
                     let strip = &mut strip[..STRIP.min(layer.outputs() - unit)];
                     let biases = Start::Biases(&layer.biases[unit..]);
                     multiply::<S, V>(simd, weights(layer, unit, 0), biases, from, strip);
-                    activate(mlp.activation, flat_mut::<S, V>(strip), None);
+                    mlp.activation.apply(flat_mut::<S, V>(strip), None);
                     multiply::<S, V>(simd, weights(last, 0, unit), start, strip, results);
                     start = Start::Target;
                 }
@@ -151,27 +151,6 @@ fn scatter<S: Simd, const V: usize>(columns: &[Column<S, V>], rows: &mut [f64], 
     }
 }
 
-#[inline(always)]
-fn activate(activation: Activation, values: &mut [f64], slopes: Option<&mut [f64]>) {
-    /// Inlined with a constant activation, so that the loops hold no choice.
-    #[inline(always)]
-    fn with(activation: Activation, values: &mut [f64], slopes: Option<&mut [f64]>) {
-        if let Some(slopes) = slopes {
-            for (value, slope) in values.iter_mut().zip(slopes) {
-                (*value, *slope) = activation.at(*value);
-            }
-        } else {
-            for value in values {
-                *value = activation.at(*value).0;
-            }
-        }
-    }
-    match activation {
-        Activation::Relu => with(Activation::Relu, values, slopes),
-        Activation::Rational => with(Activation::Rational, values, slopes),
-    }
-}
-
 /// A layer's weights from the given output and input onward.
 #[inline(always)]
 fn weights(layer: &Layer, output: usize, input: usize) -> Factors<'_, f64> {
@@ -216,6 +195,7 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
+    use crate::Activation;
 
     fn plain(mlp: &Mlp, row: &[f64]) -> Vec<f64> {
         mlp.layers.iter().enumerate().fold(row.to_vec(), |row, (index, layer)| {

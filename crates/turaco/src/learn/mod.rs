@@ -1,6 +1,7 @@
 //! From labelled rows to networks. Nothing here knows of paths.
 
 mod examples;
+pub mod mlp;
 pub mod paper;
 mod scaling;
 mod trained;

@@ -11,6 +11,11 @@ use crate::model::{Link, OutputScale};
 pub(super) enum Warp {
     None,
     Log,
+    /// `ln((x * factor)² + floor)`. A feature that was only seen to be positive may yet be zero or negative.
+    SoftLog {
+        factor: f64,
+        floor: f64,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +88,11 @@ impl Scaling {
         targets
     }
 
+    /// The inputs, `depth` hidden layers of `width` units, and the learnt outputs.
+    pub fn widths(&self, width: usize, depth: usize) -> Vec<usize> {
+        [vec![self.inputs.len()], vec![width; depth], vec![self.learnt().count()]].concat()
+    }
+
     pub fn drop_inputs(&mut self) {
         self.inputs.clear();
     }
@@ -94,10 +104,23 @@ impl Scaling {
 }
 
 impl Warp {
+    /// Close to a logarithm between two positive ends, with a square that single precision can hold.
+    pub fn soft_log(low: f64, high: f64) -> Self {
+        let factor = 1.0 / (low.sqrt() * high.sqrt());
+        Self::SoftLog { factor, floor: (low * factor / 8.0).powi(2) }
+    }
+
     fn write(self, graph: &mut Graph, x: NodeId) -> NodeId {
         match self {
             Self::None => x,
             Self::Log => graph.unary(Unary::Ln, x),
+            Self::SoftLog { factor, floor } => {
+                let (factor, floor) = (graph.number(factor), graph.number(floor));
+                let scaled = graph.binary(Binary::Mul, x, factor);
+                let square = graph.binary(Binary::Mul, scaled, scaled);
+                let sum = graph.binary(Binary::Add, square, floor);
+                graph.unary(Unary::Ln, sum)
+            }
         }
     }
 }
