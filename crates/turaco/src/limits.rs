@@ -47,3 +47,6 @@ pub const REFERENCE_NUMBERS: usize = 1 << 17;
 
 /// Units in a hidden layer.
 pub const HIDDEN_UNITS: usize = 65_536;
+
+/// Labels in one plan.
+pub const BUDGET: usize = 10_000_000;
