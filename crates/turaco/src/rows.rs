@@ -74,7 +74,9 @@ impl Rows {
     }
 
     pub fn append(&mut self, other: &Self) {
-        other.iter().for_each(|row| self.push(row));
+        assert!(other.is_empty() || other.width == self.width);
+        self.values.extend_from_slice(&other.values);
+        self.len += other.len;
     }
 
     /// The given rows, in the given order.

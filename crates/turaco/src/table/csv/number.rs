@@ -1,5 +1,6 @@
 //! Numbers as people write them, with a decimal point or a decimal comma.
 
+use super::decimal;
 use crate::names::quote;
 
 /// What programs and spreadsheets write for no value, besides `NaN` and errors such as `#DIV/0!`.
@@ -37,6 +38,15 @@ pub(in crate::table) fn parse(cell: &[u8], mark: Option<Mark>) -> Result<f64, St
         ));
     }
     read(text).map(|(value, _)| value).ok_or_else(|| format!("{} is not a number", quote(text)))
+}
+
+/// The number that `text` starts with, and its length, if it is a plain one.
+#[inline(always)]
+pub(super) fn parse_start(text: &[u8], mark: Mark) -> Option<(f64, usize)> {
+    match mark {
+        Mark::Point => decimal::parse_start(text, b'.').or_else(|| fast_float2::parse_partial(text).ok()),
+        Mark::Comma => decimal::parse_start(text, b','),
+    }
 }
 
 /// The decimal mark that a cell proves its file to have.

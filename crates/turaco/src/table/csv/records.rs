@@ -96,11 +96,13 @@ impl Layout {
     #[inline(always)]
     fn record(&self, cursor: &mut Cursor<'_>, mark: Option<Mark>, row: &mut [f64]) -> Record {
         let (mut cells, mut empty) = (0, true);
+        // Between commas, a decimal comma can only stand in quotes.
+        let bare_mark = mark.filter(|&mark| mark == Mark::Point || cursor.separator != b',');
         loop {
             let slot = self.header.slots.get(cells).copied();
             cells += 1;
-            if let (Some(Some(slot)), Some(Mark::Point)) = (slot, mark)
-                && let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(cursor.rest)
+            if let (Some(Some(slot)), Some(mark)) = (slot, bare_mark)
+                && let Some((value, length)) = number::parse_start(cursor.rest, mark)
                 && cursor.rest.get(length).is_none_or(|&byte| cursor.ends_cell(byte))
             {
                 (row[slot], cursor.rest, empty) = (value, &cursor.rest[length..], false);
