@@ -11,10 +11,13 @@
 mod builder;
 mod language;
 mod names;
+mod print;
 mod side_file;
 
 use std::io::Read;
 use std::path::Path;
+
+pub use print::{print_expression, print_path, print_program};
 
 use crate::{Error, Monitor, Program, Result, Source, Span, limits};
 

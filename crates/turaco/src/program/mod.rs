@@ -5,6 +5,7 @@ mod domain;
 mod path;
 mod range;
 mod run;
+pub mod signature;
 mod trace;
 
 pub use distribution::Distribution;
@@ -59,6 +60,8 @@ pub struct Program {
     /// A truth value that inputs must satisfy besides lying in their ranges.
     pub constraint: Option<NodeId>,
     pub presets: Presets,
+    /// For a function that was imported from a shader.
+    pub signature: Option<signature::Signature>,
 }
 
 impl Program {

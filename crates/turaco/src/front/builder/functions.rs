@@ -16,6 +16,8 @@ pub(crate) enum Function {
     Step,
     Smoothstep,
     Mix,
+    /// A choice that is not a branch.
+    Select,
     Dot,
     Cross,
     Length,
@@ -41,6 +43,11 @@ impl Builder<'_> {
             Function::Step => each!(|this, [edge, x]| this.step(edge, x)),
             Function::Smoothstep => each!(|this, [low, high, x]| this.smoothstep(low, high, x)),
             Function::Mix => each!(|this, [a, b, t]| this.mix(a, b, t)),
+            Function::Select => {
+                let [condition, then, otherwise] = self.arguments(name, arguments)?;
+                let condition = self.as_condition(condition)?;
+                self.map([then, otherwise], |this, [then, otherwise]| this.select(condition, then, otherwise))
+            }
             Function::Dot => self.arguments(name, arguments).and_then(|[a, b]| self.dot(a, b)),
             Function::Cross => self.arguments(name, arguments).and_then(|[a, b]| self.cross(a, b)),
             Function::Length => self.arguments(name, arguments).and_then(|[v]| self.length(v)),

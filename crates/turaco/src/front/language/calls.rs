@@ -9,7 +9,7 @@ use crate::graph::{Binary, Unary};
 use crate::{Result, Source, Span};
 
 /// The functions that are not an operator of the graph under its own name.
-const BUILT_IN: [(&str, Function); 22] = [
+const BUILT_IN: [(&str, Function); 23] = [
     ("log", Function::Unary(Unary::Ln)),
     ("arcsin", Function::Unary(Unary::Asin)),
     ("arccos", Function::Unary(Unary::Acos)),
@@ -28,6 +28,7 @@ const BUILT_IN: [(&str, Function); 22] = [
     ("step", Function::Step),
     ("smoothstep", Function::Smoothstep),
     ("mix", Function::Mix),
+    ("select", Function::Select),
     ("dot", Function::Dot),
     ("cross", Function::Cross),
     ("length", Function::Length),

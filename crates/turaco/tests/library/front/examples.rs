@@ -35,3 +35,15 @@ fn a_path_may_have_eighty_letters() {
     }
     assert_eq!(run(&example("thermostat.t"), &[15.0, 5.0, 19.0]), (vec![room], path));
 }
+
+#[test]
+fn printed_examples_read_back_the_same() {
+    for (name, _, inputs, _) in right_values() {
+        let program = example(&name);
+        let text = turaco::front::print_program(&program);
+        let again = super::parse(&text);
+        assert_eq!(run(&again, &inputs), run(&program, &inputs), "{text}");
+        assert_eq!((again.output_names(), again.inputs), (program.output_names(), program.inputs));
+        assert!(!text.contains("select("), "{text}");
+    }
+}

@@ -2,6 +2,8 @@
 
 mod examples;
 mod language;
+mod printing;
+mod random;
 mod refusals;
 
 use turaco::{Program, Rows};
