@@ -15,6 +15,7 @@ use super::tensors::{TensorReader, TensorWriter};
 use super::{Body, Model, Network, OutputScale, Region, Truth};
 use crate::graph::{Graph, Node, NodeId};
 use crate::limits::MODEL_BYTES;
+use crate::program::signature::Signature;
 use crate::program::{Input, Output, Presets, Site};
 use crate::{Error, Program, Result, Rows, Source, Span};
 
@@ -40,6 +41,7 @@ struct Header {
     outputs: Vec<Output>,
     constraint: Option<NodeId>,
     presets: Presets,
+    signature: Option<Signature>,
     regions: Vec<Region>,
     networks: Vec<NetworkHeader>,
     /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
@@ -88,7 +90,7 @@ impl Model {
     /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check()?;
-        let Program { source, graph, inputs, outputs, sites: _, constraint, presets } = &self.program;
+        let Program { source, graph, inputs, outputs, sites: _, constraint, presets, signature } = &self.program;
         let routing = self.program.routing_nodes();
         let mut roots = [self.program.output_nodes(), routing.clone()].concat();
         roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
@@ -115,6 +117,7 @@ impl Model {
             outputs: outputs.iter().map(|output| Output { node: renumber(output.node), ..output.clone() }).collect(),
             constraint: constraint.map(renumber),
             presets: presets.clone(),
+            signature: signature.clone(),
             regions: self.regions.clone(),
             networks: networks.collect(),
             operations,
@@ -149,6 +152,7 @@ impl Model {
             sites: tensors.indices("sites")?.chunks_exact(2).map(site).collect(),
             constraint: header.constraint,
             presets: header.presets,
+            signature: header.signature,
         };
         let networks = header.networks.into_iter().enumerate().map(|(index, network)| {
             let body = read_body(network.body, &format!("network.{index}"), &tensors)?;
