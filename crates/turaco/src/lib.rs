@@ -6,9 +6,12 @@
 pub mod analysis;
 mod error;
 pub mod eval;
+pub mod export;
 pub mod file;
 pub mod fit;
 pub mod front;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 pub mod graph;
 pub mod learn;
 pub mod limits;

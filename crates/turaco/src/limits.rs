@@ -50,3 +50,6 @@ pub const HIDDEN_UNITS: usize = 65_536;
 
 /// Labels in one plan.
 pub const BUDGET: usize = 10_000_000;
+
+/// Operations in all the networks of an exported shader, which holds them unrolled.
+pub const SHADER_OPERATIONS: u64 = 2_000_000;

@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod completions;
+mod export;
 mod predict;
 mod run;
 
@@ -43,6 +44,7 @@ pub struct Cli {
 enum Command {
     Run(run::Args),
     Predict(predict::Args),
+    Export(export::Args),
     Completions(completions::Args),
 }
 
@@ -55,6 +57,7 @@ impl Cli {
         match &self.command {
             Command::Run(args) => args.run(console),
             Command::Predict(args) => args.run(console),
+            Command::Export(args) => args.run(console),
             Command::Completions(args) => args.run(console),
         }
     }

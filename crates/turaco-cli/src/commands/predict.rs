@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
-use turaco::model::{Flag, Predictor, Request, Truth};
+use turaco::model::{Flag, Prediction, Predictor, Request, Truth};
 use turaco::table::{self, Cells, Column};
-use turaco::{Model, Monitor, Program};
+use turaco::{Model, Monitor, Program, Rows};
 
 use crate::console::Console;
 use crate::text;
@@ -39,18 +39,35 @@ pub struct Args {
     /// Gives a flagged row the surrogate's guess, where it has one
     #[arg(long)]
     extrapolate: bool,
+
+    /// Where to run. A GPU runs the WGSL export, in f32
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    device: Device,
 }
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Device {
+    #[default]
+    Cpu,
+    Gpu,
+}
+
+type Predict = Box<dyn Fn(&Rows, Request) -> turaco::Result<Prediction> + Send + Sync>;
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         console.prepare_output(&self.output, &[&self.model, &self.inputs])?;
         let model = Model::load(&self.model)?;
-        let predictor = Predictor::new(&model)?;
+        let predict = match self.device {
+            Device::Cpu => on_cpu(&model)?,
+            Device::Gpu if self.gradient => bail!("gradients are computed on the CPU; leave out --device gpu"),
+            Device::Gpu => on_gpu(&model, console)?,
+        };
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
         let (names, columns) = (model.program.input_names(), self.columns(&model.program));
         let (mut outside, mut untrained) = (0, 0);
         let rows = table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
-            let prediction = predictor.predict(rows, request)?;
+            let prediction = predict(rows, request)?;
             let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
             outside += flags.iter().filter(|&&flag| flag == Some(Flag::OutsideDomain)).count() as u64;
             untrained += flags.iter().filter(|&&flag| flag == Some(Flag::UntrainedPath)).count() as u64;
@@ -85,4 +102,22 @@ impl Args {
         }
         columns
     }
+}
+
+fn on_cpu(model: &Model) -> Result<Predict> {
+    let predictor = Predictor::new(model)?;
+    Ok(Box::new(move |rows, request| predictor.predict(rows, request)))
+}
+
+#[cfg(feature = "gpu")]
+fn on_gpu(model: &Model, console: &Console) -> Result<Predict> {
+    let device = turaco::gpu::Device::open()?;
+    let predictor = turaco::gpu::GpuPredictor::new(&device, model, console)?;
+    console.note(&format!("running on {}; {}", device.name(), super::export::describe_deviation(predictor.summary())));
+    Ok(Box::new(move |rows, request| predictor.predict(rows, request)))
+}
+
+#[cfg(not(feature = "gpu"))]
+fn on_gpu(_: &Model, _: &Console) -> Result<Predict> {
+    bail!("this build of turaco cannot use a GPU; install it with `--features gpu`, or leave out --device gpu")
 }

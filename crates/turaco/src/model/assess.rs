@@ -68,9 +68,7 @@ fn gradient_error(predictor: &Predictor, exact: &Tape, inputs: &Rows) -> Result<
     let guesses = prediction.gradients.unwrap_or_default();
 
     // An input that never varies says nothing of its slope, so the surrogate is not asked for one.
-    let varies = |input: usize| inputs.column(input).any(|x| x != inputs.row(0)[input]);
-    let units = Spread::of_columns(&inputs).into_iter().enumerate();
-    let units: Vec<f64> = units.map(|(input, spread)| if varies(input) { spread.unit } else { 0.0 }).collect();
+    let units: Vec<f64> = Spread::of_columns(&inputs).iter().map(|spread| spread.deviation).collect();
     let length = |slope: &dyn Fn(usize) -> f64| (0..width).map(|x| slope(x) * units[x]).fold(0.0, f64::hypot);
     let ratios = (0..outputs).filter_map(|output| {
         let (mut missed, mut total) = (0.0, 0.0);

@@ -123,7 +123,7 @@ fn check_network(network: &Network, graph: &Graph) -> Result<()> {
 
 /// Returns the count of outputs.
 fn check_mlp(mlp: &Mlp, inputs: usize) -> Result<usize> {
-    require!(!mlp.layers.is_empty() && inputs > 0, "a network has no layers or no inputs");
+    require!(!mlp.layers.is_empty(), "a network has no layers");
     let mut width = inputs;
     for layer in &mlp.layers {
         let fits = !layer.biases.is_empty() && layer.weights.len() == layer.biases.len() * width;

@@ -8,6 +8,7 @@ mod jumps;
 mod network;
 mod predict;
 pub(crate) mod routing;
+mod rows;
 mod score;
 pub(crate) mod slopes;
 mod tensors;
@@ -24,7 +25,6 @@ use turaco_nn::{Kernel, Mlp};
 pub use verdict::{Verdict, verdict};
 
 use crate::graph::NodeId;
-use crate::limits::{REFERENCE_NUMBERS, REFERENCE_ROWS};
 use crate::program::Reach;
 use crate::{Program, Rows};
 
@@ -102,12 +102,4 @@ pub struct Model {
     /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
     /// give only their box, most of which correlated inputs never visit.
     pub reference: Option<Rows>,
-}
-
-impl Model {
-    /// As many evenly spaced rows as a model keeps for reference.
-    pub fn reference_from(rows: &Rows) -> Option<Rows> {
-        let count = rows.len().min(REFERENCE_ROWS).min(REFERENCE_NUMBERS / rows.width().max(1));
-        (count > 0).then(|| rows.select((0..count).map(|index| index * rows.len() / count)))
-    }
 }

@@ -6,6 +6,7 @@ use turaco_nn::{math, simd};
 
 use super::slopes::{Slope, write_slopes};
 use super::{Body, Link, Network, OutputScale};
+use crate::Rows;
 use crate::eval::Tape;
 use crate::graph::Graph;
 
@@ -20,6 +21,15 @@ impl OutputScale {
             Link::NegativeExp => -math::exp(u),
         };
         (y, y * self.scale)
+    }
+}
+
+impl Network {
+    /// The outputs in the user's units, whatever the rows' paths and ranges.
+    pub(crate) fn predict(&self, graph: &Graph, inputs: &Rows) -> Rows {
+        let mut buffers = Buffers::default();
+        CompiledNetwork::new(self, graph).run(inputs.values(), inputs.width(), false, &mut buffers);
+        Rows::from_values(buffers.outputs, self.outputs.len())
     }
 }
 

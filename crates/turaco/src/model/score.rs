@@ -113,7 +113,8 @@ impl Errors {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spread {
     pub mean: f64,
-    /// The standard deviation. For a constant column it is the constant's size, or 1 if that is zero.
+    pub deviation: f64,
+    /// The deviation. For a constant column it is the constant's size, or 1 if that is zero.
     pub unit: f64,
 }
 
@@ -125,11 +126,14 @@ impl Spread {
     fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
         // Dividing by the size first keeps squares of 1e200 and of 1e-200 in range.
         let (count, size) = (values.len() as f64, values.clone().map(f64::abs).fold(0.0, f64::max));
-        let Some(first) = values.clone().next().filter(|_| size > 0.0) else { return Self { mean: 0.0, unit: 1.0 } };
+        let Some(first) = values.clone().next().filter(|_| size > 0.0) else {
+            return Self { mean: 0.0, deviation: 0.0, unit: 1.0 };
+        };
         let shifted = values.map(|value| value / size - first / size);
         let centre = shifted.clone().sum::<f64>() / count;
         let deviation = (shifted.map(|value| (value - centre).powi(2)).sum::<f64>() / count).sqrt();
-        Self { mean: first + centre * size, unit: if deviation > ROUNDING { deviation * size } else { size } }
+        let unit = if deviation > ROUNDING { deviation * size } else { size };
+        Self { mean: first + centre * size, deviation: deviation * size, unit }
     }
 
     /// The error of a guess, capped so that sums of squares stay finite.

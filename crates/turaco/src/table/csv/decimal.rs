@@ -89,14 +89,20 @@ mod tests {
     /// Whether the number was read here.
     fn agrees_with_the_standard_library(text: &str) -> bool {
         let parsed = parse_start(format!("{text},{:WINDOW$}", 1).as_bytes(), b'.');
-        parsed.inspect(|(value, length)| assert_eq!((value.to_bits(), *length), (text.parse::<f64>().unwrap().to_bits(), text.len()), "{text}")).is_some()
+        parsed
+            .inspect(|(value, length)| {
+                assert_eq!((value.to_bits(), *length), (text.parse::<f64>().unwrap().to_bits(), text.len()), "{text}")
+            })
+            .is_some()
     }
 
     #[test]
     fn random_digits_are_rounded_correctly() {
         let mut generator = crate::random::generator(0, "digits");
         let read = (0..300_000).filter(|index| {
-            let mut digits = |most| (0..generator.random_range(1..=most)).map(|_| generator.random_range('0'..='9')).collect::<String>();
+            let mut digits = |most| {
+                (0..generator.random_range(1..=most)).map(|_| generator.random_range('0'..='9')).collect::<String>()
+            };
             let exponent = ["", "", "e", "E-", "e+"][index % 5];
             let exponent = if exponent.is_empty() { String::new() } else { format!("{exponent}0{}", digits(1)) };
             agrees_with_the_standard_library(&format!("{}{}.{}{exponent}", ["", "-"][index % 2], digits(9), digits(26)))

@@ -1,0 +1,116 @@
+//! One network teaches another that keeps its accuracy in f32.
+
+use super::Precision;
+use super::builder::Style;
+use super::network::lower_network;
+use crate::eval::Tape;
+use crate::graph::{Graph, Node, NodeId};
+use crate::learn::mlp::{self, Aim};
+use crate::learn::{Examples, PROGRESS, Training};
+use crate::model::slopes::Writer;
+use crate::model::{Body, Network, Spread};
+use crate::{Model, Monitor, Result, Rows, random};
+
+/// The part of the allowance within which a network is kept. A GPU's `exp` is a few times coarser than the one here.
+const KEPT: f64 = 0.25;
+/// The part of the allowance that a student aims at.
+const AIM: f64 = 0.5;
+/// A closed-form network that costs more than this is replaced in a shader, even if f32 could hold it.
+const SHADER_COST: u64 = 20_000;
+/// Rows that judge a network. The others train its student.
+const JUDGED_ROWS: usize = 512;
+
+/// A network with a graph of its own, so that several can be made side by side.
+pub(super) struct Student {
+    pub graph: Graph,
+    pub network: Network,
+}
+
+impl Student {
+    pub fn move_into(self, graph: &mut Graph) -> Network {
+        Network { inputs: Tape::new(&self.graph, &self.network.inputs).run(&mut Writer(graph)), ..self.network }
+    }
+}
+
+pub(super) struct Lesson<'a> {
+    model: &'a Model,
+    index: usize,
+    style: Style<'a>,
+    /// Rows of the program's inputs, with the teacher's outputs.
+    judged: (Rows, Rows),
+    taught: (Rows, Rows),
+    /// Of error, for each output.
+    units: Vec<f64>,
+}
+
+impl<'a> Lesson<'a> {
+    pub fn new(model: &'a Model, index: usize, rows: Rows, mut units: Vec<f64>, style: Style<'a>) -> Self {
+        let answers = model.networks[index].predict(&model.program.graph, &rows);
+        let answered: Vec<usize> =
+            (0..rows.len()).filter(|&row| answers.row(row).iter().all(|y| y.is_finite())).collect();
+        let part = |indices: &[usize]| (rows.select(indices.iter().copied()), answers.select(indices.iter().copied()));
+        let (judged, taught) = answered.split_at(JUDGED_ROWS.min(answered.len().div_ceil(4)));
+        let (judged, taught) = (part(judged), part(taught));
+        // On a rare path an output may vary far more than it does overall.
+        units
+            .iter_mut()
+            .zip(Spread::of_columns(&judged.1))
+            .for_each(|(unit, spread)| *unit = unit.max(spread.deviation));
+        Self { model, index, style, judged, taught, units }
+    }
+
+    /// Nothing if the teacher is best as it is. Also gives the mean deviation of whichever is to be used.
+    pub fn learn(&self, allowed: f64, seed: u64, monitor: &dyn Monitor) -> Result<(Option<Student>, f64)> {
+        let teacher = &self.model.networks[self.index];
+        let own = self.deviation(teacher, &self.model.program.graph);
+        let costly = matches!(teacher.body, Body::Kernel(_))
+            && self.style.target.is_shader()
+            && teacher.body.cost() > SHADER_COST;
+        if (own <= KEPT * allowed && !costly) || self.taught.0.is_empty() {
+            monitor.advance(PROGRESS);
+            return Ok((None, own));
+        }
+        let student = self.distil(AIM * allowed, random::derive(seed, &format!("student {}", self.index)), monitor)?;
+        let deviation = self.deviation(&student.network, &student.graph);
+        Ok(if deviation < own || deviation <= allowed { (Some(student), deviation) } else { (None, own) })
+    }
+
+    fn deviation(&self, network: &Network, graph: &Graph) -> f64 {
+        let (inputs, answers) = &self.judged;
+        let outputs = lower_network(network, 0, graph, self.style, false).emulate(inputs, Precision::F32);
+        let cells = outputs.values().iter().zip(answers.values()).zip(self.units.iter().cycle());
+        let sum: f64 = cells.map(|((value, answer), unit)| (value - answer).abs() / unit).sum();
+        if sum.is_nan() { f64::INFINITY } else { sum / answers.values().len().max(1) as f64 }
+    }
+
+    /// Trains a compact network on the teacher's answers.
+    fn distil(&self, goal: f64, seed: u64, monitor: &dyn Monitor) -> Result<Student> {
+        let (program, (inputs, labels)) = (&self.model.program, &self.taught);
+        let sources = self.sources();
+        let tape = Tape::new(&program.graph, &sources);
+        let logarithmic = sources.iter().map(|&id| {
+            matches!(program.graph.node(id), Node::Input(column) if program.inputs[column as usize].distribution.is_logarithmic())
+        });
+        let (features, region) = (&tape.run_rows(inputs), &Rows::new(sources.len()));
+        let examples = Examples { name: "", features, labels, region, logarithmic: &logarithmic.collect::<Vec<_>>() };
+        // The learner counts error in the labels' own deviations.
+        let ratios = self.units.iter().zip(Spread::of_columns(labels)).map(|(unit, spread)| unit / spread.unit);
+        let aim = Aim { error: Some(goal * ratios.fold(100.0, f64::min)), max_cost: None };
+        let (trained, mut graph) = (mlp::train(&examples, &Training::default(), aim, seed, monitor)?, Graph::default());
+        let features = tape.run(&mut Writer(&mut graph));
+        Ok(Student { network: trained.network(&mut graph, &features), graph })
+    }
+
+    /// What the teacher's features are made from: inputs, and values that routing computes.
+    fn sources(&self) -> Vec<NodeId> {
+        let (program, graph) = (&self.model.program, &self.model.program.graph);
+        let routed = graph.cone(&program.routing_nodes(), |id| graph.folded(id));
+        let is_source = |id: NodeId| {
+            let node = graph.folded(id);
+            matches!(node, Node::Input(_))
+                || (!node.is_truth() && graph.constant(id).is_none() && routed.binary_search(&id).is_ok())
+        };
+        let follow = |id| if is_source(id) { Node::Input(0) } else { graph.folded(id) };
+        graph.cone(&self.model.networks[self.index].inputs, follow).into_iter().filter(|&id| is_source(id)).collect()
+    }
+}

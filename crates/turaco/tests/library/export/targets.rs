@@ -1,0 +1,140 @@
+//! Builds each export with its own tools, and runs it.
+
+use std::fs;
+use std::process::Command;
+
+use turaco::Rows;
+use turaco::export::{Export, ExportSummary, Precision, Target};
+
+#[cfg(feature = "gpu")]
+pub const TARGETS: &[Target] = Target::ALL;
+#[cfg(not(feature = "gpu"))]
+pub const TARGETS: &[Target] = &[Target::C, Target::Rust, Target::Onnx];
+
+pub struct Outcome {
+    pub outputs: Rows,
+    /// What the function returned. ONNX tells only 0 from 1.
+    pub flags: Vec<u8>,
+    pub gradients: Rows,
+}
+
+const RUN_ONNX: &str = "
+import sys, numpy, onnx, onnxruntime
+onnx.checker.check_model('export', full_check=True)
+session = onnxruntime.InferenceSession('export')
+kind = numpy.float32 if session.get_inputs()[0].type == 'tensor(float)' else numpy.float64
+x = numpy.fromfile('rows').reshape(-1, session.get_inputs()[0].shape[1]).astype(kind)
+y, covered = session.run(['y', 'covered'], {'x': x})
+assert y.dtype == kind and covered.dtype == bool and covered.shape == (len(x),)
+for part in x[:0], x[:1]:
+    assert session.run(['y'], {'x': part})[0].shape == (len(part), y.shape[1])
+numpy.column_stack([~covered, y]).astype(numpy.float64).tofile('results')
+";
+
+/// `flags` are the C compiler's.
+pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Outcome {
+    let ExportSummary { target, precision, core_function: ref name, inputs, outputs, .. } = export.summary;
+    let (slopes, narrow) = (if gradient { inputs * outputs } else { 0 }, precision == Precision::F32);
+    let (width, count) = (1 + outputs + slopes, rows.len());
+    let natively = |main: (&str, String), command: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let rows: Vec<u8> = rows.values().iter().flat_map(|x| x.to_ne_bytes()).collect();
+        for (file, bytes) in [("export", export.bytes.as_slice()), ("rows", &rows), (main.0, main.1.as_bytes())] {
+            fs::write(folder.path().join(file), bytes).unwrap();
+        }
+        let output = Command::new("sh").args(["-c", command]).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
+        let bytes = fs::read(folder.path().join("results")).unwrap();
+        bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect::<Vec<_>>()
+    };
+    let values = match target {
+        Target::C => {
+            let number = if narrow { "float" } else { "double" };
+            let call = if gradient { format!("{name}_gradient(x, y, y + {outputs})") } else { format!("{name}(x, y)") };
+            let main = format!(
+                "#include <stdio.h>
+                int {name}(const {number} *in, {number} *out);
+                int {name}_gradient(const {number} *in, {number} *out, {number} *gradient);
+                int main(void) {{
+                    double given[{inputs}], results[{width}];
+                    {number} x[{inputs}], y[{width}];
+                    while (fread(given, sizeof given, 1, stdin)) {{
+                        for (int k = 0; k < {inputs}; k++) x[k] = given[k];
+                        results[0] = {call};
+                        for (int k = 1; k < {width}; k++) results[k] = y[k - 1];
+                        fwrite(results, sizeof results, 1, stdout);
+                    }}
+                }}"
+            );
+            let strict = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Wdouble-promotion -Werror";
+            natively(
+                ("main.c", main),
+                &format!("cc {strict} {flags} -c -x c export && cc main.c export.o -lm && ./a.out <rows >results"),
+            )
+        }
+        Target::Rust => {
+            let number = precision.name();
+            let call = if gradient {
+                format!("{name}_gradient(&x, &mut y, &mut slopes)")
+            } else {
+                format!("{name}(&x, &mut y)")
+            };
+            let main = format!(
+                r#"pub mod export {{ include!("export"); }}
+                fn main() {{
+                    let (rows, mut results) = (std::fs::read("rows").unwrap(), Vec::new());
+                    for row in rows.as_chunks::<8>().0.chunks({inputs}) {{
+                        let x = std::array::from_fn(|k| f64::from_ne_bytes(row[k]) as {number});
+                        let (mut y, mut slopes) = ([0.0; {outputs}], [0.0 as {number}; {slopes}]);
+                        let _ = (&mut slopes, export::{name});
+                        results.push(f64::from(export::{call}));
+                        results.extend(y.into_iter().chain(slopes).map(f64::from));
+                    }}
+                    std::fs::write("results", results.into_iter().flat_map(f64::to_ne_bytes).collect::<Vec<_>>()).unwrap();
+                }}"#
+            );
+            natively(("main.rs", main), "rustc --edition 2021 -D warnings main.rs && ./main")
+        }
+        Target::Onnx => natively(("main.py", RUN_ONNX.to_owned()), "python3 main.py"),
+        Target::Glsl | Target::Wgsl => run_shader(export, rows),
+    };
+    assert_eq!(values.len(), count * width);
+    let part = |start: usize, len: usize| values.chunks(width).flat_map(|row| &row[start..][..len]).copied().collect();
+    Outcome {
+        flags: values.iter().step_by(width).map(|&flag| flag as u8).collect(),
+        outputs: Rows::from_values(part(1, outputs), outputs),
+        gradients: Rows::from_values(part(1 + outputs, slopes), slopes),
+    }
+}
+
+pub fn run(export: &Export, rows: &Rows) -> Outcome {
+    run_with(export, rows, false, "-O1")
+}
+
+#[cfg(feature = "gpu")]
+fn run_shader(export: &Export, rows: &Rows) -> Vec<f64> {
+    use crate::mesa::{DEVICE, run_glsl};
+
+    let ExportSummary { target, core_function: ref name, inputs, outputs, .. } = export.summary;
+    if target == Target::Wgsl {
+        let shader = turaco::gpu::Shader::new(&DEVICE, export).unwrap_or_else(|error| panic!("{error}"));
+        let (outputs, flags) = shader.run(rows).unwrap();
+        return outputs.iter().zip(flags).flat_map(|(row, flag)| [&[f64::from(flag)], row].concat()).collect();
+    }
+    let body = format!(
+        "float x[{inputs}], y[{outputs}];
+        for (int k = 0; k < {inputs}; k++) x[k] = given(k);
+        give(0, float({name}(x, y)));
+        for (int k = 0; k < {outputs}; k++) give(k + 1, y[k]);"
+    );
+    let rows: Vec<f32> = rows.values().iter().map(|&x| x as f32).collect();
+    run_glsl(str::from_utf8(&export.bytes).unwrap(), &body, &rows, inputs, 1 + outputs)
+        .into_iter()
+        .map(f64::from)
+        .collect()
+}
+
+#[cfg(not(feature = "gpu"))]
+fn run_shader(_: &Export, _: &Rows) -> Vec<f64> {
+    unreachable!("shaders run under the feature `gpu`")
+}
