@@ -25,7 +25,8 @@ pub struct ProgramArgs {
 
 impl ProgramArgs {
     pub fn load(&self, console: &Console) -> Result<Program> {
-        let mut program = front::load(&self.path, self.function.as_deref(), console)?;
+        let varying: Vec<&str> = self.domain.iter().map(|(name, _)| name.as_str()).collect();
+        let mut program = front::load_varying(&self.path, self.function.as_deref(), &varying, console)?;
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
         Ok(program)
     }

@@ -53,3 +53,9 @@ pub const BUDGET: usize = 10_000_000;
 
 /// Operations in all the networks of an exported shader, which holds them unrolled.
 pub const SHADER_OPERATIONS: u64 = 2_000_000;
+
+/// Turns of one loop that some inputs leave early.
+pub const OPEN_TURNS: usize = 10_000;
+
+/// Bytes in one expression of a Python file or a shader, whose parsers build a level of tree for each operator.
+pub const EXPRESSION_BYTES: usize = 100_000;

@@ -9,9 +9,11 @@
 //! ```
 
 mod builder;
+mod fpcore;
 mod language;
 mod names;
 mod print;
+mod python;
 mod side_file;
 
 use std::io::Read;
@@ -27,19 +29,30 @@ const STACK_BYTES: usize = 256 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Turaco,
+    Fpcore,
+    Python,
 }
 
 impl Language {
     /// By the file's extension. Any that is not another language's means Turaco.
-    pub fn of(_path: &Path) -> Self {
-        Self::Turaco
+    pub fn of(path: impl AsRef<Path>) -> Self {
+        match path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "fpcore" => Self::Fpcore,
+            "py" => Self::Python,
+            _ => Self::Turaco,
+        }
     }
 }
 
 /// Reads a program from a file, and the authors' `FILE.yaml` if it lies beside it. `function` may be left out where
 /// the file has only one.
 pub fn load(path: &Path, function: Option<&str>, monitor: &dyn Monitor) -> Result<Program> {
-    let mut program = read(&read_file(path)?, Language::of(path), function)?;
+    load_varying(path, function, &[], monitor)
+}
+
+/// [`load`], where the Python parameters named in `varying` are inputs even if they have default values.
+pub fn load_varying(path: &Path, function: Option<&str>, varying: &[&str], monitor: &dyn Monitor) -> Result<Program> {
+    let mut program = read_varying(&read_file(path)?, Language::of(path), function, varying)?;
     let beside = path.with_added_extension("yaml");
     if beside.exists() {
         side_file::apply(&mut program, &read_file(&beside)?, monitor)?;
@@ -54,8 +67,15 @@ pub fn parse(text: &str) -> Result<Program> {
 
 /// Reads a function of any language from text.
 pub fn read(source: &Source, language: Language, function: Option<&str>) -> Result<Program> {
+    read_varying(source, language, function, &[])
+}
+
+/// [`read`], where the Python parameters named in `varying` are inputs even if they have default values.
+pub fn read_varying(source: &Source, language: Language, function: Option<&str>, varying: &[&str]) -> Result<Program> {
     on_large_stack(source, || match language {
         Language::Turaco => language::read(source, function),
+        Language::Fpcore => fpcore::read(source, function),
+        Language::Python => python::read(source, function, varying),
     })
 }
 
@@ -82,6 +102,33 @@ fn read_file(path: &Path) -> Result<Source> {
 fn check_size(name: &str, bytes: usize) -> Result<()> {
     if bytes > limits::SOURCE_BYTES {
         return Err(Error::Source(format!("{name} is too large: the limit is {} MiB", limits::SOURCE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+/// Refuses text that another project's parser would turn into a tree too deep for the stack. `ends` are the bytes that
+/// end a statement outside brackets.
+fn check_depth(source: &Source, ends: &[u8]) -> Result<()> {
+    // The length of the expression so far, and what it was at each open bracket.
+    let (mut length, mut outer) = (0, Vec::new());
+    for (position, byte) in source.text.bytes().enumerate() {
+        length += usize::from(!byte.is_ascii_whitespace());
+        match byte {
+            b'(' | b'[' | b'{' => outer.push(length),
+            b')' | b']' | b'}' => length = outer.pop().unwrap_or(length),
+            _ if byte == b',' || byte == b';' || (outer.is_empty() && ends.contains(&byte)) => {
+                length = outer.last().copied().unwrap_or(0);
+            }
+            _ => {}
+        }
+        let span = Span::from(position..position + 1);
+        if outer.len() > limits::NESTING {
+            return Err(too_deep(source, span));
+        }
+        if length > limits::EXPRESSION_BYTES {
+            let problem = format!("an expression may be at most {} bytes long", limits::EXPRESSION_BYTES);
+            return Err(source.error(span, &problem, "keep parts of it in variables"));
+        }
     }
     Ok(())
 }

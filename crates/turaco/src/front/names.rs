@@ -40,7 +40,7 @@ pub(super) fn choose_function<T>(source: &Source, mut functions: Vec<(&str, T)>,
 }
 
 /// For the call that closes a cycle.
-pub(super) fn recursion(source: &Source, name: Span) -> Error {
-    let problem = format!("recursion is not allowed: `{}` ends up calling itself", source.excerpt(name));
-    source.error(name, &problem, "calls are inlined, so write a loop with a constant count")
+pub(super) fn recursion(source: &Source, name: &str, call: Span) -> Error {
+    let problem = format!("recursion is not allowed: `{name}` ends up calling itself");
+    source.error(call, &problem, "calls are inlined, so write a loop with a constant count")
 }

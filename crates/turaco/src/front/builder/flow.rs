@@ -5,26 +5,35 @@
 
 use std::collections::BTreeSet;
 
+use super::Builder;
 use super::variables::States;
-use super::{Builder, Value};
 use crate::graph::{Logic, NodeId};
 use crate::program::Site;
-use crate::{Result, Span, limits};
+use crate::{Result, Span};
 
 pub(super) struct Flow {
     /// Holds for the inputs that get to this point.
-    reached: NodeId,
+    pub reached: NodeId,
     /// Holds unless a `&&` or `||` has cut this point off. It stays out of `reached`, which the path must settle.
-    unskipped: NodeId,
+    pub unskipped: NodeId,
     /// Jumps to scopes that are still open, in the order in which a run meets them.
     jumps: Vec<Jump>,
-    always: NodeId,
-    letters_for_constants: bool,
+    pub always: NodeId,
+    pub letters_for_constants: bool,
+    /// Whether the code being built is no part of a run.
+    pub is_aside: bool,
 }
 
 impl Flow {
     pub fn new(always: NodeId) -> Self {
-        Self { reached: always, unskipped: always, jumps: Vec::new(), always, letters_for_constants: true }
+        Self {
+            reached: always,
+            unskipped: always,
+            jumps: Vec::new(),
+            always,
+            letters_for_constants: true,
+            is_aside: false,
+        }
     }
 }
 
@@ -67,15 +76,11 @@ impl Builder<'_> {
         self.decided(self.flow.reached) != Some(false)
     }
 
-    /// Makes branches on constants add no letter, for a language whose loops arrive as such branches.
-    pub fn skip_constant_branches(&mut self) {
-        self.flow.letters_for_constants = false;
-    }
-
     /// Records a branch, and returns the condition to choose by. Where a `&&` or `||` skips the branch, it is still
     /// counted and takes `else`.
     pub fn site(&mut self, condition: NodeId) -> NodeId {
         let condition = match self.decided(condition) {
+            _ if self.flow.is_aside => return condition,
             Some(_) if !self.flow.letters_for_constants => return condition,
             Some(_) => condition,
             None => self.logic(Logic::And, self.flow.unskipped, condition),
@@ -198,84 +203,5 @@ impl Builder<'_> {
             *self.variables.state_mut(variable) = state;
         }
         self.spend(count)
-    }
-}
-
-/// A front end, with the constructs whose parts it must build at the builder's call.
-pub(crate) trait Walker<'a>: Sized {
-    fn builder(&mut self) -> &mut Builder<'a>;
-
-    /// Walks one level deeper into the syntax, within the limits.
-    #[inline]
-    fn descend<T>(&mut self, span: Span, walk: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let builder = self.builder().at(span);
-        builder.spend(1)?;
-        if builder.depth >= limits::CALL_NESTING {
-            let problem = format!("expressions, blocks and calls may nest at most {} deep", limits::CALL_NESTING);
-            return Err(builder.error(&problem, "keep inner parts in variables"));
-        }
-        builder.depth += 1;
-        let result = walk(self);
-        self.builder().depth -= 1;
-        result
-    }
-
-    /// A conditional expression. `side` builds the value for a condition that holds, or does not.
-    fn conditional(
-        &mut self,
-        condition: NodeId,
-        mut side: impl FnMut(&mut Self, bool) -> Result<Value>,
-    ) -> Result<Value> {
-        let result = self.builder().declare(1);
-        let mut build = |walker: &mut Self, holds: bool| -> Result<()> {
-            if walker.builder().is_live() {
-                let value = side(walker, holds)?;
-                walker.builder().set(result, value);
-            }
-            Ok(())
-        };
-        let branch = self.builder().fork(condition);
-        build(self, true)?;
-        let branch = self.builder().otherwise(branch);
-        build(self, false)?;
-        self.builder().join(branch)?;
-        self.builder().take_result(result)
-    }
-
-    /// `left && right` or `left || right`. The right side counts only where the left leaves the answer open.
-    fn short_circuit(
-        &mut self,
-        op: Logic,
-        left: NodeId,
-        right: impl FnOnce(&mut Self) -> Result<NodeId>,
-    ) -> Result<NodeId> {
-        let builder = self.builder();
-        if builder.decided(left) == Some(op == Logic::Or) {
-            return Ok(left);
-        }
-        let (outer, span) = (builder.flow.unskipped, builder.span);
-        let open = if op == Logic::And { left } else { builder.not(left) };
-        builder.flow.unskipped = builder.logic(Logic::And, outer, open);
-        let right = right(self)?;
-        self.builder().flow.unskipped = outer;
-        Ok(self.builder().at(span).logic(op, left, right))
-    }
-
-    /// Builds something that is no part of a run, such as a range or a constraint, so its branches add no letters.
-    fn aside<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let sites = self.builder().program.sites.len();
-        let result = build(self);
-        self.builder().program.sites.truncate(sites);
-        result
-    }
-
-    /// Narrows the inputs to those that satisfy `condition`, if they get here.
-    fn assume(&mut self, condition: NodeId) {
-        let builder = self.builder();
-        let here = builder.logic(Logic::And, builder.flow.reached, builder.flow.unskipped);
-        let elsewhere = builder.not(here);
-        let holds = builder.logic(Logic::Or, elsewhere, condition);
-        let all = builder.logic(Logic::And, builder.program.constraint.unwrap_or(builder.flow.always), holds);
-        builder.program.constraint = (builder.decided(all) != Some(true)).then_some(all);
     }
 }

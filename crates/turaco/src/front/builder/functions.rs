@@ -1,8 +1,8 @@
 //! The functions that source text can call, written in the graph's few operators.
 
-use super::{Builder, Relation, Value};
+use super::{Builder, Value};
 use crate::Result;
-use crate::graph::{Binary, NodeId, Unary};
+use crate::graph::{Binary, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Function {
@@ -22,27 +22,129 @@ pub(crate) enum Function {
     Cross,
     Length,
     Normalize,
+    Sign,
+    Copysign,
+    Ceil,
+    Trunc,
+    Fract,
+    /// Rounds halves away from zero.
+    RoundAway,
+    RoundEven,
+    /// The remainder with the divisor's sign.
+    FloorMod,
+    /// The remainder with the dividend's sign.
+    TruncMod,
+    /// The remainder nearest to zero.
+    Remainder,
+    Fma,
+    Fdim,
+    Hypot,
+    Square,
+    InverseSqrt,
+    Cbrt,
+    Exp2,
+    Expm1,
+    Log2,
+    Log10,
+    Logistic,
+    Asinh,
+    Acosh,
+    Atanh,
+    Erf,
+    Erfc,
+    Gamma,
+    Lgamma,
+    Radians,
+    Degrees,
+}
+
+impl Function {
+    /// The function of this name in C's `math.h`, whose names FPCore and Python share.
+    pub fn from_c(name: &str) -> Option<Self> {
+        Some(match name {
+            "neg" | "ln" => return None,
+            "log" => Self::Unary(Unary::Ln),
+            "pow" => Self::Binary(Binary::Pow),
+            "atan2" => Self::Binary(Binary::Atan2),
+            "fabs" => Self::Abs,
+            "fmin" => Self::Min,
+            "fmax" => Self::Max,
+            "copysign" => Self::Copysign,
+            "ceil" => Self::Ceil,
+            "trunc" => Self::Trunc,
+            "round" => Self::RoundAway,
+            "nearbyint" | "rint" => Self::RoundEven,
+            "fmod" => Self::TruncMod,
+            "remainder" => Self::Remainder,
+            "fma" => Self::Fma,
+            "fdim" => Self::Fdim,
+            "hypot" => Self::Hypot,
+            "cbrt" => Self::Cbrt,
+            "exp2" => Self::Exp2,
+            "expm1" => Self::Expm1,
+            "log2" => Self::Log2,
+            "log10" => Self::Log10,
+            "asinh" => Self::Asinh,
+            "acosh" => Self::Acosh,
+            "atanh" => Self::Atanh,
+            "erf" => Self::Erf,
+            "erfc" => Self::Erfc,
+            "tgamma" => Self::Gamma,
+            "lgamma" => Self::Lgamma,
+            _ => Self::Unary(*Unary::ALL.iter().find(|op| op.name() == name)?),
+        })
+    }
 }
 
 impl Builder<'_> {
     /// Calls a function, which messages call `name`.
     pub fn call(&mut self, function: Function, name: &str, arguments: &[Value]) -> Result<Value> {
         macro_rules! each {
-            ($scalar:expr) => {
-                self.map(self.arguments(name, arguments)?, $scalar)
+            ($formula:expr) => {
+                self.map(self.arguments(name, arguments)?, |this, operands| this.formula(operands, $formula))
             };
         }
         match function {
-            Function::Unary(op) => each!(|this, [x]| this.unary(op, x)),
-            Function::Binary(op) => each!(|this, [a, b]| this.binary(op, a, b)),
-            Function::Recip => each!(|this, [x]| this.with(1.0, Binary::Div, x)),
-            Function::Abs => each!(|this, [x]| this.abs(x)),
-            Function::Min => each!(|this, [a, b]| this.extreme(Relation::Less, a, b)),
-            Function::Max => each!(|this, [a, b]| this.extreme(Relation::Greater, a, b)),
-            Function::Clamp => each!(|this, [x, low, high]| this.clamp(x, low, high)),
-            Function::Step => each!(|this, [edge, x]| this.step(edge, x)),
-            Function::Smoothstep => each!(|this, [low, high, x]| this.smoothstep(low, high, x)),
-            Function::Mix => each!(|this, [a, b, t]| this.mix(a, b, t)),
+            Function::Unary(op) => each!(|[x]| x.apply(op)),
+            Function::Binary(op) => each!(|[a, b]| a.combine(op, b)),
+            Function::Recip => each!(|[x]| 1.0 / x),
+            Function::Abs => each!(|[x]| x.abs()),
+            Function::Min => each!(|[a, b]| a.min(b)),
+            Function::Max => each!(|[a, b]| a.max(b)),
+            Function::Clamp => each!(|[x, low, high]| x.max(low).min(high)),
+            Function::Step => each!(|[edge, x]| x.below(edge).pick(0.0, 1.0)),
+            Function::Smoothstep => each!(|[low, high, x]| x.smoothstep(low, high)),
+            Function::Mix => each!(|[a, b, t]| a * (1.0 - t) + b * t),
+            Function::Sign => each!(|[x]| x.sign()),
+            Function::Copysign => each!(|[x, sign]| x.copysign(sign)),
+            Function::Ceil => each!(|[x]| x.ceil()),
+            Function::Trunc => each!(|[x]| x.trunc()),
+            Function::Fract => each!(|[x]| x - x.floor()),
+            Function::RoundAway => each!(|[x]| x.round_away()),
+            Function::RoundEven => each!(|[x]| x.round_even()),
+            Function::FloorMod => each!(|[a, b]| a - b * (a / b).floor()),
+            Function::TruncMod => each!(|[a, b]| a - b * (a / b).trunc()),
+            Function::Remainder => each!(|[a, b]| a - b * (a / b).round_even()),
+            Function::Fma => each!(|[a, b, c]| a * b + c),
+            Function::Fdim => each!(|[a, b]| b.below(a).pick(a - b, 0.0)),
+            Function::Hypot => each!(|[a, b]| (a * a + b * b).sqrt()),
+            Function::Square => each!(|[x]| x * x),
+            Function::InverseSqrt => each!(|[x]| 1.0 / x.sqrt()),
+            Function::Cbrt => each!(|[x]| x.cbrt()),
+            Function::Exp2 => each!(|[x]| x.exp2()),
+            Function::Expm1 => each!(|[x]| x.expm1()),
+            Function::Log2 => each!(|[x]| x.log2()),
+            Function::Log10 => each!(|[x]| x.log10()),
+            Function::Logistic => each!(|[x]| 1.0 / (1.0 + (-x).apply(Unary::Exp))),
+            Function::Asinh => each!(|[x]| x.asinh()),
+            Function::Acosh => each!(|[x]| x.acosh()),
+            Function::Atanh => each!(|[x]| x.atanh()),
+            Function::Erf => each!(|[x]| x.erf()),
+            Function::Erfc => each!(|[x]| x.erfc()),
+            Function::Gamma => each!(|[x]| x.gamma()),
+            Function::Lgamma => each!(|[x]| x.lgamma()),
+            Function::Radians => each!(|[x]| x * 1f64.to_radians()),
+            Function::Degrees => each!(|[x]| x * 1f64.to_degrees()),
             Function::Select => {
                 let [condition, then, otherwise] = self.arguments(name, arguments)?;
                 let condition = self.as_condition(condition)?;
@@ -77,47 +179,9 @@ impl Builder<'_> {
         self.map([a, b], |this, [a, b]| this.binary(op, a, b))
     }
 
-    /// `constant op x`.
-    pub fn with(&mut self, constant: f64, op: Binary, x: NodeId) -> NodeId {
-        let constant = self.number(constant);
-        self.binary(op, constant, x)
-    }
-
-    pub fn abs(&mut self, x: NodeId) -> NodeId {
-        let zero = self.number(0.0);
-        let (negative, negated) = (self.compare(Relation::Less, x, zero), self.unary(Unary::Neg, x));
-        self.choose(negative, negated, x)
-    }
-
-    /// `a` if it stands in this relation to `b`, else `b`.
-    pub fn extreme(&mut self, relation: Relation, a: NodeId, b: NodeId) -> NodeId {
-        let holds = self.compare(relation, a, b);
-        self.choose(holds, a, b)
-    }
-
-    pub fn clamp(&mut self, x: NodeId, low: NodeId, high: NodeId) -> NodeId {
-        let raised = self.extreme(Relation::Greater, x, low);
-        self.extreme(Relation::Less, raised, high)
-    }
-
-    fn step(&mut self, edge: NodeId, x: NodeId) -> NodeId {
-        let (below, zero, one) = (self.compare(Relation::Less, x, edge), self.number(0.0), self.number(1.0));
-        self.choose(below, zero, one)
-    }
-
-    fn smoothstep(&mut self, low: NodeId, high: NodeId, x: NodeId) -> NodeId {
-        let (offset, width) = (self.binary(Binary::Sub, x, low), self.binary(Binary::Sub, high, low));
-        let (ratio, zero, one) = (self.binary(Binary::Div, offset, width), self.number(0.0), self.number(1.0));
-        let t = self.clamp(ratio, zero, one);
-        let (square, twice) = (self.binary(Binary::Mul, t, t), self.with(2.0, Binary::Mul, t));
-        let slope = self.with(3.0, Binary::Sub, twice);
-        self.binary(Binary::Mul, square, slope)
-    }
-
-    fn mix(&mut self, a: NodeId, b: NodeId, t: NodeId) -> NodeId {
-        let rest = self.with(1.0, Binary::Sub, t);
-        let (from_a, from_b) = (self.binary(Binary::Mul, a, rest), self.binary(Binary::Mul, b, t));
-        self.binary(Binary::Add, from_a, from_b)
+    /// [`Self::call`] on arguments whose number is known to be right.
+    pub fn apply<const N: usize>(&mut self, function: Function, arguments: [&Value; N]) -> Result<Value> {
+        self.call(function, "", &arguments.map(Value::clone))
     }
 
     pub fn dot(&mut self, a: &Value, b: &Value) -> Result<Value> {

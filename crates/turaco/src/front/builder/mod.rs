@@ -2,15 +2,19 @@
 //! loops and calls.
 
 mod flow;
+mod formula;
 mod functions;
 mod ports;
+mod special;
 mod value;
 mod variables;
+mod walker;
 
-pub(crate) use flow::{Scope, Walker};
+pub(crate) use flow::Scope;
 pub(crate) use functions::Function;
 pub(crate) use value::Value;
 pub(crate) use variables::Variable;
+pub(crate) use walker::{Loop, Walker};
 
 use crate::graph::{Binary, Comparison, Logic, Node, NodeId, Number, Unary};
 use crate::{Error, Program, Result, Source, Span, limits};
@@ -44,6 +48,13 @@ impl<'a> Builder<'a> {
         Self { source, program, span: Span::default(), steps: 0, depth: 0, variables: Default::default(), flow }
     }
 
+    /// For code that was not written with paths in mind: a branch that no input can change adds no letter.
+    pub fn for_import(source: &'a Source) -> Self {
+        let mut builder = Self::new(source);
+        builder.flow.letters_for_constants = false;
+        builder
+    }
+
     pub fn source(&self) -> &'a Source {
         self.source
     }
@@ -62,15 +73,16 @@ impl<'a> Builder<'a> {
     #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps = self.steps.saturating_add(steps);
-        let operations = self.program.graph.len() + self.program.sites.len();
-        if self.steps > limits::UNROLLING_STEPS || operations > limits::OPERATIONS {
-            return Err(self.too_large());
-        }
-        Ok(())
+        if self.is_exhausted() { Err(self.too_large()) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn is_exhausted(&self) -> bool {
+        self.steps > limits::UNROLLING_STEPS || self.program.graph.len() + self.program.sites.len() > limits::OPERATIONS
     }
 
     #[cold]
-    pub fn too_large(&self) -> Error {
+    fn too_large(&self) -> Error {
         let (operations, steps) = (limits::OPERATIONS, limits::UNROLLING_STEPS);
         let problem =
             format!("the program is too large once unrolled: the limits are {operations} operations and {steps} steps");
@@ -87,6 +99,10 @@ impl<'a> Builder<'a> {
     pub fn add_node(&mut self, node: Node) -> NodeId {
         self.steps += 1;
         self.program.graph.add(node, self.span)
+    }
+
+    pub fn node(&self, id: NodeId) -> Node {
+        self.program.graph.node(id)
     }
 
     pub fn constant(&self, id: NodeId) -> Option<f64> {
@@ -128,6 +144,15 @@ impl<'a> Builder<'a> {
             Relation::NotEqual => Node::Not(self.compare(Relation::Equal, a, b)),
         };
         self.add_node(node)
+    }
+
+    /// A truth value as it is, and a number as whether it is other than 0.
+    pub fn truthy(&mut self, id: NodeId) -> NodeId {
+        if self.is_truth(id) {
+            return id;
+        }
+        let zero = self.number(0.0);
+        self.compare(Relation::NotEqual, id, zero)
     }
 
     pub fn not(&mut self, x: NodeId) -> NodeId {

@@ -28,6 +28,17 @@ impl Builder<'_> {
         Ok(self.add_node(Node::Input(column as u32)).into())
     }
 
+    pub fn set_distribution(&mut self, column: usize, distribution: Distribution) {
+        self.program.inputs[column].distribution = distribution;
+    }
+
+    /// Ends a program that returns `result`. `variables` has an entry for each value in its last `return`.
+    pub fn finish_returning(self, result: &Value, variables: &[Option<&str>]) -> Result<Program> {
+        let values = if variables.len() == 1 { std::slice::from_ref(result) } else { result.items() };
+        let variables = variables.iter().copied().chain(std::iter::repeat(None));
+        self.finish(&variables.zip(values.iter().cloned()).collect::<Vec<_>>())
+    }
+
     /// Ends the program. Each result comes with the name of its variable, if it has one.
     pub fn finish(mut self, results: &[(Option<&str>, Value)]) -> Result<Program> {
         let stems = self.program.inputs.iter().filter_map(|input| input.name.split('[').next());

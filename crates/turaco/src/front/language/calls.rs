@@ -121,7 +121,9 @@ impl<'a> Functions<'a> {
                     continue;
                 };
                 match self.callee(source.excerpt(call)) {
-                    Callee::Helper(callee) if open[callee] => return Err(names::recursion(source, call)),
+                    Callee::Helper(callee) if open[callee] => {
+                        return Err(names::recursion(source, source.excerpt(call), call));
+                    }
                     Callee::Helper(callee) => stack.push(callee),
                     Callee::BuiltIn(_) => {}
                 }

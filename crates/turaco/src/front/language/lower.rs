@@ -2,7 +2,7 @@
 
 use super::calls::{Callee, Functions};
 use super::syntax::{Definition, Expression, ExpressionKind, Infix, Name, Statement, StatementKind};
-use crate::front::builder::{Builder, Scope, Value, Variable, Walker};
+use crate::front::builder::{Builder, Loop, Scope, Value, Variable, Walker};
 use crate::front::names;
 use crate::graph::{Binary, NodeId, Unary};
 use crate::{Program, Result, Source, Span};
@@ -14,9 +14,8 @@ struct Frame<'a> {
     scope: Scope,
     result: Variable,
     first: Variable,
-    /// Where `break` and `continue` go. Outside a loop the parser allows neither.
-    whole_loop: Scope,
-    turn: Scope,
+    /// Unused outside a loop, where the parser allows neither `break` nor `continue`.
+    enclosing: Loop,
 }
 
 impl<'a> Frame<'a> {
@@ -27,8 +26,7 @@ impl<'a> Frame<'a> {
             scope,
             result,
             first: builder.declare(function.variables.len()),
-            whole_loop: scope,
-            turn: scope,
+            enclosing: Loop { whole: scope, turn: scope },
         }
     }
 }
@@ -56,9 +54,7 @@ impl<'a> Lowering<'a> {
         }
         let result = this.run_body()?;
         let names = function.returned.iter().map(|variable| variable.map(|variable| function.variables[variable]));
-        let results = if names.len() == 1 { std::slice::from_ref(&result) } else { result.items() };
-        let results: Vec<_> = names.chain(std::iter::repeat(None)).zip(results.iter().cloned()).collect();
-        this.builder.finish(&results)
+        this.builder.finish_returning(&result, &names.collect::<Vec<_>>())
     }
 
     pub fn text(&self, span: Span) -> &'a str {
@@ -121,10 +117,10 @@ impl<'a> Lowering<'a> {
             StatementKind::If { arms, otherwise } => self.branches(arms, otherwise)?,
             StatementKind::Iterate { counter, from, to, body } => {
                 let (from, to) = (self.integer(from, "a loop's bound")?, self.integer(to, "a loop's bound")?);
-                self.unroll(Some(*counter), from, to, body)?;
+                self.iterate(Some(*counter), from, to, body, span)?;
             }
             StatementKind::Repeat { count, body } => match self.integer(count, "a loop's count")? {
-                count @ 0.. => self.unroll(None, 0, count, body)?,
+                count @ 0.. => self.iterate(None, 0, count, body, span)?,
                 _ => return Err(self.builder.error("a loop's count cannot be negative", "use 0 or more")),
             },
             StatementKind::Return(value) => {
@@ -132,8 +128,8 @@ impl<'a> Lowering<'a> {
                 self.builder.set(self.frame.result, value);
                 self.builder.at(span).jump(self.frame.scope);
             }
-            StatementKind::Break => self.builder.jump(self.frame.whole_loop),
-            StatementKind::Continue => self.builder.jump(self.frame.turn),
+            StatementKind::Break => self.builder.jump(self.frame.enclosing.whole),
+            StatementKind::Continue => self.builder.jump(self.frame.enclosing.turn),
             StatementKind::Assume(condition) => {
                 let condition = self.aside(|this| this.condition(condition))?;
                 self.assume(condition);
@@ -184,23 +180,20 @@ impl<'a> Lowering<'a> {
         open.into_iter().rev().try_for_each(|branch| self.builder.join(branch))
     }
 
-    fn unroll(&mut self, counter: Option<Name>, from: i64, to: i64, body: &[Statement]) -> Result<()> {
-        let (outer, turns) = (self.frame, self.builder.turns(from, to)?);
-        self.frame.whole_loop = self.builder.open();
-        for turn in 0..turns {
-            if !self.builder.is_live() {
-                break;
-            }
-            if let Some(counter) = counter {
-                let count = self.builder.number(from as f64 + turn as f64);
-                self.set(counter, count.into());
-            }
-            self.frame.turn = self.builder.open();
-            self.block(body)?;
-            self.builder.close(self.frame.turn)?;
+    fn iterate(&mut self, counter: Option<Name>, from: i64, to: i64, body: &[Statement], span: Span) -> Result<()> {
+        let (outer, turns) = (self.frame.enclosing, self.builder.turns(from, to)?);
+        if turns > 0 {
+            self.unroll(span, |this, scopes, turn| {
+                if let Some(counter) = counter {
+                    let count = this.builder.number(from as f64 + turn as f64);
+                    this.set(counter, count.into());
+                }
+                this.frame.enclosing = scopes;
+                this.block(body).map(|()| turn + 1 < turns)
+            })?;
         }
-        let whole_loop = std::mem::replace(&mut self.frame, outer).whole_loop;
-        self.builder.close(whole_loop)
+        self.frame.enclosing = outer;
+        Ok(())
     }
 
     pub fn evaluate(&mut self, expression: &Expression) -> Result<Value> {

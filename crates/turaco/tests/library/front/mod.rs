@@ -1,8 +1,10 @@
 //! Source text to programs.
 
 mod examples;
+mod fpcore;
 mod language;
 mod printing;
+mod python;
 mod random;
 mod refusals;
 
@@ -30,6 +32,19 @@ fn assert_refused(result: turaco::Result<Program>, parts: &[&str]) {
 
 fn parse(text: &str) -> Program {
     turaco::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Reads text in the language of a file's name.
+fn import(name: &str, text: &str, function: Option<&str>) -> turaco::Result<Program> {
+    turaco::front::read(&turaco::Source::new(name, text), turaco::front::Language::of(name), function)
+}
+
+/// Checks that a program, and the Turaco source that it converts to, both give these values.
+#[track_caller]
+fn assert_gives(program: &Program, row: &[f64], outputs: &[f64], tolerance: f64) {
+    let actual = run(program, row).0;
+    assert_close(&actual, outputs, tolerance);
+    assert_eq!(run(&parse(&turaco::front::print_program(program)), row).0, actual);
 }
 
 fn example(name: &str) -> Program {

@@ -54,8 +54,8 @@ fn a_deep_expression_is_cut_short() {
 
 #[test]
 fn deep_programs_print_in_linear_size() {
-    let program = parse("fun (x) { repeat (20000) { if (x > 5) { break; } x = x * x + x / 3; } return x; }");
+    let program = parse("fun (x) { repeat (9000) { if (x > 5) { break; } x = x * x + x / 3; } return x; }");
     let text = front::print_program(&program);
-    assert!(text.len() < 20_000 * 500, "{}", text.len());
+    assert!(text.len() < 9000 * 500, "{}", text.len());
     assert_eq!(super::run(&parse(&text), &[0.9]).0, super::run(&program, &[0.9]).0);
 }

@@ -1,0 +1,98 @@
+//! Python source.
+
+use turaco::front::{self, Language};
+use turaco::program::Distribution;
+use turaco::{Program, Source};
+
+use super::{assert_gives, assert_refused, import, run};
+
+fn function(text: &str) -> Program {
+    import("a.py", text, Some("f")).unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+fn refused(text: &str, parts: &[&str]) {
+    assert_refused(import("a.py", text, Some("f")), parts);
+}
+
+#[test]
+fn functions_give_what_python_gives() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/library/front/functions.py");
+    let output = std::process::Command::new("python3").arg(path).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let cases: Vec<(String, Vec<f64>, Vec<f64>)> = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(cases.len(), 5 * 49);
+    for cases in cases.chunk_by(|a, b| a.0 == b.0) {
+        let program = front::load(path.as_ref(), Some(&cases[0].0), &turaco::Silent).unwrap_or_else(|e| panic!("{e}"));
+        cases.iter().for_each(|(_, row, outputs)| assert_gives(&program, row, outputs, 1e-13));
+    }
+}
+
+#[test]
+fn branches_give_the_paths_of_the_same_turaco_program() {
+    let program =
+        function("def f(x):\n  if x < 0:\n    return 0\n  elif x < 1:\n    return x\n  y = min(x, 2)\n  return y");
+    assert_eq!([-1.0, 0.5, 1.5, 3.0].map(|x| run(&program, &[x]).1), ["l", "rl", "rrl", "rrr"]);
+    assert_eq!(program.output_names(), ["y"]);
+}
+
+#[test]
+fn inputs_take_their_shapes_from_annotations_and_use() {
+    let program =
+        function("def f(a: tuple[float, float], b, c, on: bool):\n  p, q = b\n  return sum(a) + p * q + c[1] * on");
+    assert_eq!(program.input_names(), ["a[0]", "a[1]", "b[0]", "b[1]", "c[0]", "c[1]", "on"]);
+    assert_eq!(program.inputs[6].distribution, Distribution::Choice(vec![0.0, 1.0]));
+    assert_eq!(function("def f(x):\n  x = (x, 1)\n  return x[1]").input_names(), ["x"]);
+}
+
+#[test]
+fn a_default_is_a_constant_unless_it_is_given_a_range() {
+    let source = Source::new("a.py", "f = lambda x, k=K: x * sin(k)\nK = 2\nfrom math import *");
+    let names = |varying: &[&str]| front::read_varying(&source, Language::Python, None, varying).unwrap().input_names();
+    assert_eq!(names(&["x"]), ["x"]);
+    assert_eq!(names(&["k"]), ["x", "k"]);
+    assert_eq!(function("def f(x=1, y=2): return x + y").input_names(), ["x", "y"]);
+}
+
+#[test]
+fn a_name_that_a_run_could_change_is_refused() {
+    for change in ["K = 2", "K += 1", "if input(): K = 3", "for K in (1, 2): pass", "def g():\n  global K\n  K = 2"] {
+        refused(&format!("K = 1\n{change}\ndef f(x): return K * x"), &["only a run could tell what `K` is"]);
+    }
+    for change in ["T[0] = 2", "T.append(3)"] {
+        refused(&format!("T = [1]\n{change}\ndef f(x): return sum(T) * x"), &["because of line 2"]);
+    }
+    refused("def f(x): return x\ndef f(x): return 2 * x", &["because of line 2"]);
+    refused("A = B + 1\nB = A + 1\ndef f(x): return A", &["defined by itself"]);
+}
+
+#[test]
+fn anything_else_is_refused_with_its_line() {
+    let cases = [
+        ("try:\n    pass\n  except ValueError:\n    pass", "`try` here is not supported"),
+        ("assert x > 0", "`assert` is not supported"),
+        ("print(x)", "unsupported name `print`"),
+        ("x = np.random.rand()", "`numpy.random.rand` is not supported"),
+        ("x = np.sin((x, x))", "on an array"),
+        ("x = (x, x) * 2", "tuple or a list"),
+        ("x = x.real", "attribute or method"),
+        ("x = {1: x}", "a dictionary"),
+        ("x = x ^ 2", "`**`"),
+        ("x = x or 1", "expected a condition"),
+        ("x = f(x)", "recursion"),
+        ("while x > 1: x = x / 2", "this loop is unbounded"),
+        ("for i in range(x): pass", "must be a constant"),
+        ("for i in range(10 ** 18): pass", "too large"),
+        ("x = y; y = 1", "`y` is read before it is set"),
+        ("x = = 1", "not valid Python"),
+    ];
+    for (line, cause) in cases {
+        refused(&format!("import numpy as np\ndef f(x):\n  {line}\n  return x"), &["a.py:3:", cause]);
+    }
+    refused("from mine import twice\n@twice\ndef f(x): return x", &["a.py:2:", "decorator"]);
+    refused("def f(x):\n  if x > 0:\n    return x", &["without returning"]);
+    refused(&format!("def f(x): return {}x", "-".repeat(1_000_000)), &["at most 100000 bytes"]);
+    refused(&format!("def f(x): return {}x", "-".repeat(99_000)), &["nest at most"]);
+    assert_refused(import("a.py", "def f(x): return x\ndef g(x): return x", None), &["--function", "`f`, `g`"]);
+    assert_eq!(run(&function(&format!("def f(x): return x{}", "+x".repeat(40_000))), &[1.0]).0, [40_001.0]);
+}
