@@ -1,7 +1,7 @@
 //! Elementary functions without branches or tables, so that a loop over them becomes vector instructions.
 //!
 //! Call them inside [`dispatch`](crate::simd::dispatch): elsewhere each fused multiply-add is a library call. They
-//! are within about one unit in the last place, treat special values as C does, and give the same bits on every
+//! are within one or two units in the last place, treat special values as C does, and give the same bits on every
 //! processor and in every lane. The coefficients are Chebyshev fits, rounded from 60 digits.
 
 mod exponential;
@@ -12,7 +12,7 @@ mod trigonometric;
 
 pub use exponential::{exp, ln, ln_1p, tanh};
 pub use power::pow;
-pub use trigonometric::{TRIGONOMETRIC_REACH, atan, atan2, cos, sin};
+pub use trigonometric::{TRIGONOMETRIC_REACH, acos, asin, atan, atan2, cos, near_cos, near_sin, near_tan, sin, tan};
 
 /// Adding this rounds a number below 2^51 to a whole one, and leaves that in the low bits.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;

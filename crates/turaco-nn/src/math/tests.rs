@@ -73,9 +73,12 @@ fn exponentials_and_logarithms_match_libm() {
 #[test]
 fn angles_match_libm() {
     let near_zeros = (1..20_000).map(|turns| (f64::from(turns * turns) * FRAC_PI_2, 0.0));
-    let angles: Vec<_> = singles().chain(near_zeros).filter(|pair| pair.0.abs() <= TRIGONOMETRIC_REACH).collect();
-    check!(angles.iter().copied(), |x, _| sin(x), x.sin(), 1);
-    check!(angles.iter().copied(), |x, _| cos(x), x.cos(), 1);
+    let angles = || singles().chain(near_zeros.clone());
+    check!(angles(), |x, _| sin(x), x.sin(), 1);
+    check!(angles(), |x, _| cos(x), x.cos(), 1);
+    check!(angles(), |x, _| tan(x), x.tan(), 2);
+    check!(singles(), |x, _| asin(x), x.asin(), 2);
+    check!(singles(), |x, _| acos(x), x.acos(), 2);
     check!(singles(), |x, _| atan(x), x.atan(), 1);
     check!(pairs(), |y, x| atan2(y, x), y.atan2(x), 1);
 }

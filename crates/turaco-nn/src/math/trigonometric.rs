@@ -1,10 +1,10 @@
-//! The sine, the cosine and the arctangent.
+//! The sine, cosine and tangent, and their inverses.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use super::{ROUNDER, exact_product, exact_sum, pick, polynomial};
 
-/// [`sin`] and [`cos`] mean nothing past this size, where an angle needs more digits of π than they hold.
+/// Past this size, an angle needs more digits of π than are held here.
 pub const TRIGONOMETRIC_REACH: f64 = 1e9;
 
 /// π/2 as a sum.
@@ -47,11 +47,11 @@ const ATAN_TAIL: [f64; 13] = [
     -0.009215792047089806,
 ];
 
-/// `sin(x + quarters * π/2)`
+/// The sine and cosine of what is left of `x` after whole quarter turns, and a number that ends in those turns.
 #[inline(always)]
-fn turned_sine(x: f64, quarters: u64) -> f64 {
+fn reduce(x: f64) -> (f64, f64, u64) {
     let shifted = x.mul_add(FRAC_2_PI, ROUNDER);
-    let (turns, quadrant) = (shifted - ROUNDER, shifted.to_bits().wrapping_add(quarters));
+    let turns = shifted - ROUNDER;
     let rough = turns.mul_add(-QUARTER_TURN[0], x);
     let (step, step_lost) = exact_product(turns, -QUARTER_TURN[1]);
     let (r, lost) = exact_sum(rough, step);
@@ -61,19 +61,49 @@ fn turned_sine(x: f64, quarters: u64) -> f64 {
     let (even, even_lost) = exact_sum(1.0, -0.5 * square);
     let sine = r + (r * square).mul_add(polynomial(square, SIN_TAIL).mul_add(square, -1.0 / 6.0), lost * even);
     let cosine = even + (square * square).mul_add(polynomial(square, COS_TAIL), r.mul_add(-lost, even_lost));
+    (pick(x == 0.0, x, sine), cosine, shifted.to_bits())
+}
+
+/// `sin(x + quarters * π/2)`
+#[inline(always)]
+fn turned_sine(x: f64, quarters: u64) -> f64 {
+    let (sine, cosine, turns) = reduce(x);
+    let quadrant = turns.wrapping_add(quarters);
     f64::from_bits(pick(quadrant & 1 == 0, sine, cosine).to_bits() ^ (quadrant & 2) << 62)
 }
 
-/// For `|x|` up to [`TRIGONOMETRIC_REACH`].
-#[inline(always)]
-pub fn sin(x: f64) -> f64 {
-    pick(x == 0.0, x, turned_sine(x, 0))
+/// Declares a function for `|x|` up to [`TRIGONOMETRIC_REACH`], and one that leaves larger angles to libm.
+macro_rules! periodic {
+    ($whole:ident, $near:ident, |$x:ident| $value:expr) => {
+        /// For angles up to [`TRIGONOMETRIC_REACH`].
+        #[inline(always)]
+        pub fn $near($x: f64) -> f64 {
+            $value
+        }
+
+        /// For any angle, at the price of a branch that keeps a loop from vectorising.
+        #[inline(always)]
+        pub fn $whole(x: f64) -> f64 {
+            if x.abs() > TRIGONOMETRIC_REACH { x.$whole() } else { $near(x) }
+        }
+    };
 }
 
-/// For `|x|` up to [`TRIGONOMETRIC_REACH`].
+periodic!(sin, near_sin, |x| turned_sine(x, 0));
+periodic!(cos, near_cos, |x| turned_sine(x, 1));
+periodic!(tan, near_tan, |x| {
+    let (sine, cosine, turns) = reduce(x);
+    pick(turns & 1 == 0, sine, -cosine) / pick(turns & 1 == 0, cosine, sine)
+});
+
 #[inline(always)]
-pub fn cos(x: f64) -> f64 {
-    turned_sine(x, 1)
+pub fn asin(x: f64) -> f64 {
+    atan2(x, x.mul_add(-x, 1.0).sqrt())
+}
+
+#[inline(always)]
+pub fn acos(x: f64) -> f64 {
+    atan2(x.mul_add(-x, 1.0).sqrt(), x)
 }
 
 #[inline(always)]

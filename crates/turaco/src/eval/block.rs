@@ -1,95 +1,134 @@
-//! Many rows at a time, so that each step is a loop over a column.
+//! Many rows at a time, so that each step is a loop of vector instructions over a column.
+//!
+//! Every lane gets the very bits that [`Scalar`](super::Scalar) gives, so a row's path never depends on its neighbours.
 
-use std::array::from_fn;
-use std::cell::Cell;
+use turaco_nn::math::{self, TRIGONOMETRIC_REACH};
+use turaco_nn::simd::dispatch;
 
-use rayon::prelude::*;
+use super::Domain;
+use super::lanes::{BLOCK, Column, Lanes, Truths};
+use crate::graph::{Binary, Comparison, Logic, Unary};
 
-use super::{Domain, Tape};
-use crate::Rows;
-use crate::graph::{self, Binary, Comparison, Logic, Unary};
-
-/// Rows in a block.
-pub const BLOCK: usize = 64;
-/// Rows that a thread takes at a time.
-const TASK: usize = 16 * BLOCK;
-
-pub type Lanes = [f64; BLOCK];
-
-/// Evaluates at up to [`BLOCK`] rows. Lanes past the last row repeat it.
-pub struct Block<'a> {
+/// Evaluates at up to [`BLOCK`] rows. Lanes past the last row repeat the first.
+pub(crate) struct Block<'a> {
     pub rows: &'a [f64],
     pub width: usize,
+}
+
+/// Runs `$body` with the best vector instructions, on a column `$out` that it must fill.
+macro_rules! column {
+    (|$out:ident| $body:expr) => {{
+        let mut column = Column::stale();
+        let $out: &mut [f64; BLOCK] = &mut column;
+        dispatch(
+            #[inline(always)]
+            move || $body,
+        );
+        Lanes::Numbers(column)
+    }};
 }
 
 impl Domain for Block<'_> {
     type Value = Lanes;
 
-    fn input(&mut self, column: usize) -> Lanes {
-        let last = self.rows.len() / self.width - 1;
-        from_fn(|lane| self.rows[lane.min(last) * self.width + column])
+    fn input(&mut self, index: usize) -> Lanes {
+        let (mut column, cells, width) = (Column::stale(), &self.rows[index..], self.width);
+        let out: &mut [f64; BLOCK] = &mut column;
+        if self.rows.len() < BLOCK * width {
+            out.fill(cells[0]);
+        }
+        out.iter_mut().zip(cells.iter().step_by(width)).for_each(|(out, cell)| *out = *cell);
+        Lanes::Numbers(column)
     }
 
     fn number(&mut self, value: f64) -> Lanes {
-        [value; BLOCK]
+        column!(|out| *out = [value; BLOCK])
     }
 
     fn truth(&mut self, value: bool) -> Lanes {
-        [f64::from(value); BLOCK]
+        let holds = if value { u64::MAX } else { 0 };
+        Lanes::Truths(Truths { holds, fails: !holds })
     }
 
     fn unary(&mut self, op: Unary, x: &Lanes) -> Lanes {
-        x.map(|x| op.apply(x))
+        let x = x.numbers();
+        column!(|out| {
+            // The whole sine holds a branch for huge angles, which would keep its loop from vectorising.
+            let near =
+                matches!(op, Unary::Sin | Unary::Cos | Unary::Tan) && mask(x, |x| x.abs() > TRIGONOMETRIC_REACH) == 0;
+            if near && op == Unary::Sin {
+                each(out, x, math::near_sin);
+            } else if near && op == Unary::Cos {
+                each(out, x, math::near_cos);
+            } else if near {
+                each(out, x, math::near_tan);
+            } else {
+                op.apply_each(out, x);
+            }
+        })
     }
 
     fn binary(&mut self, op: Binary, a: &Lanes, b: &Lanes) -> Lanes {
-        from_fn(|lane| op.apply(a[lane], b[lane]))
+        let (a, b) = (a.numbers(), b.numbers());
+        column!(|out| {
+            let square = op == Binary::Pow && mask(b, |exponent| exponent != 2.0) == 0;
+            let (op, b) = if square { (Binary::Mul, a) } else { (op, b) };
+            op.apply_each(out, a, b);
+        })
     }
 
     fn compare(&mut self, op: Comparison, a: &Lanes, b: &Lanes) -> Lanes {
-        from_fn(|lane| op.apply(a[lane], b[lane]))
+        let (a, b) = (a.numbers(), b.numbers());
+        Lanes::Truths(dispatch(
+            #[inline(always)]
+            || {
+                let mut truths = [0.0; BLOCK];
+                op.apply_each(&mut truths, a, b);
+                let [holds, fails] = [mask(&truths, |truth| truth == 1.0), mask(&truths, |truth| truth == 0.0)];
+                Truths { holds, fails }
+            },
+        ))
     }
 
     fn logic(&mut self, op: Logic, a: &Lanes, b: &Lanes) -> Lanes {
-        from_fn(|lane| op.apply(a[lane], b[lane]))
+        let (a, b) = (a.truths(), b.truths());
+        Lanes::Truths(match op {
+            Logic::And => Truths { holds: a.holds & b.holds, fails: a.fails | a.holds & b.fails },
+            Logic::Or => Truths { holds: a.holds | a.fails & b.holds, fails: a.fails & b.fails },
+        })
     }
 
     fn not(&mut self, x: &Lanes) -> Lanes {
-        x.map(|x| 1.0 - x)
+        let Truths { holds, fails } = x.truths();
+        Lanes::Truths(Truths { holds: fails, fails: holds })
     }
 
     fn select(&mut self, condition: &Lanes, then: &Lanes, otherwise: &Lanes) -> Lanes {
-        from_fn(|lane| graph::select(condition[lane], then[lane], otherwise[lane]))
+        let (condition, then, otherwise) = (condition.truths(), then.numbers(), otherwise.numbers());
+        column!(|out| choose(out, condition, then, otherwise))
     }
 }
 
-thread_local! {
-    /// Kept between calls, so that a short run does not pay for an allocation.
-    static SLOTS: Cell<Vec<Lanes>> = const { Cell::new(Vec::new()) };
+#[inline(always)]
+fn each(out: &mut [f64; BLOCK], x: &[f64; BLOCK], function: impl Fn(f64) -> f64) {
+    for lane in 0..BLOCK {
+        out[lane] = function(x[lane]);
+    }
 }
 
-impl Tape {
-    /// One row of the roots' values for each input row, computed in blocks on all threads.
-    pub fn run_rows(&self, inputs: &Rows) -> Rows {
-        let (width, roots) = (inputs.width(), self.roots());
-        let mut outputs = Rows::filled(inputs.len(), roots, 0.0);
-        outputs.values_mut().par_chunks_mut(TASK * roots.max(1)).enumerate().for_each(|(task, outputs)| {
-            self.run_slice(&inputs.values()[task * TASK * width..][..outputs.len() / roots * width], width, outputs);
-        });
-        outputs
+#[inline(always)]
+fn choose(out: &mut [f64; BLOCK], condition: Truths, then: &[f64; BLOCK], otherwise: &[f64; BLOCK]) {
+    for lane in 0..BLOCK {
+        out[lane] = condition.choose(lane, then[lane], otherwise[lane]);
     }
+}
 
-    /// As [`Tape::run_rows`], on this thread and in the caller's memory.
-    pub fn run_slice(&self, rows: &[f64], width: usize, outputs: &mut [f64]) {
-        let (roots, mut slots) = (self.roots(), SLOTS.take());
-        for (block, outputs) in outputs.chunks_mut(BLOCK * roots.max(1)).enumerate() {
-            let rows = &rows[block * BLOCK * width..][..outputs.len() / roots * width];
-            self.run_in(&mut Block { rows, width }, &mut slots);
-            for root in 0..roots {
-                let column = outputs[root..].iter_mut().step_by(roots);
-                column.zip(self.root(&slots, root)).for_each(|(cell, value)| *cell = *value);
-            }
-        }
-        SLOTS.set(slots);
+/// A bit for each lane that passes a test.
+#[inline(always)]
+fn mask(x: &[f64; BLOCK], test: impl Fn(f64) -> bool) -> u64 {
+    let mut mask = 0;
+    for (lane, &x) in x.iter().enumerate() {
+        mask |= u64::from(test(x)) << lane;
     }
+    mask
 }

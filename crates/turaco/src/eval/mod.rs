@@ -1,12 +1,16 @@
 //! One evaluation loop, run by several kinds of value.
 
+mod batch;
 mod block;
 mod dual;
+mod lanes;
 mod scalar;
 mod tape;
 
-pub use block::{BLOCK, Block, Lanes};
+pub(crate) use block::Block;
 pub use dual::{Dual, Tangent};
+pub use lanes::BLOCK;
+pub(crate) use lanes::{Lanes, Truths};
 pub use scalar::Scalar;
 pub use tape::Tape;
 

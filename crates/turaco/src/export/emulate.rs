@@ -19,7 +19,7 @@ impl Routine {
         blocks.zip(inputs.values().par_chunks(BLOCK * width)).for_each(|(outputs, rows)| {
             for (result, lanes) in self.run(&mut Rounded { inner: Block { rows, width }, precision }).iter().enumerate()
             {
-                outputs[result..].iter_mut().step_by(results).zip(lanes).for_each(|(cell, value)| *cell = *value);
+                lanes.scatter(&mut outputs[result..], results, rows.len() / width);
             }
         });
         outputs
@@ -65,8 +65,8 @@ struct Rounded<'a> {
 
 impl Rounded<'_> {
     fn round(&self, mut lanes: Lanes) -> Lanes {
-        if self.precision == Precision::F32 {
-            lanes.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+        if let (Precision::F32, Lanes::Numbers(column)) = (self.precision, &mut lanes) {
+            column.iter_mut().for_each(|value| *value = f64::from(*value as f32));
         }
         lanes
     }

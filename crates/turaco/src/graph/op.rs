@@ -4,10 +4,14 @@
 //! passing for "false".
 
 use serde::{Deserialize, Serialize};
+use turaco_nn::math;
+use turaco_nn::simd::dispatch;
 
 /// Declares an enum of operators, each with its name in source text and its value on numbers.
+///
+/// `fused` marks a value from [`math`], which is slow unless it is compiled for fused multiply-add.
 macro_rules! operators {
-    ($(#[$doc:meta])* $kind:ident($($operand:ident),+) { $($variant:ident $name:literal => $value:expr,)+ }) => {
+    ($(#[$doc:meta])* $kind:ident($($operand:ident),+) { $($variant:ident $name:literal $($fused:ident)? => $value:expr,)+ }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
@@ -22,28 +26,51 @@ macro_rules! operators {
 
             #[inline(always)]
             pub fn apply(self, $($operand: f64),+) -> f64 {
-                match self { $(Self::$variant => $value),+ }
+                match self { $(Self::$variant => operators!(@once $($fused)? => $value)),+ }
+            }
+
+            /// As [`Self::apply`] in each lane. Inside [`dispatch`] the loop becomes vector instructions.
+            #[inline(always)]
+            pub fn apply_each<const N: usize>(self, out: &mut [f64; N], $($operand: &[f64; N]),+) {
+                let at = |lane: usize| ($($operand[lane],)+);
+                operators!(@each self, out, at, ($($operand,)+), $($variant => $value),+)
             }
         }
     };
+    (@once => $value:expr) => { $value };
+    (@once fused => $value:expr) => { fused(#[inline(always)] move || $value) };
+    (@each $op:ident, $out:ident, $at:ident, $operands:pat, $($variant:ident => $value:expr),+) => {
+        match $op {
+            $(Self::$variant => for lane in 0..$out.len() {
+                let $operands = $at(lane);
+                $out[lane] = $value;
+            }),+
+        }
+    };
+}
+
+/// Kept out of line, so that each caller of `apply` does not get a copy of every function.
+#[inline(never)]
+fn fused(value: impl FnOnce() -> f64) -> f64 {
+    dispatch(value)
 }
 
 operators! {
     /// From a number to a number.
     Unary(x) {
         Neg "neg" => -x,
-        Sin "sin" => x.sin(),
-        Cos "cos" => x.cos(),
-        Tan "tan" => x.tan(),
-        Asin "asin" => x.asin(),
-        Acos "acos" => x.acos(),
-        Atan "atan" => x.atan(),
+        Sin "sin" fused => math::sin(x),
+        Cos "cos" fused => math::cos(x),
+        Tan "tan" fused => math::tan(x),
+        Asin "asin" fused => math::asin(x),
+        Acos "acos" fused => math::acos(x),
+        Atan "atan" fused => math::atan(x),
         Sinh "sinh" => x.sinh(),
         Cosh "cosh" => x.cosh(),
-        Tanh "tanh" => x.tanh(),
-        Exp "exp" => x.exp(),
-        Ln "ln" => x.ln(),
-        Log1p "log1p" => x.ln_1p(),
+        Tanh "tanh" fused => math::tanh(x),
+        Exp "exp" fused => math::exp(x),
+        Ln "ln" fused => math::ln(x),
+        Log1p "log1p" fused => math::ln_1p(x),
         Sqrt "sqrt" => x.sqrt(),
         Floor "floor" => x.floor(),
     }
@@ -56,8 +83,8 @@ operators! {
         Sub "-" => a - b,
         Mul "*" => a * b,
         Div "/" => a / b,
-        Pow "^" => a.powf(b),
-        Atan2 "atan2" => a.atan2(b),
+        Pow "^" fused => math::pow(a, b),
+        Atan2 "atan2" fused => math::atan2(a, b),
     }
 }
 

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::jumps::{Jump, find_jumps};
-use super::slopes::run_slopes;
 use super::{Model, Predictor, Request, Score, Spread, Truth, Verdict, evaluate, verdict};
 use crate::eval::{BLOCK, Tape};
 use crate::{Error, Result, Rows};
@@ -62,7 +61,7 @@ fn gradient_error(predictor: &Predictor, exact: &Tape, inputs: &Rows) -> Result<
     let mut truths = Rows::filled(inputs.len(), outputs * width, 0.0);
     let blocks = truths.values_mut().par_chunks_mut(BLOCK * outputs * width);
     blocks.zip(inputs.values().par_chunks(BLOCK * width)).for_each(|(truths, rows)| {
-        run_slopes(exact, rows, width, truths);
+        exact.run_slopes(rows, width, truths);
     });
     let prediction = predictor.predict(&inputs, Request { gradients: true, ..Request::default() })?;
     let guesses = prediction.gradients.unwrap_or_default();

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::network::{Buffers, CompiledNetwork};
 use super::routing::{Routing, UNTRAINED, networks_of};
-use super::slopes::run_slopes;
 use super::{Answer, Model, Truth};
 use crate::eval::Tape;
 use crate::graph::Node;
@@ -278,7 +277,7 @@ impl Predictor {
             let rows = gather(task.inputs, width, members, gathered);
             exact.run_slice(rows, width, &mut buffers.outputs);
             if slopes > 0 {
-                run_slopes(exact, rows, width, &mut buffers.gradients);
+                exact.run_slopes(rows, width, &mut buffers.gradients);
             }
         }
         for (index, &row) in members.iter().enumerate() {

@@ -1,6 +1,6 @@
-//! Derivatives of graph nodes by the inputs, as new nodes or as numbers.
+//! Derivatives of graph nodes by the inputs, as new nodes.
 
-use crate::eval::{BLOCK, Block, Domain, Dual, Tape};
+use crate::eval::{Domain, Dual, Tape};
 use crate::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
 
 /// The derivative of one root by one input column.
@@ -19,22 +19,6 @@ pub(crate) fn write_slopes(tape: &Tape, columns: impl IntoIterator<Item = usize>
         slopes.extend(tangents.filter_map(|(root, tangent)| Some(Slope { root, column, node: tangent.slope? })));
     }
     slopes
-}
-
-/// Writes the derivatives of a tape's roots at some rows as `[row][root][input]`. Unlike [`write_slopes`], this needs
-/// no memory in proportion to the tape, so it suits whole programs.
-pub(crate) fn run_slopes(tape: &Tape, rows: &[f64], width: usize, gradients: &mut [f64]) {
-    let (mut slots, stride) = (Vec::new(), tape.roots() * width);
-    for (rows, gradients) in rows.chunks(BLOCK * width).zip(gradients.chunks_mut(BLOCK * stride)) {
-        for column in 0..width {
-            tape.run_in(&mut Dual { inner: Block { rows, width }, column }, &mut slots);
-            for root in 0..tape.roots() {
-                let slope = tape.root(&slots, root).slope.unwrap_or([0.0; BLOCK]);
-                let cells = gradients[root * width + column..].iter_mut().step_by(stride);
-                cells.zip(slope).for_each(|(cell, slope)| *cell = slope);
-            }
-        }
-    }
 }
 
 /// Evaluates by adding nodes to a graph.

@@ -4,13 +4,15 @@ mod distribution;
 mod domain;
 mod path;
 mod range;
+mod route;
 mod run;
 pub mod signature;
 mod trace;
 
 pub use distribution::Distribution;
 pub use path::{Path, Reach};
-pub use run::{Evaluation, Paths};
+pub use route::Paths;
+pub use run::Evaluation;
 use serde::{Deserialize, Serialize};
 pub use trace::{Decisions, Trace};
 

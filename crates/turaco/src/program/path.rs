@@ -15,6 +15,10 @@ impl Path {
         text.bytes().all(|letter| matches!(letter, b'l' | b'r')).then(|| Self(text.to_owned()))
     }
 
+    pub(super) fn with_capacity(turns: usize) -> Self {
+        Self(String::with_capacity(turns))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

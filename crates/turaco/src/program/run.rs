@@ -1,30 +1,9 @@
 //! Exact evaluation, and the cause when it fails.
 
-use rustc_hash::FxHashMap;
-
-use super::{Path, Program};
+use super::{Paths, Program};
 use crate::eval::{Scalar, Tape};
 use crate::graph::{Logic, Node, NodeId};
 use crate::{Error, Result, Rows};
-
-/// The path of each row, with each distinct path stored once.
-#[derive(Clone, Debug, Default)]
-pub struct Paths {
-    pub distinct: Vec<Path>,
-    /// For each row, an index into `distinct`; nothing where a condition has no value.
-    pub of_row: Vec<Option<u32>>,
-}
-
-impl Paths {
-    pub fn get(&self, row: usize) -> Option<&Path> {
-        self.of_row[row].map(|index| &self.distinct[index as usize])
-    }
-
-    /// A row's path as text, which is empty where it has none.
-    pub fn name(&self, row: usize) -> &str {
-        self.get(row).map_or("", Path::as_str)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Evaluation {
@@ -36,34 +15,13 @@ impl Program {
     /// Outputs and paths. Fails at the first row that has no finite value, and names the expression at fault.
     pub fn run(&self, inputs: &Rows) -> Result<Evaluation> {
         self.check_width(inputs.width())?;
-        let (outputs, paths) = (Tape::new(&self.graph, &self.output_nodes()).run_rows(inputs), self.route(inputs));
-        let failed = |row: usize| paths.of_row[row].is_none() || outputs.row(row).iter().any(|y| !y.is_finite());
+        let (paths, outputs, finite) = self.route_with(inputs, &self.output_nodes());
+        let failed =
+            |row: usize| paths.of_row[row].is_none() || !finite && outputs.row(row).iter().any(|y| !y.is_finite());
         match (0..inputs.len()).find(|&row| failed(row)) {
             Some(row) => Err(self.domain_error(inputs.row(row))),
             None => Ok(Evaluation { outputs, paths }),
         }
-    }
-
-    /// Paths alone, which cost no labels.
-    pub fn route(&self, inputs: &Rows) -> Paths {
-        let truths = Tape::new(&self.graph, &self.routing_nodes()).run_rows(inputs);
-        let (mut paths, mut indices) = (Paths::default(), FxHashMap::<Path, u32>::default());
-        for row in truths.iter() {
-            let turns = row.chunks(2).filter(|site| site[0] != 0.0);
-            let path: Option<Path> = turns.map(|site| (!site[1].is_nan()).then_some(site[1] == 1.0)).collect();
-            paths.of_row.push(path.map(|path| {
-                *indices.entry(path).or_insert_with_key(|path| {
-                    paths.distinct.push(path.clone());
-                    paths.distinct.len() as u32 - 1
-                })
-            }));
-        }
-        paths
-    }
-
-    /// Each site's `reached` and `condition`, in turn.
-    pub fn routing_nodes(&self) -> Vec<NodeId> {
-        self.sites.iter().flat_map(|site| [site.reached, site.condition]).collect()
     }
 
     pub fn check_width(&self, width: usize) -> Result<()> {

@@ -1,7 +1,9 @@
 //! Tests of the library through its public interface, in one binary because linking is slow.
 
+mod eval;
 mod export;
 mod front;
+mod learn;
 #[cfg(feature = "gpu")]
 mod mesa;
 mod model;
