@@ -1,0 +1,69 @@
+"""What the benchmarks share: building and running the Rust side, timing, and Markdown."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+@cache
+def _build(*target: str) -> Path:
+    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", *target]
+    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    built = (message for message in map(json.loads, lines) if message.get("executable"))
+    return next(Path(message["executable"]) for message in built if message["target"]["name"] == target[-1])
+
+
+def turaco() -> Path:
+    """Builds the command, and gives its path."""
+    return _build("--package", "turaco-cli", "--bin", "turaco")
+
+
+def rust_bench(package: str, name: str) -> Path:
+    """Builds `crates/PACKAGE/benches/NAME.rs`, and gives its path."""
+    return _build("--package", package, "--bench", name)
+
+
+def run_json(*command: object) -> Any:
+    """Runs a command in the repository's root, and parses what it prints."""
+    done = subprocess.run([str(word) for word in command], cwd=ROOT, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+def least_seconds(job: Callable[[], object], repeats: int = 5) -> float:
+    """The quickest of several runs, which is the one least disturbed by other work."""
+
+    def once() -> float:
+        start = time.perf_counter()
+        job()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(repeats))
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Holds this thread, and the threads and processes that it starts, to one core. Build before entering it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def section(title: str, method: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints a heading, a paragraph on the method, and a table whose first column names each row."""
+    lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
+    table = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    print(f"## {title}\n\n{method}\n\n{table}\n", flush=True)
