@@ -85,4 +85,10 @@ impl Rows {
         indices.into_iter().for_each(|index| selected.push(self.row(index)));
         selected
     }
+
+    /// The given columns of every row, in the given order.
+    pub fn select_columns(&self, columns: &[usize]) -> Self {
+        let values = self.iter().flat_map(|row| columns.iter().map(|&column| row[column])).collect();
+        Self { values, width: columns.len(), len: self.len }
+    }
 }

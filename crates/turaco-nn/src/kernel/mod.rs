@@ -5,6 +5,7 @@
 
 mod covariance;
 mod descent;
+mod doubt;
 mod evidence;
 mod placed;
 mod posterior;
@@ -13,6 +14,7 @@ mod sparse;
 mod warp;
 
 pub use covariance::{Covariance, Noise, TermShape, knob};
+pub use doubt::Doubt;
 pub use evidence::Tuning;
 pub use placed::{Points, Units};
 pub use posterior::{HeldOut, Posterior};

@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::evidence::{JITTER, Solved};
 use super::placed::{Part, Points, Projected};
-use super::{Covariance, Units};
+use super::{Covariance, Doubt, Units};
 use crate::linalg::{add_product, dot};
 
 /// What a fit on all the other labels makes of one label.
@@ -68,8 +68,8 @@ impl Posterior {
         self.covariance.diagonal(&points).into_iter().enumerate().map(left).collect()
     }
 
-    /// The covariance left between the points, and the least variance that a new label at each could have.
-    pub fn covariances(&self, points: Points<'_>) -> (Mat<f64>, Vec<f64>) {
+    /// What is left to learn at the points, where an error at each counts by its weight.
+    pub fn doubt(&self, points: Points<'_>, weights: Vec<f64>) -> Doubt {
         let points = self.covariance.project(points);
         let explained = self.explained(&points);
         let mut matrix = self.covariance.centre_on(&points).responses(points.count, &points, Part::Whole);
@@ -79,7 +79,7 @@ impl Posterior {
         for column in 0..points.count {
             matrix.col_as_slice_mut(column).iter_mut().for_each(|cell| *cell *= self.solved.scale);
         }
-        (matrix, floors)
+        Doubt::new(matrix, floors, weights)
     }
 
     /// A column for each point, whose square is the variance that the labels explain there.

@@ -25,7 +25,7 @@ pub(super) fn within_caps(weights: &[f64], caps: &[usize], total: usize) -> Vec<
 }
 
 /// Counts that sum to `total`, each within 1 of its due and equal to it on average. Some weight is positive.
-pub(super) fn at_random(weights: &[f64], total: usize, generator: &mut Generator) -> Vec<usize> {
+pub(crate) fn at_random(weights: &[f64], total: usize, generator: &mut Generator) -> Vec<usize> {
     let (sum, offset) = (weights.iter().sum::<f64>(), generator.random::<f64>());
     let (mut passed, mut given) = (0.0, 0);
     let count = |weight: &f64| {

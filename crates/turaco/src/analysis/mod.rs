@@ -2,7 +2,7 @@
 //!
 //! None of this costs a label: it evaluates conditions, and bounds the outputs without computing them on any row.
 
-mod apportion;
+pub(crate) mod apportion;
 mod census;
 mod complexity;
 mod cover;
@@ -14,6 +14,7 @@ mod points;
 mod rejection;
 mod routing;
 mod search;
+pub mod shape;
 mod survey;
 mod weights;
 mod workload;

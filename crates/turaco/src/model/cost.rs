@@ -32,7 +32,7 @@ impl Model {
 impl Program {
     /// Operations that the exact program takes, in the unit of [`Model::cost`], with both sides of each branch.
     pub fn cost(&self) -> u64 {
-        nodes_cost(&self.graph, &self.output_nodes())
+        cone_cost(&self.graph, &self.output_nodes())
     }
 
     /// The most that a model with this many regions spends on a row before it reaches a network.
@@ -49,7 +49,7 @@ impl Network {
             Link::Identity => 2,
             Link::Exp | Link::NegativeExp => 3 + ELEMENTARY,
         });
-        nodes_cost(graph, &self.inputs) + self.body.cost() + links.sum::<u64>()
+        cone_cost(graph, &self.inputs) + self.body.cost() + links.sum::<u64>()
     }
 }
 
@@ -65,7 +65,7 @@ impl Body {
 
 fn routing_cost(program: &Program, conditions: &[NodeId]) -> u64 {
     let roots: Vec<NodeId> = conditions.iter().copied().chain(program.constraint).collect();
-    2 * program.inputs.len() as u64 + nodes_cost(&program.graph, &roots)
+    2 * program.inputs.len() as u64 + cone_cost(&program.graph, &roots)
 }
 
 fn mlp_cost(mlp: &Mlp) -> u64 {
@@ -87,7 +87,12 @@ fn term_cost(term: &Term) -> u64 {
     term.weights.len() as u64 * (powers + 3 * term.radial.len() as u64 + profile + 1) + 2
 }
 
-fn nodes_cost(graph: &Graph, roots: &[NodeId]) -> u64 {
+fn cone_cost(graph: &Graph, roots: &[NodeId]) -> u64 {
+    nodes_cost(graph, graph.cone(roots, |id| graph.folded(id)))
+}
+
+/// Operations of these nodes alone, without their operands.
+pub(crate) fn nodes_cost(graph: &Graph, nodes: impl IntoIterator<Item = NodeId>) -> u64 {
     let cost = |id| match graph.folded(id) {
         Node::Input(_) | Node::Number(_) | Node::Truth(_) => 0,
         Node::Compare(..) | Node::Logic(..) | Node::Not(_) | Node::Select(..) => 1,
@@ -98,5 +103,5 @@ fn nodes_cost(graph: &Graph, roots: &[NodeId]) -> u64 {
         | Node::Binary(Binary::Atan2, ..) => ELEMENTARY,
         Node::Binary(Binary::Pow, ..) => 2 * ELEMENTARY,
     };
-    graph.cone(roots, |id| graph.folded(id)).into_iter().map(cost).sum()
+    nodes.into_iter().map(cost).sum()
 }

@@ -15,6 +15,7 @@ mod tensors;
 mod verdict;
 
 pub use assess::{Assessment, assess};
+pub(crate) use cost::nodes_cost;
 pub use format::FORMAT;
 pub use jumps::Jump;
 pub use predict::{Flag, Prediction, Predictor, Request};
