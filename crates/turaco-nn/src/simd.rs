@@ -24,6 +24,18 @@ pub fn dispatch<R>(job: impl FnOnce() -> R) -> R {
     Arch::new().dispatch(job)
 }
 
+/// Asks for the cache line that holds `value`, without waiting for it.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and the instruction reads nothing into the program.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
+
 /// Each instruction set that this processor has, so that tests reach the ones that dispatch passes over.
 #[cfg(test)]
 pub(crate) fn available() -> Vec<Arch> {

@@ -55,7 +55,7 @@ impl Tape {
         for (rows, gradients) in rows.chunks(BLOCK * width).zip(gradients.chunks_mut(BLOCK * stride)) {
             gradients.fill(0.0);
             for column in 0..width {
-                self.run_in(&mut Dual { inner: Block { rows, width }, column }, &mut slots);
+                self.run_in(&mut Dual { inner: Block::new(rows, width), column }, &mut slots);
                 for root in 0..self.roots() {
                     if let Some(slope) = &self.root(&slots, root).slope {
                         slope.scatter(&mut gradients[root * width + column..], stride, rows.len() / width);
@@ -75,9 +75,8 @@ impl Tape {
     ) {
         let mut slots = LANES.take();
         for first in (0..count).step_by(BLOCK) {
-            let count = BLOCK.min(count - first);
-            self.run_block(&mut Block { rows: &rows[first * width..][..count * width], width }, &mut slots);
-            visit(first, count, &slots);
+            self.run_block(&mut Block::new(&rows[first * width..count * width], width), &mut slots);
+            visit(first, BLOCK.min(count - first), &slots);
         }
         LANES.set(slots);
     }

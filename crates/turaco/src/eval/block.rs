@@ -3,16 +3,26 @@
 //! Every lane gets the very bits that [`Scalar`](super::Scalar) gives, so a row's path never depends on its neighbours.
 
 use turaco_nn::math::{self, TRIGONOMETRIC_REACH};
-use turaco_nn::simd::dispatch;
+use turaco_nn::simd::{dispatch, prefetch};
 
 use super::Domain;
 use super::lanes::{BLOCK, Column, Lanes, Truths};
-use crate::graph::{Binary, Comparison, Logic, Unary};
+use crate::graph::{Binary, Comparison, Logic, NodeId, Unary};
 
 /// Evaluates at up to [`BLOCK`] rows. Lanes past the last row repeat the first.
 pub(crate) struct Block<'a> {
-    pub rows: &'a [f64],
-    pub width: usize,
+    rows: &'a [f64],
+    width: usize,
+    /// What is left to prefetch of the next block's rows.
+    ahead: &'a [f64],
+}
+
+impl<'a> Block<'a> {
+    /// Takes the first [`BLOCK`] of the rows, or all of them if there are fewer.
+    pub fn new(rows: &'a [f64], width: usize) -> Self {
+        let (rows, rest) = rows.split_at(rows.len().min(BLOCK * width));
+        Self { rows, width, ahead: &rest[..rest.len().min(BLOCK * width)] }
+    }
 }
 
 /// Runs `$body` with the best vector instructions, on a column `$out` that it must fill.
@@ -31,13 +41,26 @@ macro_rules! column {
 impl Domain for Block<'_> {
     type Value = Lanes;
 
+    /// Inputs are read across the rows, which the processor does not foresee. So each step fetches a few lines of the
+    /// next block, and they arrive while it computes.
+    #[inline]
+    fn enter(&mut self, _: NodeId) {
+        const LINE: usize = 8;
+        if let Some((lines, rest)) = self.ahead.split_first_chunk::<{ 3 * LINE }>() {
+            lines.iter().step_by(LINE).for_each(prefetch);
+            self.ahead = rest;
+        }
+    }
+
     fn input(&mut self, index: usize) -> Lanes {
         let (mut column, cells, width) = (Column::stale(), &self.rows[index..], self.width);
         let out: &mut [f64; BLOCK] = &mut column;
-        if self.rows.len() < BLOCK * width {
+        if self.rows.len() == BLOCK * width {
+            (0..BLOCK).for_each(|lane| out[lane] = cells[lane * width]);
+        } else {
             out.fill(cells[0]);
+            out.iter_mut().zip(cells.iter().step_by(width)).for_each(|(out, cell)| *out = *cell);
         }
-        out.iter_mut().zip(cells.iter().step_by(width)).for_each(|(out, cell)| *out = *cell);
         Lanes::Numbers(column)
     }
 

@@ -17,7 +17,8 @@ impl Routine {
         let mut outputs = Rows::filled(inputs.len(), results, 0.0);
         let blocks = outputs.values_mut().par_chunks_mut(BLOCK * results);
         blocks.zip(inputs.values().par_chunks(BLOCK * width)).for_each(|(outputs, rows)| {
-            for (result, lanes) in self.run(&mut Rounded { inner: Block { rows, width }, precision }).iter().enumerate()
+            for (result, lanes) in
+                self.run(&mut Rounded { inner: Block::new(rows, width), precision }).iter().enumerate()
             {
                 lanes.scatter(&mut outputs[result..], results, rows.len() / width);
             }

@@ -165,5 +165,8 @@ fn evaluate(rows: &Rows, write: impl FnOnce(&mut Graph, &[NodeId]) -> Vec<NodeId
     let mut graph = Graph::default();
     let columns: Vec<NodeId> = (0..rows.width() as u32).map(|column| graph.push(Node::Input(column))).collect();
     let roots = write(&mut graph, &columns);
-    Tape::new(&graph, &roots).run_rows(rows)
+    // On this thread: one that waited for others could take up another network's training and hold this one up.
+    let mut values = Rows::filled(rows.len(), roots.len(), 0.0);
+    Tape::new(&graph, &roots).run_slice(rows.values(), rows.width(), values.values_mut());
+    values
 }

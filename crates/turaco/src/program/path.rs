@@ -15,10 +15,6 @@ impl Path {
         text.bytes().all(|letter| matches!(letter, b'l' | b'r')).then(|| Self(text.to_owned()))
     }
 
-    pub(super) fn with_capacity(turns: usize) -> Self {
-        Self(String::with_capacity(turns))
-    }
-
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -35,9 +31,9 @@ impl Path {
 
 impl FromIterator<bool> for Path {
     fn from_iter<I: IntoIterator<Item = bool>>(turns: I) -> Self {
-        let mut path = Self::default();
-        turns.into_iter().for_each(|holds| path.push(holds));
-        path
+        // As bytes, since pushing characters would branch on every turn.
+        let letters = turns.into_iter().map(|holds| if holds { b'l' } else { b'r' }).collect();
+        Self(String::from_utf8(letters).expect("the letters are ASCII"))
     }
 }
 

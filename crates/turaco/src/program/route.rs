@@ -124,12 +124,14 @@ fn look_up(keys: &[u64], words: usize, known: &mut FxHashMap<Box<[u64]>, u32>, p
 }
 
 fn spell(key: &[u64]) -> Path {
-    let mut path = Path::with_capacity(key.iter().map(|word| word.count_ones() as usize).sum());
-    for mut word in key.iter().copied() {
-        while word != 0 {
-            path.push(word.trailing_zeros() % 2 == 0);
-            word &= word - 1;
+    let (mut words, mut word) = (key.iter(), 0u64);
+    let turn = |_| {
+        while word == 0 {
+            word = *words.next().expect("each turn has a bit");
         }
-    }
-    path
+        let holds = word.trailing_zeros().is_multiple_of(2);
+        word &= word - 1;
+        holds
+    };
+    (0..key.iter().map(|word| word.count_ones()).sum::<u32>()).map(turn).collect()
 }

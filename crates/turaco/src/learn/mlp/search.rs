@@ -8,7 +8,7 @@ use crate::learn::scaling::Scaling;
 use crate::{Error, Result};
 
 const DEEPEST: usize = 3;
-/// The weights that each rung of the ladder allows, besides those that read the inputs past the fourth.
+/// The weights that each rung of the ladder allows, counting only four inputs and one output.
 const RUNGS: [usize; 10] = [25, 60, 140, 300, 620, 1300, 2800, 6000, 13_000, 28_000];
 /// The part of the budget that the ladder may use. The rest goes to the winner.
 const LADDER_SHARE: f64 = 0.6;
@@ -74,15 +74,17 @@ impl Search<'_, '_> {
                 best = self.polish(best, LADDER_SHARE)?;
             }
             // The first rungs may be too small to show that a hard function can be learnt at all.
-            idle = if best.error < PROGRESS * before || rung < 3 { 0 } else { idle + 1 };
+            let telling = rung >= 3 && !is_bottleneck(&self.shape(weights, 2));
+            idle = if telling && best.error >= PROGRESS * before { idle + 1 } else { 0 };
         }
         Ok(best)
     }
 
     /// The widest network of this depth within a rung and the limit on cost.
     fn shape(&self, weights: usize, depth: usize) -> Vec<usize> {
-        // Many inputs must not crowd out the hidden layers on the small rungs.
-        let fits = |widths: &Vec<usize>| count_weights(widths) - widths[0].saturating_sub(4) * widths[1] <= weights;
+        // Many inputs or outputs must not crowd out the hidden layers on the small rungs.
+        let fits =
+            |widths: &Vec<usize>| count_weights(&[&[widths[0].min(4)], &widths[1..=depth], &[1]].concat()) <= weights;
         let shapes: Vec<_> = (2..).map(|width| self.scaling.widths(width, depth)).take_while(fits).collect();
         let within = shapes.partition_point(|widths| self.trainer.excess_cost(&self.scaling, widths).is_none());
         self.scaling.widths(within + 1, depth)
@@ -152,6 +154,11 @@ impl Search<'_, '_> {
     fn left(&self, share: f64) -> f64 {
         share * self.trainer.budget - self.trainer.spent
     }
+}
+
+/// Whether the hidden layers are too narrow to carry even a linear map.
+fn is_bottleneck(widths: &[usize]) -> bool {
+    widths[1] < widths[0].min(widths[widths.len() - 1])
 }
 
 /// The newer must win by more than chance would give it, since it is the larger.
