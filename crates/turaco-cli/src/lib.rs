@@ -1,5 +1,6 @@
 //! The `turaco` command, as a library so that the Python package can install the same one.
 
+mod analysis_options;
 mod commands;
 mod console;
 mod interrupt;

@@ -1,5 +1,6 @@
 //! The command line, with one file for each command.
 
+mod analyze;
 mod completions;
 mod export;
 mod predict;
@@ -43,6 +44,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Analyze(analyze::Args),
     Predict(predict::Args),
     Export(export::Args),
     Completions(completions::Args),
@@ -56,6 +58,7 @@ impl Cli {
         }
         match &self.command {
             Command::Run(args) => args.run(console),
+            Command::Analyze(args) => args.run(console),
             Command::Predict(args) => args.run(console),
             Command::Export(args) => args.run(console),
             Command::Completions(args) => args.run(console),

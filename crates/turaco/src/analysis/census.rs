@@ -78,7 +78,7 @@ impl Census {
                 };
                 let place = places[distinct as usize].get_or_insert_with(|| {
                     let path = &batch.paths.distinct[distinct as usize];
-                    let is_wanted = path.as_str().starts_with(start.as_str());
+                    let is_wanted = path.starts_with(start);
                     is_wanted.then(|| *indices.entry(path.clone()).or_insert_with(|| census.open(path, row)))
                 });
                 if let Some(sighting) = place.map(|place| &mut census.sightings[place]) {

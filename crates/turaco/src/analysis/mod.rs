@@ -8,6 +8,7 @@ mod complexity;
 mod cover;
 mod draw;
 mod interval;
+mod listing;
 mod options;
 mod plan;
 mod points;
@@ -20,6 +21,7 @@ mod weights;
 mod workload;
 
 pub use complexity::{Divergence, Measure};
+pub use listing::{ListedPath, Listing};
 pub use options::AnalysisOptions;
 pub use plan::{Plan, Strategy, Stratum};
 pub use points::Design;
@@ -35,6 +37,8 @@ use crate::{Error, Monitor, Program, Result};
 /// Nodes to spend on describing paths one by one, and the fewest and most paths that are described.
 const LISTING_WORK: usize = 1 << 23;
 const LISTED_PATHS: (usize, usize) = (16, 4096);
+/// Where some paths go unlisted anyway, only this many are described.
+const LISTED_IN_A_CROWD: usize = 64;
 /// With no more paths than this, each one's region is also cut down by its conditions.
 const TIGHTENED_PATHS: usize = 256;
 
@@ -117,6 +121,7 @@ pub fn analyze(program: &Program, options: &AnalysisOptions, monitor: &dyn Monit
     }
 
     let most = (LISTING_WORK / (1 + program.graph.len() + inputs.len())).clamp(LISTED_PATHS.0, LISTED_PATHS.1);
+    let most = if unlisted > 0.0 || weights.len() > most { most.min(LISTED_IN_A_CROWD) } else { most };
     weights.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     let named = if is_weighted_by_hand { weights.partition_point(|(_, weight)| *weight > 0.0) } else { 0 };
     unlisted += weights.drain(most.max(named).min(weights.len())..).map(|(_, weight)| weight).sum::<f64>();

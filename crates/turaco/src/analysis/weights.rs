@@ -1,6 +1,6 @@
 //! Frequencies given by hand, on the command line or in a program's side file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::AnalysisOptions;
 use super::routing::Routing;
@@ -23,7 +23,7 @@ pub(super) fn apply(
         return Ok(false);
     }
     let mut weights = BTreeMap::<Path, f64>::new();
-    let mut named = std::collections::BTreeSet::new();
+    let mut named = BTreeSet::new();
     for (path, weight) in given {
         let refuse = |problem: &str| Error::Options(format!("the path `{path}` is given a frequency, but {problem}"));
         if !(weight.is_finite() && *weight >= 0.0) {
@@ -57,9 +57,7 @@ pub(super) fn apply(
     }
     (survey.weights, survey.unlisted, survey.unseen.doubt) = (weights.into_iter().collect(), 0.0, 0.0);
     survey.unseen.absent.retain(|absent| {
-        !named
-            .iter()
-            .any(|path| path.as_str().starts_with(absent.start.as_str()) && survey.population.sighting(path).is_some())
+        !named.iter().any(|path| path.starts_with(&absent.start) && survey.population.sighting(path).is_some())
     });
     Ok(true)
 }

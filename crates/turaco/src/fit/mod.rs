@@ -69,7 +69,9 @@ pub fn fit(
         (Some(budget), ..) => budget,
         (_, _, Some(_)) => TARGET_BUDGET,
         _ => {
-            return Err(Error::Options("say how many labels to spend with --budget, or give --target-error".to_owned()));
+            return Err(Error::Options(
+                "say how many labels to spend with --budget, or give --target-error".to_owned(),
+            ));
         }
     };
     let planned = if options.target_error.is_some() { budget.min(TARGET_PLAN) } else { budget };

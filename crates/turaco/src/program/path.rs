@@ -24,6 +24,10 @@ impl Path {
         self.0.bytes().map(|letter| letter == b'l')
     }
 
+    pub fn starts_with(&self, start: &Self) -> bool {
+        self.0.starts_with(&start.0)
+    }
+
     pub fn push(&mut self, holds: bool) {
         self.0.push(if holds { 'l' } else { 'r' });
     }

@@ -1,5 +1,6 @@
 //! Tests of the library through its public interface, in one binary because linking is slow.
 
+mod analysis;
 mod eval;
 mod export;
 mod front;

@@ -1,1 +1,188 @@
+//! The bound against series computed another way: by Cauchy's integral, from values at complex points.
 
+use std::f64::consts::{FRAC_PI_2, TAU};
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::calculus;
+use super::sound::{Axis, Sound};
+use crate::Program;
+use crate::graph::{Binary, Graph, Node, NodeId, Unary};
+use crate::program::{Decisions, Output};
+use crate::random::{self, Generator};
+
+/// Points on each input's circle. Higher terms fold onto lower ones, which can only lower the tilde found.
+const POINTS: usize = 24;
+
+#[derive(Clone, Copy)]
+struct Complex(f64, f64);
+
+const ONE: Complex = Complex(1.0, 0.0);
+const I: Complex = Complex(0.0, 1.0);
+
+impl Complex {
+    fn add(self, factor: f64, other: Self) -> Self {
+        Self(self.0 + factor * other.0, self.1 + factor * other.1)
+    }
+
+    fn mul(self, other: Self) -> Self {
+        Self(self.0 * other.0 - self.1 * other.1, self.0 * other.1 + self.1 * other.0)
+    }
+
+    fn scale(self, factor: f64) -> Self {
+        self.mul(Self(factor, 0.0))
+    }
+
+    fn div(self, other: Self) -> Self {
+        self.mul(Self(other.0, -other.1)).scale(other.abs().powi(-2))
+    }
+
+    fn abs(self) -> f64 {
+        self.0.hypot(self.1)
+    }
+
+    fn exp(self) -> Self {
+        Self(self.1.cos(), self.1.sin()).scale(self.0.exp())
+    }
+
+    fn ln(self) -> Self {
+        Self(self.abs().ln(), self.1.atan2(self.0))
+    }
+
+    fn unary(self, op: Unary, centre: f64) -> Self {
+        let of = |z: Self, op| z.unary(op, centre);
+        let turned = self.mul(I);
+        match op {
+            Unary::Neg => self.scale(-1.0),
+            Unary::Exp => self.exp(),
+            Unary::Ln => self.ln(),
+            Unary::Log1p => self.add(1.0, ONE).ln(),
+            Unary::Sqrt => self.ln().scale(0.5).exp(),
+            Unary::Sinh => self.exp().add(-1.0, self.scale(-1.0).exp()).scale(0.5),
+            Unary::Cosh => self.exp().add(1.0, self.scale(-1.0).exp()).scale(0.5),
+            Unary::Tanh => of(self, Unary::Sinh).div(of(self, Unary::Cosh)),
+            Unary::Sin => of(turned, Unary::Sinh).div(I),
+            Unary::Cos => of(turned, Unary::Cosh),
+            Unary::Tan => of(turned, Unary::Tanh).div(I),
+            Unary::Atan => ONE.add(1.0, turned).ln().add(-1.0, ONE.add(-1.0, turned).ln()).div(I.scale(2.0)),
+            Unary::Asin => turned.add(1.0, of(ONE.add(-1.0, self.mul(self)), Unary::Sqrt)).ln().div(I),
+            Unary::Acos => ONE.scale(FRAC_PI_2).add(-1.0, of(self, Unary::Asin)),
+            Unary::Floor => ONE.scale(centre),
+        }
+    }
+
+    /// `centre` is the result at the centre, and `sign` that of the first operand there. They choose the branch.
+    fn binary(self, op: Binary, other: Self, centre: f64, sign: f64) -> Self {
+        match op {
+            Binary::Add => self.add(1.0, other),
+            Binary::Sub => self.add(-1.0, other),
+            Binary::Mul => self.mul(other),
+            Binary::Div => self.div(other),
+            Binary::Pow => self.scale(sign).ln().mul(other).exp().scale(centre.signum()),
+            Binary::Atan2 => {
+                let side = |sign: f64| other.add(sign, self.mul(I)).mul(I.scale(-sign * centre).exp()).ln();
+                side(1.0).add(-1.0, side(-1.0)).div(I.scale(2.0)).add(centre, ONE)
+            }
+        }
+    }
+}
+
+fn evaluate(graph: &Graph, axes: &[Axis], point: [Complex; 2]) -> Complex {
+    let mut values: Vec<(Complex, f64)> = Vec::new();
+    for id in graph.ids() {
+        let at = |id: NodeId| values[id.index()];
+        values.push(match graph.folded(id) {
+            Node::Input(column) => {
+                let Axis { centre, scale, is_logarithmic } = axes[column as usize];
+                let line = Complex(centre, 0.0).add(scale, point[column as usize]);
+                if is_logarithmic { (line.exp(), centre.exp()) } else { (line, centre) }
+            }
+            Node::Number(number) => (Complex(number.value(), 0.0), number.value()),
+            Node::Unary(op, x) => (at(x).0.unary(op, op.apply(at(x).1)), op.apply(at(x).1)),
+            Node::Binary(op, a, b) => {
+                let centre = op.apply(at(a).1, at(b).1);
+                (at(a).0.binary(op, at(b).0, centre, at(a).1.signum()), centre)
+            }
+            node => unreachable!("{node:?}"),
+        });
+    }
+    values[graph.len() - 1].0
+}
+
+/// The sum of degree times |coefficient|, and the function's greatest magnitude, which sets the rounding error.
+fn tilde_slope(graph: &Graph, axes: &[Axis]) -> (f64, f64) {
+    let roots: Vec<Complex> = (0..POINTS).map(|k| I.scale(TAU * k as f64 / POINTS as f64).exp()).collect();
+    let transform = |values: Vec<Complex>| -> Vec<Complex> {
+        let term = |k: usize, j: usize| values[j].div(roots[j * k % POINTS]);
+        (0..POINTS)
+            .map(|k| (0..POINTS).fold(Complex(0.0, 0.0), |sum, j| sum.add(1.0 / POINTS as f64, term(k, j))))
+            .collect()
+    };
+    let along = |&x: &Complex| transform(roots.iter().map(|&y| evaluate(graph, axes, [x, y])).collect());
+    let rows: Vec<Vec<Complex>> = roots.iter().map(along).collect();
+    let (mut slope, mut size) = (0.0, 0.0);
+    for j in 0..POINTS {
+        for (i, coefficient) in transform(rows.iter().map(|row| row[j]).collect()).into_iter().enumerate() {
+            slope += (i + j) as f64 * coefficient.abs();
+            size += coefficient.abs();
+        }
+    }
+    (slope, size)
+}
+
+fn bound(graph: &Graph, axes: &[Axis], keep: usize) -> Option<f64> {
+    let outputs = vec![Output { name: "y".into(), node: NodeId(graph.len() as u32 - 1) }];
+    let program = Program { graph: graph.clone(), outputs, ..Program::default() };
+    let sizes = calculus::sizes(Sound { axes, primes: &[2, 3], keep }, &program, &Decisions::default()).ok()?;
+    Some(sizes[0].variation.slope)
+}
+
+fn random_graph(generator: &mut Generator) -> Graph {
+    let mut graph = Graph::default();
+    let mut nodes = vec![graph.push(Node::Input(0)), graph.push(Node::Input(1))];
+    nodes.extend([-1.5, 0.4, 2.0, 3.0].map(|value| graph.number(value)));
+    nodes.reverse();
+    for _ in 0..generator.random_range(1..8) {
+        let (last, other) = (nodes[nodes.len() - generator.random_range(1..=2)], *nodes.choose(generator).unwrap());
+        nodes.push(match generator.random_range(0..5) {
+            0 | 1 => graph.unary(*Unary::ALL.choose(generator).unwrap(), last),
+            2 | 3 => graph.binary(*Binary::ALL.choose(generator).unwrap(), last, other),
+            _ => graph.binary(*Binary::ALL.choose(generator).unwrap(), other, last),
+        });
+    }
+    graph
+}
+
+#[test]
+fn the_bound_is_never_below_the_series() {
+    let (mut generator, mut bounded) = (random::generator(1, "tilde"), 0);
+    for _ in 0..2000 {
+        let graph = random_graph(&mut generator);
+        let axes = [0, 1].map(|_| Axis {
+            centre: generator.random_range(-1.0..1.5),
+            scale: generator.random_range(0.1..0.8f64).powi(2),
+            is_logarithmic: generator.random_bool(0.25),
+        });
+        let (series, size) = tilde_slope(&graph, &axes);
+        for bound in [0, 4, 24].into_iter().filter_map(|keep| bound(&graph, &axes, keep)).filter(|_| series.is_finite())
+        {
+            let nodes: Vec<Node> = graph.ids().map(|id| graph.folded(id)).collect();
+            assert!(bound >= series - 1e-9 * (1.0 + size), "{bound} < {series} for {nodes:?} about {axes:?}");
+            bounded += 1;
+        }
+    }
+    assert!(bounded > 3000, "only {bounded} cases had a bound");
+}
+
+#[test]
+fn the_bound_is_tight_for_each_function_of_one_input() {
+    let axes = [Axis { centre: 0.5, scale: 0.2, is_logarithmic: false }; 2];
+    for &op in Unary::ALL {
+        let mut graph = Graph::default();
+        let x = graph.push(Node::Input(0));
+        graph.unary(op, x);
+        let (bound, series) = (bound(&graph, &axes, 24).unwrap(), tilde_slope(&graph, &axes).0);
+        assert!((bound - series).abs() < 1e-3 * series + 1e-9, "{op:?}: {bound} is not {series}");
+    }
+}

@@ -55,6 +55,8 @@ pub enum Absence {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AbsentPaths {
     pub start: Path,
+    /// Whether no branch follows, so that this is one path.
+    pub is_whole: bool,
     pub reason: Absence,
 }
 
@@ -223,7 +225,8 @@ impl<'a> Search<'a> {
     }
 
     fn record(&mut self, start: Path, reason: Absence, doubt: f64) {
-        self.unseen.absent.push(AbsentPaths { start, reason });
+        let is_whole = self.routing.program.decide(&start).is_some_and(|decisions| decisions.next.is_none());
+        self.unseen.absent.push(AbsentPaths { start, is_whole, reason });
         self.unseen.doubt += doubt;
     }
 

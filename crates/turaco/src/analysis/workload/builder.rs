@@ -22,6 +22,8 @@ const MOST_PATHS: usize = 1 << 14;
 const MOST_LETTERS: usize = 1 << 24;
 /// One distinct row in this many is held out for testing, in a path that has at least twice as many.
 const TEST_EVERY: usize = 5;
+/// Past this many paths with fewer rows than that, they hold rows out as one.
+const FEW_SMALL_PATHS: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -109,6 +111,8 @@ impl<'a> WorkloadBuilder<'a> {
             if width == 0 { Rows::filled(self.entries.len(), 0, 0.0) } else { Rows::from_values(self.values, width) };
         let mut slots = vec![Vec::new(); self.groups.len()];
         self.entries.iter().enumerate().for_each(|(slot, entry)| slots[entry.group].push(slot));
+        let is_crowded = self.groups.iter().filter(|group| group.count < 2 * TEST_EVERY).count() > FEW_SMALL_PATHS;
+        let mut rank_among_small = 0;
         for (group, mut slots) in self.groups.iter_mut().zip(slots) {
             let weight = group.count as f64 / slots.len() as f64;
             let bits = |slot: usize| rows.row(slot).iter().map(|value| (value + 0.0).to_bits());
@@ -123,9 +127,12 @@ impl<'a> WorkloadBuilder<'a> {
                 slots.chunk_by(|&a, &b| !self.is_table && bits(a).eq(bits(b))).map(member).collect();
             // A row that repeats often has a small key, so it comes first and is not held out.
             members.sort_unstable_by_key(|member| key(member.slot));
-            let has_enough = !self.is_table && members.len() >= 2 * TEST_EVERY;
-            for (rank, member) in (1..).zip(members) {
-                if has_enough && rank % TEST_EVERY == 0 { &mut group.test } else { &mut group.training }.push(member);
+            group.is_small = members.len() < 2 * TEST_EVERY;
+            let holds_out = !self.is_table && (!group.is_small || is_crowded);
+            let rank = if group.is_small { &mut rank_among_small } else { &mut 0 };
+            for member in members {
+                *rank += 1;
+                if holds_out && *rank % TEST_EVERY == 0 { &mut group.test } else { &mut group.training }.push(member);
             }
         }
         Ok(Workload { groups: self.groups, rows, given: self.given, sites: self.program.sites.len() })
@@ -145,7 +152,7 @@ impl<'a> WorkloadBuilder<'a> {
         }
         *self.indices.entry(name).or_insert_with_key(|path| {
             let extent = vec![Interval::EMPTY; self.program.inputs.len()];
-            self.groups.push(Group { path: path.clone(), count: 0, extent, training: Vec::new(), test: Vec::new() });
+            self.groups.push(Group { path: path.clone(), extent, ..Group::default() });
             self.thresholds.push(u64::MAX);
             self.groups.len() - 1
         })

@@ -24,7 +24,7 @@ pub(super) struct Member {
 }
 
 /// The rows of one path.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Group {
     /// Nothing for the one group that takes all paths past the most that are told apart.
     pub path: Option<Path>,
@@ -33,6 +33,8 @@ pub(super) struct Group {
     pub extent: Vec<Interval>,
     training: Vec<Member>,
     test: Vec<Member>,
+    /// Whether it has too few distinct rows to hold some out by itself.
+    is_small: bool,
 }
 
 impl Group {
@@ -119,8 +121,8 @@ impl Workload {
         drawn
     }
 
-    /// `count` rows with each group at its weight. They repeat if few were held out, and a group with none held out
-    /// lends its training rows.
+    /// `count` rows with each group at its weight. They repeat if few were held out, and small groups with none held
+    /// out lend their training rows.
     pub(super) fn test_members(
         &self,
         weight: impl Fn(&Group) -> f64,
@@ -128,11 +130,19 @@ impl Workload {
         generator: &mut Generator,
     ) -> Vec<Member> {
         let (mut members, mut weights) = (Vec::new(), Vec::new());
-        for group in &self.groups {
-            let offered = if group.test.is_empty() { &group.training } else { &group.test };
-            let scale = weight(group) / offered.iter().map(|member| member.weight).sum::<f64>();
-            members.extend_from_slice(offered);
-            weights.extend(offered.iter().map(|member| member.weight * scale));
+        let wanted = self.groups.iter().filter(|group| weight(group) > 0.0);
+        let (small, large): (Vec<&Group>, Vec<&Group>) = wanted.partition(|group| group.is_small);
+        for groups in large.chunks(1).chain([&small[..]]) {
+            let has_test = groups.iter().any(|group| !group.test.is_empty());
+            let first = weights.len();
+            for group in groups {
+                let (offered, scale) =
+                    (if has_test { &group.test } else { &group.training }, weight(group) / group.count as f64);
+                members.extend_from_slice(offered);
+                weights.extend(offered.iter().map(|member| member.weight * scale));
+            }
+            let scale = groups.iter().map(|group| weight(group)).sum::<f64>() / weights[first..].iter().sum::<f64>();
+            weights[first..].iter_mut().for_each(|weight| *weight *= scale);
         }
         let counts = at_random(&weights, count, generator);
         members.into_iter().zip(counts).flat_map(|(member, count)| std::iter::repeat_n(member, count)).collect()

@@ -19,7 +19,7 @@ fn run(program: &Program, row: &[f64]) -> (Vec<f64>, String) {
 }
 
 #[track_caller]
-fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64) {
+pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64) {
     let close = |(a, e): (&f64, &f64)| (a - e).abs() <= tolerance * e.abs().max(1.0);
     assert!(actual.len() == expected.len() && actual.iter().zip(expected).all(close), "{actual:?} is not {expected:?}");
 }
@@ -30,7 +30,7 @@ fn assert_refused(result: turaco::Result<Program>, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} is not in:\n{message}");
 }
 
-fn parse(text: &str) -> Program {
+pub fn parse(text: &str) -> Program {
     turaco::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
@@ -47,7 +47,7 @@ fn assert_gives(program: &Program, row: &[f64], outputs: &[f64], tolerance: f64)
     assert_eq!(run(&parse(&turaco::front::print_program(program)), row).0, actual);
 }
 
-fn example(name: &str) -> Program {
+pub fn example(name: &str) -> Program {
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
     turaco::front::load(&path, None, &turaco::Silent).unwrap_or_else(|error| panic!("{error}"))
 }
