@@ -15,7 +15,10 @@ impl Rows {
     }
 
     pub fn filled(len: usize, width: usize, value: f64) -> Self {
-        Self { values: vec![value; len * width], width, len }
+        let values = vec![value; len * width];
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&values);
+        Self { values, width, len }
     }
 
     /// # Panics
@@ -90,5 +93,18 @@ impl Rows {
     pub fn select_columns(&self, columns: &[usize]) -> Self {
         let values = self.iter().flat_map(|row| columns.iter().map(|&column| row[column])).collect();
         Self { values, width: columns.len(), len: self.len }
+    }
+}
+
+/// Zeros are not touched until they are written, and a fault for every 4 kB then costs as much as a cheap program does.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(values: &[f64]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = values.as_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies within the slice, and this advice changes no contents. It may be refused harmlessly.
+        unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
     }
 }

@@ -94,9 +94,20 @@ impl Domain for Block<'_> {
     fn binary(&mut self, op: Binary, a: &Lanes, b: &Lanes) -> Lanes {
         let (a, b) = (a.numbers(), b.numbers());
         column!(|out| {
-            let square = op == Binary::Pow && mask(b, |exponent| exponent != 2.0) == 0;
-            let (op, b) = if square { (Binary::Mul, a) } else { (op, b) };
-            op.apply_each(out, a, b);
+            let base = a[0];
+            if op == Binary::Pow && mask(b, |exponent| exponent != 2.0) == 0 {
+                Binary::Mul.apply_each(out, a, a);
+            } else if op == Binary::Pow && mask(a, |other| other.to_bits() != base.to_bits()) == 0 {
+                // The compiler takes the logarithm of a constant base out of the loop.
+                each(
+                    out,
+                    b,
+                    #[inline(always)]
+                    |exponent| math::pow(base, exponent),
+                );
+            } else {
+                op.apply_each(out, a, b);
+            }
         })
     }
 

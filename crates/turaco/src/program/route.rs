@@ -3,8 +3,10 @@
 //! A row's turns are first a key of two bits for each site, which vector instructions build from a block's masks.
 //! Only a key that has not been seen before is spelt out as a path.
 
+use std::hash::BuildHasher;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use turaco_nn::simd::dispatch;
 
 use super::{Path, Program};
@@ -56,7 +58,7 @@ impl Program {
         let (task, mut values) = (tape.task_rows(), Rows::filled(inputs.len(), columns, 0.0));
         let wave = (WORDS_PER_THREAD / words).max(1).next_multiple_of(task) * rayon::current_num_threads();
         let mut paths = Paths { distinct: Vec::new(), of_row: Vec::with_capacity(inputs.len()) };
-        let (mut known, mut keys, mut finite) = (FxHashMap::default(), vec![0; wave.min(inputs.len()) * words], true);
+        let (mut known, mut keys, mut finite) = (Known::default(), vec![0; wave.min(inputs.len()) * words], true);
         let mut places = values.values_mut().chunks_mut(task * columns.max(1));
         for start in (0..inputs.len()).step_by(wave) {
             let keys = &mut keys[..wave.min(inputs.len() - start) * words];
@@ -67,13 +69,14 @@ impl Program {
                     for column in 0..columns {
                         tape.root(slots, column).scatter(&mut values[first * columns + column..], columns, count);
                     }
-                    let site = |site: usize| [0, 1].map(|part| tape.root(slots, columns + 2 * site + part).truths());
+                    let truths = |root: usize| tape.root(slots, columns + root).truths();
+                    let site = |site: usize| [truths(2 * site), truths(2 * site + 1)];
                     write_keys(&mut keys[first * words..][..count * words], words, (0..self.sites.len()).map(site));
                 });
                 values.iter().fold(true, |finite, value| finite & value.is_finite())
             };
             finite &= tasks.collect::<Vec<_>>().into_par_iter().enumerate().map(run).reduce(|| true, |a, b| a & b);
-            look_up(keys, words, &mut known, &mut paths);
+            known.look_up(keys, words, &mut paths);
         }
         (paths, values, finite)
     }
@@ -104,22 +107,41 @@ fn write_keys(keys: &mut [u64], words: usize, mut sites: impl Iterator<Item = [T
     }
 }
 
-fn look_up(keys: &[u64], words: usize, known: &mut FxHashMap<Box<[u64]>, u32>, paths: &mut Paths) {
-    // Most programs have short keys and few paths, and this finds those without hashing or comparing slices.
-    let mut recent = [(NO_PATH, None); 256];
-    for key in keys.chunks_exact(words) {
-        let place = &mut recent[(key[0].wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
-        if words > 1 || place.0 != key[0] {
-            let index = (key[0] != NO_PATH).then(|| {
-                known.get(key).copied().unwrap_or_else(|| {
-                    paths.distinct.push(spell(key));
-                    known.insert(key.into(), paths.distinct.len() as u32 - 1);
-                    paths.distinct.len() as u32 - 1
-                })
-            });
-            *place = (key[0], index);
+/// The keys of the distinct paths, one after another, so that a million of them are not a million allocations.
+#[derive(Default)]
+struct Known {
+    keys: Vec<u64>,
+    /// From a key's hash, or the next number that was free, to its index.
+    indices: FxHashMap<u64, u32>,
+}
+
+impl Known {
+    /// Adds the rows with these keys to `paths`.
+    fn look_up(&mut self, keys: &[u64], words: usize, paths: &mut Paths) {
+        // Most programs have short keys and few paths, and this finds those without comparing slices.
+        let mut recent = [(NO_PATH, None); 256];
+        for key in keys.chunks_exact(words) {
+            let place = &mut recent[(key[0].wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
+            if words > 1 || place.0 != key[0] {
+                *place = (key[0], (key[0] != NO_PATH).then(|| self.index(key, &mut paths.distinct)));
+            }
+            paths.of_row.push(place.1);
         }
-        paths.of_row.push(place.1);
+    }
+
+    fn index(&mut self, key: &[u64], distinct: &mut Vec<Path>) -> u32 {
+        let mut hash = FxBuildHasher.hash_one(key);
+        loop {
+            let index = *self.indices.entry(hash).or_insert_with(|| {
+                self.keys.extend_from_slice(key);
+                distinct.push(spell(key));
+                distinct.len() as u32 - 1
+            });
+            if self.keys[index as usize * key.len()..][..key.len()] == *key {
+                return index;
+            }
+            hash = hash.wrapping_add(1);
+        }
     }
 }
 

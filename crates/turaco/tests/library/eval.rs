@@ -27,6 +27,7 @@ fn every_operator() -> (Graph, Vec<NodeId>) {
         graph.push(Node::Compare(Comparison::Less, log, one))
     });
     let mut nodes = vec![Node::Not(p), Node::Select(p, a, b), Node::Truth(true), Node::Binary(Binary::Pow, a, two)];
+    nodes.push(Node::Binary(Binary::Pow, two, a));
     nodes.extend(Unary::ALL.iter().map(|&op| Node::Unary(op, a)));
     nodes.extend(Binary::ALL.iter().map(|&op| Node::Binary(op, a, b)));
     nodes.extend(Comparison::ALL.iter().map(|&op| Node::Compare(op, a, b)));
