@@ -4,6 +4,7 @@ mod analysis_options;
 mod commands;
 mod console;
 mod interrupt;
+mod learner_options;
 mod options;
 mod text;
 

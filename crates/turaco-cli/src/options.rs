@@ -30,6 +30,10 @@ impl ProgramArgs {
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
         Ok(program)
     }
+
+    pub fn sets_ranges(&self) -> bool {
+        !self.domain.is_empty()
+    }
 }
 
 /// Splits `name=value`.

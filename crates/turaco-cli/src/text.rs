@@ -45,9 +45,9 @@ pub fn path(path: &str) -> String {
 }
 
 /// Such as `1 row` or `3 rows`.
-pub fn count(count: impl Into<u128>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub fn count(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 /// A file's name in a message.

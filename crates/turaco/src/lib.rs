@@ -24,6 +24,7 @@ mod rows;
 pub mod simulator;
 mod source;
 pub mod table;
+pub mod workflow;
 
 pub use error::{Error, Result};
 pub use model::Model;

@@ -2,9 +2,12 @@
 
 mod analyze;
 mod completions;
+mod eval;
 mod export;
+mod fit;
 mod predict;
 mod run;
+mod sample;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
@@ -45,7 +48,10 @@ pub struct Cli {
 enum Command {
     Run(run::Args),
     Analyze(analyze::Args),
+    Sample(sample::Args),
+    Fit(Box<fit::Args>),
     Predict(predict::Args),
+    Eval(eval::Args),
     Export(export::Args),
     Completions(completions::Args),
 }
@@ -59,7 +65,10 @@ impl Cli {
         match &self.command {
             Command::Run(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
+            Command::Sample(args) => args.run(console),
+            Command::Fit(args) => args.run(console),
             Command::Predict(args) => args.run(console),
+            Command::Eval(args) => args.run(console),
             Command::Export(args) => args.run(console),
             Command::Completions(args) => args.run(console),
         }

@@ -1,5 +1,8 @@
 //! Tests of the `turaco` command, in one binary because linking is slow.
 
 mod analyze;
+mod fit;
+mod outside;
+mod resume;
 mod run;
 mod sandbox;

@@ -9,7 +9,7 @@ use crate::{Error, Monitor, Program, Result, Rows};
 
 /// A count of rows that were left out, with the first few named.
 #[derive(Clone, Debug, Default)]
-pub struct LeftOut {
+pub(crate) struct LeftOut {
     pub count: usize,
     named: Vec<String>,
 }
@@ -53,13 +53,13 @@ impl LeftOut {
     }
 }
 
-/// Streams the complete rows of a table through `visit`, and tells the monitor of the others.
+/// Streams the complete rows of a table through `visit`, tells the monitor of the others, and counts those.
 pub fn scan(
     path: &Path,
     names: &[String],
     monitor: &dyn Monitor,
     mut visit: impl FnMut(&Rows) -> Result<()>,
-) -> Result<LeftOut> {
+) -> Result<usize> {
     let mut reader = Reader::open(path, Columns::new(names, Gaps::Keep))?;
     let (mut left_out, mut kept) = (LeftOut::default(), 0);
     monitor.stage("reading rows", 0);
@@ -74,7 +74,40 @@ pub fn scan(
         visit(&block.rows)?;
     }
     left_out.report(reader.name(), kept, monitor)?;
-    Ok(left_out)
+    Ok(left_out.count)
+}
+
+/// The complete rows of an array in memory. The monitor is told of the others, under the array's name.
+pub fn complete_rows(name: &str, rows: &Rows, columns: &[String], monitor: &dyn Monitor) -> Result<Rows> {
+    let mut left_out = LeftOut::default();
+    let is_complete = |&row: &usize| left_out.admits(rows.row(row), columns, format_args!("the row at index {row}"));
+    let complete = rows.select((0..rows.len()).filter(is_complete));
+    left_out.report(Path::new(name), complete.len(), monitor)?;
+    Ok(complete)
+}
+
+/// Each row of inputs followed by its outputs.
+pub fn join(inputs: &Rows, outputs: &Rows, program: &Program) -> Result<Rows> {
+    program.check_width(inputs.width())?;
+    if (outputs.len(), outputs.width()) != (inputs.len(), program.outputs.len()) {
+        let (rows, columns, needed) = (outputs.len(), outputs.width(), inputs.len());
+        let names = program.output_names().join(", ");
+        return Err(Error::Data(format!(
+            "the labels have {rows} rows of {columns} columns, but need {needed} rows with a column for each of: {names}"
+        )));
+    }
+    let values = inputs.iter().zip(outputs.iter()).flat_map(|(x, y)| x.iter().chain(y)).copied();
+    Ok(Rows::from_values(values.collect(), inputs.width() + outputs.width()))
+}
+
+/// Each row's inputs and then its outputs, which are NaN where a table lacks them.
+pub fn read_known(paths: &[impl AsRef<Path>], program: &Program) -> Result<Rows> {
+    let columns = Columns { names: program.column_names(), required: program.inputs.len(), gaps: Gaps::Keep };
+    let mut rows = Rows::new(columns.names.len());
+    for path in paths {
+        rows.append(&Reader::open(path.as_ref(), columns.clone())?.read_all()?);
+    }
+    Ok(rows)
 }
 
 /// Finite input rows, each with its true outputs.
@@ -99,30 +132,17 @@ impl Labelled {
                 rows.iter().for_each(|row| labelled.push(row));
                 Ok(())
             })?;
-            labelled.left_out += left_out.count;
+            labelled.left_out += left_out;
         }
         Ok(labelled)
     }
 
     /// The complete rows of arrays in memory.
     pub fn from_rows(inputs: &Rows, outputs: &Rows, program: &Program, monitor: &dyn Monitor) -> Result<Self> {
-        program.check_width(inputs.width())?;
-        if (outputs.len(), outputs.width()) != (inputs.len(), program.outputs.len()) {
-            let (rows, columns, needed) = (outputs.len(), outputs.width(), inputs.len());
-            let names = program.output_names().join(", ");
-            return Err(Error::Data(format!(
-                "the labels have {rows} rows of {columns} columns, but need {needed} rows with a column for each of: {names}"
-            )));
-        }
-        let (mut labelled, mut left_out, names) = (Self::empty(program), LeftOut::default(), program.column_names());
-        for (index, (inputs, outputs)) in inputs.iter().zip(outputs.iter()).enumerate() {
-            let row = [inputs, outputs].concat();
-            if left_out.admits(&row, &names, format_args!("the row at index {index}")) {
-                labelled.push(&row);
-            }
-        }
-        left_out.report(Path::new("data"), labelled.inputs.len(), monitor)?;
-        Ok(Self { left_out: left_out.count, ..labelled })
+        let complete = complete_rows("data", &join(inputs, outputs, program)?, &program.column_names(), monitor)?;
+        let mut labelled = Self { left_out: inputs.len() - complete.len(), ..Self::empty(program) };
+        complete.iter().for_each(|row| labelled.push(row));
+        Ok(labelled)
     }
 
     fn push(&mut self, row: &[f64]) {

@@ -101,6 +101,14 @@ impl Reader {
         &self.name
     }
 
+    pub fn read_all(mut self) -> Result<Rows> {
+        let mut rows = Rows::new(self.columns.names.len());
+        while let Some(block) = self.next_block()? {
+            rows.append(&block.rows);
+        }
+        Ok(rows)
+    }
+
     /// Nothing once the table has ended. A block is never empty.
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         let block = match &mut self.format {

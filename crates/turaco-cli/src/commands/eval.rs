@@ -1,0 +1,83 @@
+//! `turaco eval`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use turaco::model::{Assessment, Errors, assess};
+use turaco::table::Labelled;
+use turaco::{Model, Monitor, Program};
+
+use crate::console::Console;
+use crate::options::positive_count;
+use crate::text;
+
+const EXAMPLES: &str = "\
+Examples:
+  turaco eval pipe.safetensors
+  turaco eval pipe.safetensors --data held-out.csv --json";
+
+/// The most pairs of paths whose jump is listed.
+const JUMP_LINES: usize = 5;
+
+/// Measures a surrogate's error by path, its worst input, and its speed beside the program's
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A model that `fit` wrote
+    model: PathBuf,
+
+    /// Held-out rows with their true outputs, in place of fresh rows that the program labels. Repeats
+    #[arg(long, value_name = "TABLE")]
+    data: Vec<PathBuf>,
+
+    /// How many fresh rows to draw
+    #[arg(long, value_name = "N", default_value = "10000", value_parser = positive_count, conflicts_with = "data")]
+    rows: usize,
+
+    /// Fixes which fresh rows are drawn
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Args {
+    pub fn run(&self, console: &Console) -> Result<()> {
+        let model = Model::load(&self.model)?;
+        let assessment = if self.data.is_empty() {
+            assess(&model, &model.test_rows(self.rows, self.seed)?, None)?
+        } else {
+            let Labelled { inputs, outputs, .. } = Labelled::read(&self.data, &model.program, console)?;
+            assess(&model, &inputs, Some(&outputs))?
+        };
+        if assessment.undefined_rows > 0 {
+            console.note(&format!(
+                "left out {} at which the program has no finite value",
+                text::count(assessment.undefined_rows as u64, "row")
+            ));
+        }
+        console.result(&assessment, || describe(&assessment, &model.program))
+    }
+}
+
+fn describe(assessment: &Assessment, program: &Program) -> String {
+    let Assessment { score, gradient_error, jumps, speed, .. } = assessment;
+    let line = |name: String, errors: &Errors| {
+        let sizes = [errors.error, errors.rms, errors.worst].map(text::number);
+        [name, errors.rows.to_string(), errors.flagged.to_string()].into_iter().chain(sizes).collect()
+    };
+    let paths = score.paths.iter().map(|path| line(text::path(&path.path), &path.errors));
+    let header = ["path", "rows", "flagged", "mean error", "rms", "worst"];
+    let mut lines =
+        vec![text::table(&header, &["path"], paths.chain([line("all".into(), &score.overall)])), String::new()];
+    lines.push(
+        "Errors are in units of each output's standard deviation. A flagged row scores as the mean would.".into(),
+    );
+    lines.push(format!("The worst input is {}.", program.describe_row(&score.overall.worst_input)));
+    lines.extend(gradient_error.map(|error| format!("The gradient's relative error is {}.", text::number(error))));
+    lines.extend(jumps.iter().take(JUMP_LINES).map(|jump| {
+        let ([a, b], mean, worst) =
+            (jump.paths.each_ref().map(|path| text::path(path)), text::number(jump.mean), text::number(jump.worst));
+        format!("Where {a} meets {b} the program is continuous, and the surrogate jumps by {mean} (at worst {worst}).")
+    }));
+    lines.push(speed.to_string());
+    lines.join("\n")
+}

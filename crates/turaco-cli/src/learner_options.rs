@@ -1,0 +1,59 @@
+//! Options that set how a surrogate is learnt.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::de::DeserializeOwned;
+use turaco::analysis::Strategy;
+use turaco::fit::{Learner, Loss, Training};
+
+use crate::options::finite;
+
+#[derive(Args)]
+#[command(next_help_heading = "Learner")]
+pub struct LearnerArgs {
+    /// kernel is a wide layer solved in closed form, mlp a compact smooth network, and paper the paper's recipe
+    #[arg(long, default_value = "auto", value_parser = choice::<Learner>(["auto", "kernel", "mlp", "paper"]))]
+    pub learner: Learner,
+
+    /// Units in a hidden layer
+    #[arg(long, value_name = "N")]
+    hidden: Option<usize>,
+
+    /// Training steps
+    #[arg(long, value_name = "N")]
+    steps: Option<usize>,
+
+    /// Rows in a training step
+    #[arg(long, value_name = "N")]
+    batch: Option<usize>,
+
+    /// Adam's learning rate
+    #[arg(long, value_name = "RATE", value_parser = finite, allow_negative_numbers = true)]
+    lr: Option<f64>,
+
+    /// What training minimises
+    #[arg(long, value_parser = choice::<Loss>(["absolute", "squared"]))]
+    loss: Option<Loss>,
+
+    /// The most operations that a row may take, routing included
+    #[arg(long, value_name = "OPERATIONS")]
+    pub max_cost: Option<u64>,
+}
+
+impl LearnerArgs {
+    pub fn training(&self) -> Training {
+        let Self { hidden, steps, batch, lr, loss, .. } = *self;
+        Training { hidden, steps, batch, learning_rate: lr, loss }
+    }
+}
+
+pub fn strategy() -> impl TypedValueParser<Value = Strategy> {
+    choice(Strategy::ALL.map(Strategy::name))
+}
+
+/// One of a library type's names, which help and completions then list.
+fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl IntoIterator<Item = &'static str>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}

@@ -1,0 +1,96 @@
+//! Fits that are killed, and simulators that must end with them.
+#![cfg(unix)]
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::sandbox::Sandbox;
+
+/// Logs each input that it is paid for. Once it has been paid for `STALL` in all, it says so and waits to be killed.
+const SIMULATOR: &str = r#"
+import fcntl, math, os, sys, time
+alive = open("alive", "a")
+fcntl.flock(alive, fcntl.LOCK_SH)
+print("y")
+for line in sys.stdin.readlines()[1:]:
+    with open("paid", "a+") as paid:
+        fcntl.flock(paid, fcntl.LOCK_EX)
+        paid.seek(0)
+        stall = len(paid.readlines()) >= int(os.environ.get("STALL", 1000))
+        if not stall:
+            paid.write(line)
+    if stall:
+        open("stalled", "w").close()
+        time.sleep(600)
+    x, w = map(float, line.split(","))
+    print(math.sin(3 * x) * w if x > 0 else x + w * w)
+"#;
+
+const FIT: &str = "turaco fit p.t --budget 40 --simulator 'python3 simulator.py | cat' -o m.safetensors";
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.t", "fun (x, w) { if (x > 0) { y = sin(x) * w; } else { y = x + w * w; } return y; }");
+    sandbox.write("simulator.py", SIMULATOR);
+    sandbox
+}
+
+fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "{what} never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Starts a fit, and returns once its simulator has stalled with `paid` labels in the journal.
+fn stalled_fit(sandbox: &Sandbox, paid: usize, jobs: usize) -> Child {
+    let _ = std::fs::remove_file(sandbox.path("stalled"));
+    let mut command = sandbox.command(&format!("exec {FIT} --jobs {jobs}"));
+    let fit = command.env("STALL", paid.to_string()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("the stall", || {
+        sandbox.path("stalled").exists() && sandbox.read("m.labels.csv").lines().count() == paid + 2
+    });
+    fit
+}
+
+fn wait_for_simulators_to_end(sandbox: &Sandbox) {
+    wait_until("the simulators' end", || std::fs::File::open(sandbox.path("alive")).unwrap().try_lock().is_ok());
+}
+
+#[test]
+fn a_fit_that_is_killed_again_and_again_pays_for_no_label_twice() {
+    let (sandbox, undisturbed) = (sandbox(), sandbox());
+    for (paid, jobs) in [(0, 1), (1, 1), (9, 2), (20, 1), (27, 3), (39, 1)] {
+        let mut fit = stalled_fit(&sandbox, paid, jobs);
+        fit.kill().unwrap();
+        fit.wait().unwrap();
+        wait_for_simulators_to_end(&sandbox);
+        assert!(!sandbox.path("m.safetensors").exists());
+    }
+    let result = sandbox.json(FIT);
+    assert_eq!(
+        (result["simulator"]["reused"].as_u64(), result["simulator"]["simulated"].as_u64()),
+        (Some(39), Some(1))
+    );
+    assert_eq!(sandbox.read("paid").lines().count(), 40);
+
+    undisturbed.ok(FIT);
+    let [resumed, whole] =
+        [&sandbox, &undisturbed].map(|sandbox| std::fs::read(sandbox.path("m.safetensors")).unwrap());
+    assert!(resumed == whole, "the resumed fit gave another model");
+    assert_eq!(sandbox.json("turaco fit p.t --data m.labels.csv -o again")["labels"], 40);
+}
+
+#[test]
+fn ctrl_c_ends_the_simulator_and_says_where_the_labels_are() {
+    let sandbox = sandbox();
+    let fit = stalled_fit(&sandbox, 5, 2);
+    sandbox.refuses(FIT, "another fit is using m.labels.csv");
+    sandbox.ok(&format!("kill -INT {}", fit.id()));
+    let output = fit.wait_with_output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(130) && said.contains("5 labels") && said.contains("m.labels.csv"), "{said}");
+    wait_for_simulators_to_end(&sandbox);
+    assert_eq!(sandbox.json(FIT)["simulator"]["reused"], 5);
+}
