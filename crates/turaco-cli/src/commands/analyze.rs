@@ -21,10 +21,11 @@ Examples:
   turaco analyze examples/luminance.t --beta 1 --frequencies ll=0.5,rl=0.1,rr=0.4
   turaco analyze examples/lighting.t --workload pixels.parquet --json";
 
-/// Rows of the table, and names in one line below it. `--json` has them all.
+/// Rows of a table, and causes of divergence. `--json` has them all.
 const MOST_ROWS: usize = 24;
-const MOST_NAMES: usize = 6;
-/// Characters of a shape.
+const MOST_CAUSES: usize = 6;
+/// Characters of a list of names, and of a shape.
+const NAMES_WIDTH: usize = 72;
 const SHAPE_WIDTH: usize = 72;
 
 /// Lists the paths that can occur, with each one's frequency, complexity and share of the labels
@@ -54,22 +55,34 @@ pub struct Args {
 struct Output<'a> {
     #[serde(flatten)]
     listing: &'a Listing,
-    /// The source of the path that was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    source: Option<&'a str>,
+    #[serde(flatten)]
+    chosen: &'a Option<Chosen>,
+}
+
+/// The path that `--path` names.
+#[derive(Serialize)]
+struct Chosen {
+    path: Path,
+    source: String,
+    shape: Vec<OutputShape>,
+}
+
+impl Chosen {
+    fn new(program: &Program, name: &str) -> Result<Self> {
+        let path = Path::parse(name).with_context(|| format!("`{name}` is not a path, which is made of l and r"))?;
+        let source = front::print_path(program, &path)?;
+        Ok(Self { source, shape: shape::shapes(program, std::slice::from_ref(&path)).concat(), path })
+    }
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let program = self.program.load(console)?;
-        let parse =
-            |text: &str| Path::parse(text).with_context(|| format!("`{text}` is not a path, which is made of l and r"));
-        let path = self.path.as_deref().map(parse).transpose()?;
-        let source = path.as_ref().map(|path| front::print_path(&program, path)).transpose()?;
+        let chosen = self.path.as_deref().map(|name| Chosen::new(&program, name)).transpose()?;
         let analysis = analysis::analyze(&program, &self.analysis.options(&program, console)?, console)?;
         let listing = analysis.listing(&program, self.strategy, self.budget)?;
-        console.result(&Output { listing: &listing, source: source.as_deref() }, || match path.zip(source.as_ref()) {
-            Some((path, source)) => format!("{}{source}", about_path(&program, &analysis, &path)),
+        console.result(&Output { listing: &listing, chosen: &chosen }, || match &chosen {
+            Some(chosen) => about_path(&program, &analysis, chosen) + &chosen.source,
             None => [table(&listing), remarks(&analysis, &listing).join("\n"), shapes(&listing)].join("\n\n"),
         })
     }
@@ -102,18 +115,18 @@ fn table(listing: &Listing) -> String {
 
 /// One row for each function that an output computes, with the paths that share it.
 fn shapes(listing: &Listing) -> String {
-    let described: Vec<&ListedPath> = listing.paths.iter().filter(|path| !path.shape.is_empty()).collect();
     let mut functions: BTreeMap<(usize, usize), (&OutputShape, Vec<String>)> = BTreeMap::new();
-    for path in &described {
+    for path in &listing.paths {
         for (output, shape) in path.shape.iter().enumerate() {
             functions.entry((output, shape.function)).or_insert((shape, Vec::new())).1.push(text::path(&path.path));
         }
     }
-    if functions.is_empty() || described.len() < listing.paths.len() && functions.len() > MOST_ROWS {
+    if functions.is_empty() {
         return "`--path P` shows a path's conditions, trace and shape.".into();
     }
     let row = |(shape, paths): &(&OutputShape, Vec<String>)| {
-        let paths = if paths.len() == listing.paths.len() { "all".into() } else { some_names(paths, 3) };
+        let paths =
+            if paths.len() == listing.paths.len() { "all".into() } else { names_within(paths, NAMES_WIDTH / 2) };
         vec![shape.output.clone(), paths, terms(shape)]
     };
     let header = ["output", "paths", "shape"];
@@ -151,7 +164,7 @@ fn remarks(analysis: &Analysis, listing: &Listing) -> Vec<String> {
         }
     }
     lines.extend(
-        causes.iter().take(MOST_NAMES).map(|(cause, paths)| format!("Unbounded on {}: {cause}.", names(paths))),
+        causes.iter().take(MOST_CAUSES).map(|(cause, paths)| format!("Unbounded on {}: {cause}.", names(paths))),
     );
 
     let named = |paths: &[Path]| paths.iter().map(|path| text::path(path.as_str())).collect::<Vec<_>>();
@@ -199,18 +212,24 @@ fn absence(analysis: &Analysis, reason: Absence) -> &'static str {
 }
 
 fn names(names: &[String]) -> String {
-    some_names(names, MOST_NAMES)
+    names_within(names, NAMES_WIDTH)
 }
 
-fn some_names(names: &[String], most: usize) -> String {
-    match names.split_at_checked(most) {
+/// The first name and as many more as fit, then the number of the others.
+fn names_within(names: &[String], width: usize) -> String {
+    let mut used = 0;
+    let fits = |name: &&String| {
+        used += name.chars().count() + 2;
+        used <= width
+    };
+    match names.split_at_checked(names.iter().take_while(fits).count().max(1)) {
         Some((first, more)) if !more.is_empty() => format!("{} and {} more", first.join(", "), more.len()),
         _ => names.join(", "),
     }
 }
 
 /// Comments to go above a path's source.
-fn about_path(program: &Program, analysis: &Analysis, path: &Path) -> String {
+fn about_path(program: &Program, analysis: &Analysis, Chosen { path, shape: shapes, .. }: &Chosen) -> String {
     let Some(info) = analysis.path(path) else {
         return match analysis.absence(path) {
             Some(absent) => format!("// {}.\n", absence(analysis, absent.reason)),
@@ -226,7 +245,6 @@ fn about_path(program: &Program, analysis: &Analysis, path: &Path) -> String {
     let ranges: Vec<String> =
         narrowed.map(|(input, &range)| format!("{} in {}", input.name, interval(range))).collect();
     lines.extend((!ranges.is_empty()).then(|| format!("Region: about {}.", names(&ranges))));
-    let shapes = shape::shapes(program, std::slice::from_ref(path)).concat();
     lines.extend(shapes.iter().take(MOST_ROWS).map(|shape| format!("Shape of {}: {}", shape.output, terms(shape))));
     lines.iter().map(|line| format!("// {line}\n")).collect()
 }

@@ -37,6 +37,11 @@ impl Analysis {
             return Ok(workload.rows_of(&draw_members(workload, plan, stratum, count, seed)?));
         }
         let seed = random::derive(seed, &format!("draw {reach}"));
+        if let (Reach::Path(path), Population::Declared { cover, .. }) = (reach, &self.population)
+            && let Some(seen) = self.population.sighting(path)
+        {
+            return Ok(self.draw_path(seen, cover, count, design, seed));
+        }
         self.draw_where(&|path| plan.stratum_of(path) == Some(stratum), count, design, seed)
     }
 

@@ -7,7 +7,7 @@ use super::{AbsentPaths, Analysis, Measure, PathInfo, Strategy, Stratum};
 use crate::program::{Path, Reach};
 use crate::{Program, Result};
 
-/// Nodes to spend on shapes, and the most paths that get one.
+/// Nodes to spend on shapes, and the most paths to show them for.
 const SHAPE_WORK: usize = 1 << 18;
 const MOST_SHAPES: usize = 24;
 
@@ -25,7 +25,7 @@ pub struct ListedPath {
     /// Why the complexity is unbounded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub divergence: Option<String>,
-    /// Each output's shape. Where there are many paths, only those with the greatest shares have it.
+    /// Each output's shape. It is left out where the paths are many or long.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shape: Vec<OutputShape>,
 }
@@ -101,10 +101,8 @@ impl Analysis {
 }
 
 fn add_shapes(program: &Program, paths: &mut [ListedPath]) {
-    let mut chosen: Vec<&mut ListedPath> = paths.iter_mut().collect();
-    chosen.sort_by(|a, b| b.share.total_cmp(&a.share));
-    chosen.truncate((SHAPE_WORK / (1 + program.graph.len())).clamp(1, MOST_SHAPES));
-    chosen.sort_by(|a, b| a.path.cmp(&b.path));
-    let names: Vec<Path> = chosen.iter().filter_map(|listed| Path::parse(&listed.path)).collect();
-    chosen.into_iter().zip(shape::shapes(program, &names)).for_each(|(listed, shape)| listed.shape = shape);
+    if paths.len() <= MOST_SHAPES && paths.len() * program.graph.len() <= SHAPE_WORK {
+        let names: Vec<Path> = paths.iter().filter_map(|listed| Path::parse(&listed.path)).collect();
+        paths.iter_mut().zip(shape::shapes(program, &names)).for_each(|(listed, shape)| listed.shape = shape);
+    }
 }

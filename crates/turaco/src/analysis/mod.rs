@@ -39,8 +39,8 @@ const LISTING_WORK: usize = 1 << 23;
 const LISTED_PATHS: (usize, usize) = (16, 4096);
 /// Where some paths go unlisted anyway, only this many are described.
 const LISTED_IN_A_CROWD: usize = 64;
-/// With no more paths than this, each one's region is also cut down by its conditions.
-const TIGHTENED_PATHS: usize = 256;
+/// Nodes to spend on cutting the paths' regions down by their conditions. It is done for all or for none.
+const TIGHTENING_WORK: usize = 1 << 17;
 
 /// A path that some input is known to take.
 #[derive(Clone, Debug)]
@@ -128,7 +128,7 @@ pub fn analyze(program: &Program, options: &AnalysisOptions, monitor: &dyn Monit
     weights.sort_by(|a, b| a.0.cmp(&b.0));
 
     monitor.check()?;
-    let region_of = population.regions(&routing, &inputs, weights.len() <= TIGHTENED_PATHS);
+    let region_of = population.regions(&routing, &inputs, weights.len() * routing.cost() <= TIGHTENING_WORK);
     let describe = move |(path, weight): (Path, f64)| PathInfo {
         region: region_of(&path),
         path,

@@ -160,7 +160,7 @@ impl Analysis {
         }
         // It takes one label more than there are inputs to fix even a plane.
         let enough = if due.len() <= FEW_PATHS { 2 } else { (self.inputs.len() + 2).clamp(3, 10) };
-        let fed = due.partition_point(|&due| due >= enough as f64).min(MOST_STRATA).min(budget - 1);
+        let fed = due.partition_point(|&due| due.round() >= enough as f64).min(MOST_STRATA).min(budget - 1);
         let is_crowded =
             due.len() > budget.min(MOST_STRATA) || (due.len() > FEW_PATHS && due.len() - fed > FEW_STARVED);
         if is_crowded || self.unlisted > 0.0 {

@@ -55,7 +55,7 @@ impl Routing {
 
     /// How many rows to route at a time: a power of two, which suits a Sobol sequence.
     pub fn batch(&self) -> usize {
-        1 << (BATCH_NUMBERS / (1 + self.width() + 2 * self.program.sites.len())).clamp(64, 8192).ilog2()
+        1 << (BATCH_NUMBERS / (1 + self.width() + self.program.sites.len() / 4)).clamp(64, 8192).ilog2()
     }
 
     pub fn distribution(&self, column: usize) -> &Distribution {

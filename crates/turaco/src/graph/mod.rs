@@ -82,15 +82,13 @@ impl Graph {
     /// narrow them, by returning another node in its place.
     pub fn cone(&self, roots: &[NodeId], mut follow: impl FnMut(NodeId) -> Node) -> Vec<NodeId> {
         let mut seen = vec![false; roots.iter().max().map_or(0, |last| last.index() + 1)];
-        let (mut pending, mut cone) = (roots.to_vec(), Vec::new());
+        let mut pending = roots.to_vec();
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut seen[id.index()], true) {
-                cone.push(id);
                 pending.extend(follow(id).operands());
             }
         }
-        cone.sort_unstable();
-        cone
+        (0..).zip(seen).filter_map(|(index, is_seen)| is_seen.then_some(NodeId(index))).collect()
     }
 
     /// The node, or its value where that is constant.

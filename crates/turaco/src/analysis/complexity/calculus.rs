@@ -24,7 +24,7 @@ pub(super) trait Rules {
     /// Whether constant expressions count as their values, rather than as written.
     const FOLDS: bool;
 
-    fn input(&self, column: usize) -> Self::Value;
+    fn input(&self, column: usize) -> Option<Self::Value>;
     fn number(&self, value: f64) -> Self::Value;
     fn unary(&self, op: Unary, x: &Self::Value) -> Option<Self::Value>;
     fn binary(&self, op: Binary, a: &Self::Value, b: &Self::Value) -> Option<Self::Value>;
@@ -87,7 +87,7 @@ impl<R: Rules> Domain for Calculus<R> {
     }
 
     fn input(&mut self, column: usize) -> Self::Value {
-        self.checked(Some(self.rules.input(column)))
+        self.checked(self.rules.input(column))
     }
 
     fn number(&mut self, value: f64) -> Self::Value {

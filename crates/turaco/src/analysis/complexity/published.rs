@@ -49,8 +49,8 @@ impl Rules for Published {
     type Value = Passes;
     const FOLDS: bool = false;
 
-    fn input(&self, _: usize) -> Passes {
-        Passes { at_beta: Tilde { value: self.beta, slope: self.beta }, at_zero: 0.0, signed: 0.0 }
+    fn input(&self, _: usize) -> Option<Passes> {
+        Some(Passes { at_beta: Tilde { value: self.beta, slope: self.beta }, at_zero: 0.0, signed: 0.0 })
     }
 
     fn number(&self, value: f64) -> Passes {

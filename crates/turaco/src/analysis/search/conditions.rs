@@ -4,11 +4,13 @@ use super::order::{self, Ordering};
 use crate::analysis::interval::{self, Interval, Intervals};
 use crate::analysis::routing::Routing;
 use crate::eval::Tape;
-use crate::graph::{Graph, Node, NodeId};
+use crate::graph::{Graph, Node, NodeId, Unary};
 use crate::program::{Distribution, Path};
 
-/// Sweeps over the whole domain. Later ones let one condition profit from what another has shown.
-const FIRST_SWEEPS: usize = 6;
+/// Sweeps of a thorough narrowing, and the nodes to spend on them. Later sweeps let one condition profit from what
+/// another has shown.
+const MOST_SWEEPS: usize = 6;
+const SWEEP_WORK: usize = 1 << 17;
 
 /// The program's constraint and the conditions of a path, or of the start of one, with every decided choice made.
 pub(in crate::analysis) struct Conditions<'a> {
@@ -54,7 +56,12 @@ impl<'a> Conditions<'a> {
     /// A box that holds every input that meets the conditions, unless there is none.
     pub fn enclose(&self) -> Option<Vec<Interval>> {
         let mut ranges = self.routing.domain();
-        self.narrow(&mut ranges, FIRST_SWEEPS, &mut Scratch::default()).map(|_| ranges)
+        self.narrow_thoroughly(&mut ranges).then_some(ranges)
+    }
+
+    /// Tells whether any of the box is left.
+    pub(super) fn narrow_thoroughly(&self, ranges: &mut [Interval]) -> bool {
+        self.narrow(ranges, (SWEEP_WORK / self.cost()).clamp(1, MOST_SWEEPS), &mut Scratch::default()).is_some()
     }
 
     pub fn glance(&self) -> Glance {
@@ -133,7 +140,7 @@ impl<'a> Conditions<'a> {
         let cone = self.graph.cone(&nodes, |id| self.graph.folded(id));
         let is_discrete = |&id: &NodeId| match self.graph.folded(id) {
             Node::Input(column) => !is_continuous(self.routing.distribution(column as usize)),
-            Node::Unary(op, _) => op == crate::graph::Unary::Floor,
+            Node::Unary(op, _) => op == Unary::Floor,
             node => matches!(node, Node::Select(..)),
         };
         nodes.iter().any(|&id| self.graph.constant(id).is_none()) && !cone.iter().any(is_discrete)

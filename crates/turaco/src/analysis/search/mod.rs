@@ -83,7 +83,6 @@ pub(super) fn look_for(routing: &Routing, start: &Path, allowance: usize, seed: 
     let ranges = match conditions.glance() {
         Glance::Impossible => return (absent(Absence::Impossible), 0),
         Glance::Tie => return (absent(Absence::Tie), 0),
-        Glance::Within(_) if allowance < FEWEST_BOXES * conditions.cost() => return (Finding::UNSEARCHED, 0),
         Glance::Within(ranges) => ranges,
     };
     let (seed, mut rows) = (random::derive(seed, start.as_str()), 0);
@@ -153,13 +152,13 @@ impl<'a> Search<'a> {
     pub fn new<'p>(routing: &'a Routing, known: impl Iterator<Item = &'p Path>, seed: u64) -> Self {
         let mut frontier = Frontier::new();
         known.for_each(|path| frontier.insert(path));
-        let glances = (GLANCE_WORK / routing.cost()).max(8);
+        let glances = (GLANCE_WORK / routing.cost()).max(4);
         Self { routing, seed, frontier, glances, work: SEARCH_WORK, unseen: Unseen::default() }
     }
 
     /// Only rules out what a glance can, and draws no rows.
     pub fn glance(mut self) -> Unseen {
-        for start in self.glance_at_frontier() {
+        for (start, _) in self.glance_at_frontier() {
             self.record(start, Absence::NotFound, 1.0);
         }
         self.finish()
@@ -168,7 +167,9 @@ impl<'a> Search<'a> {
     /// Adds the paths that it finds to `sightings`, and weighs anew those that were seen too seldom.
     pub fn run(mut self, sightings: &mut Vec<Sighting>, monitor: &dyn Monitor) -> Result<Unseen> {
         let is_faint = |sighting: &&Sighting| sighting.hits < ENOUGH_HITS;
-        let mut starts: Vec<Path> = sightings.iter().filter(is_faint).map(|sighting| sighting.path.clone()).collect();
+        let whole_cost = self.routing.cost();
+        let whole = |sighting: &Sighting| (sighting.path.clone(), whole_cost);
+        let mut starts: Vec<(Path, usize)> = sightings.iter().filter(is_faint).map(whole).collect();
         let mut known: BTreeMap<Path, Sighting> = sightings.drain(..).map(|seen| (seen.path.clone(), seen)).collect();
         loop {
             monitor.check()?;
@@ -179,12 +180,12 @@ impl<'a> Search<'a> {
             // Half the work is kept for what these searches turn up.
             let allowance = (self.work / 2 / starts.len()).min(PATH_WORK);
             let is_worthwhile = known.len() <= MOST_SEARCHED_PATHS && allowance >= 8 * PROBE;
-            let look = |start: &Path| match is_worthwhile {
+            let look = |(start, cost): &(Path, usize)| match is_worthwhile && allowance >= FEWEST_BOXES * cost {
                 true => look_for(self.routing, start, allowance, self.seed),
                 false => (Finding::UNSEARCHED, 0),
             };
             let findings: Vec<(Finding, usize)> = starts.par_iter().map(look).collect();
-            for (start, (finding, work)) in std::mem::take(&mut starts).into_iter().zip(findings) {
+            for ((start, _), (finding, work)) in std::mem::take(&mut starts).into_iter().zip(findings) {
                 self.work = self.work.saturating_sub(work);
                 match finding {
                     Finding::Absent { .. } if known.contains_key(&start) => {}
@@ -192,7 +193,7 @@ impl<'a> Search<'a> {
                     Finding::Seen { cover, sightings } => {
                         for sighting in sightings {
                             if is_faint(&&sighting) && sighting.path != start {
-                                starts.push(sighting.path.clone());
+                                starts.push(whole(&sighting));
                             }
                             if known.get(&sighting.path).is_none_or(|earlier| earlier.hits < sighting.hits) {
                                 self.frontier.insert(&sighting.path);
@@ -207,18 +208,19 @@ impl<'a> Search<'a> {
         Ok(self.finish())
     }
 
-    /// Gives the untaken turns that a glance leaves open.
-    fn glance_at_frontier(&mut self) -> Vec<Path> {
+    /// Gives the untaken turns that a glance leaves open, each with the work of narrowing one box for it.
+    fn glance_at_frontier(&mut self) -> Vec<(Path, usize)> {
         let starts: Vec<Path> = self.frontier.by_ref().take(self.glances).collect();
         self.glances -= starts.len();
-        let glances: Vec<Glance> =
-            starts.par_iter().map(|start| Conditions::new(self.routing, start).glance()).collect();
+        let conditions = starts.par_iter().map(|start| Conditions::new(self.routing, start));
+        let glances: Vec<(Glance, usize)> =
+            conditions.map(|conditions| (conditions.glance(), conditions.cost())).collect();
         let mut open = Vec::new();
-        for (start, glance) in starts.into_iter().zip(glances) {
+        for (start, (glance, cost)) in starts.into_iter().zip(glances) {
             match glance {
                 Glance::Impossible => self.record(start, Absence::Impossible, 0.0),
                 Glance::Tie => self.record(start, Absence::Tie, 0.0),
-                Glance::Within(_) => open.push(start),
+                Glance::Within(_) => open.push((start, cost)),
             }
         }
         open

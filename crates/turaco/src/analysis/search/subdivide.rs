@@ -100,7 +100,8 @@ impl<'a> Subdivision<'a> {
         let Some(doubtful) = self.conditions.narrow(&mut ranges, 1, &mut self.scratch) else { return };
         let cell = Cell::new(self.conditions.routing, &ranges, weight);
         if cell.sides.iter().any(|side| side.probability() < TIE) || cell.mass() < f64::MIN_POSITIVE {
-            self.met_tie = true;
+            // One sweep can squeeze a box flat on the way to ruling it out.
+            self.met_tie = self.met_tie || self.conditions.narrow_thoroughly(&mut ranges);
             return;
         }
         let probability = |column: &usize| cell.sides[*column].probability();

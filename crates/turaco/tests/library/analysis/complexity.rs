@@ -51,6 +51,15 @@ fn a_path_is_expanded_about_its_own_region() {
 }
 
 #[test]
+fn the_reciprocal_of_a_product_converges_where_its_factors_do() {
+    // The tilde is 1/(2 − t)²: its slope is 2, and its variation 3/4.
+    for expression in ["1 / (x * y)", "1 / x ^ 2", "(x * y) ^ -1", "1 / sqrt(x ^ 3 * y)"] {
+        let program = parse(&format!("fun (x in [1, 3], y in [1, 3]) {{ return {expression}; }}"));
+        assert_close(&[analyze(&program).paths[0].complexity.unwrap()], &[64.0 / 3.0], 1e-6);
+    }
+}
+
+#[test]
 fn units_and_offsets_change_nothing() {
     let complexities = |low: f64, unit: f64, output: &str| {
         let text = format!(
