@@ -15,21 +15,25 @@ EXAMPLES = ROOT / "examples"
 
 
 @cache
-def _build(*target: str) -> Path:
-    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", *target]
+def _executables() -> dict[tuple[str, str], Path]:
+    """By package and name. All are built at once, since each choice of packages compiles the dependencies anew."""
+    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", "--bins", "--bench", "*"]
+    command += [f"--package={package}" for package in ("turaco-cli", "turaco", "turaco-nn")]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     built = (message for message in map(json.loads, lines) if message.get("executable"))
-    return next(Path(message["executable"]) for message in built if message["target"]["name"] == target[-1])
+    return {
+        (Path(each["manifest_path"]).parent.name, each["target"]["name"]): Path(each["executable"]) for each in built
+    }
 
 
 def turaco() -> Path:
     """Builds the command, and gives its path."""
-    return _build("--package", "turaco-cli", "--bin", "turaco")
+    return _executables()["turaco-cli", "turaco"]
 
 
 def rust_bench(package: str, name: str) -> Path:
     """Builds `crates/PACKAGE/benches/NAME.rs`, and gives its path."""
-    return _build("--package", package, "--bench", name)
+    return _executables()[package, name]
 
 
 def run_json(*command: object) -> Any:

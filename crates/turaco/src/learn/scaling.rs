@@ -4,7 +4,7 @@ use super::Examples;
 use crate::Rows;
 use crate::eval::Tape;
 use crate::graph::{Binary, Graph, Node, NodeId, Unary};
-use crate::model::{Link, OutputScale};
+use crate::model::{Link, OutputScale, Spread};
 
 /// What is done to a feature before its range is mapped to [-1, 1].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,8 +52,8 @@ impl Scaling {
             varies.then_some(InputScale { feature, warp, centre: low + high, reach: high - low })
         });
         let outputs = links.iter().enumerate().map(|(output, &link)| {
-            let (offset, scale) = moments(examples.labels.column(output).map(|label| unlink(link, label)));
-            OutputScale { offset, scale, link }
+            let spread = Spread::of(examples.labels.column(output).map(|label| unlink(link, label)));
+            OutputScale { offset: spread.mean, scale: spread.deviation, link }
         });
         Self { inputs: inputs.collect(), outputs: outputs.collect() }
     }
@@ -138,19 +138,6 @@ pub(super) fn reach(examples: &Examples, feature: usize) -> (f64, f64) {
 
 pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
-}
-
-/// The mean and the standard deviation. Equal values give exactly themselves and zero, and no square overflows.
-pub(super) fn moments(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
-    let ((low, high), count) = (extent(values.clone()), values.len() as f64);
-    let reach = 0.5 * high - 0.5 * low;
-    if !reach.is_normal() {
-        return (low, 0.0);
-    }
-    let units = values.map(|value| (value - (low + reach)) / reach);
-    let mean = units.clone().sum::<f64>() / count;
-    let variance = units.map(|unit| (unit - mean) * (unit - mean)).sum::<f64>() / count;
-    (low + reach + reach * mean, reach * variance.sqrt())
 }
 
 fn unlink(link: Link, label: f64) -> f64 {

@@ -123,7 +123,7 @@ impl Spread {
         (0..rows.width()).map(|column| Self::of(rows.column(column))).collect()
     }
 
-    fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+    pub fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
         // Dividing by the size first keeps squares of 1e200 and of 1e-200 in range.
         let (count, size) = (values.len() as f64, values.clone().map(f64::abs).fold(0.0, f64::max));
         let Some(first) = values.clone().next().filter(|_| size > 0.0) else {

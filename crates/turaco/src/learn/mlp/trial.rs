@@ -6,9 +6,10 @@ use turaco_nn::{Data, Loss};
 use super::Aim;
 use crate::graph::{Graph, Node, NodeId};
 use crate::learn::examples::{mean_errors, shuffled};
-use crate::learn::scaling::{Scaling, moments};
+use crate::learn::scaling::Scaling;
 use crate::learn::training::Meter;
 use crate::learn::{Examples, Trained, Training};
+use crate::model::Spread;
 use crate::{Result, Rows, random};
 
 const DEFAULT_ERROR: f64 = 1e-5;
@@ -93,7 +94,7 @@ impl<'a> Trainer<'a> {
             order: shuffled(labels.len(), seed),
             held,
             folds: LEAST_HELD.div_ceil(held).min(labels.len() / held),
-            deviations: (0..labels.width()).map(|output| moments(labels.column(output)).1).collect(),
+            deviations: Spread::of_columns(labels).iter().map(|spread| spread.deviation).collect(),
         }
     }
 
