@@ -18,6 +18,7 @@ SUITE = ["daylight", "lighting", "luminance", "option", "pendulum", "pipe", "tra
 RARE = {
     "sliver": ("x", "0.5 < x && x < 0.500000001", 5e-10),
     "disc": ("x, y", f"(x - 0.3) ^ 2 + (y + 0.2) ^ 2 < {4e-8 / math.pi}", 1e-8),
+    "disc, multiplied out": ("x, y", f"x * x - 0.6 * x + y * y + 0.4 * y + 0.13 < {4e-8 / math.pi}", 1e-8),
     "thin ring": ("x, y", "x * x + y * y > 0.25 && x * x + y * y < 0.25000004", math.pi * 1e-8),
     "diagonal band": ("x, y", "x - y < 1e-8 && y - x < 1e-8", 1e-8),
     "ball in 5 inputs": ("v[5]", "dot(v, v) < 0.001", 8 * math.pi**2 / 15 * 0.001**2.5 / 32),

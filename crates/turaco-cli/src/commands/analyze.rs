@@ -11,6 +11,7 @@ use turaco::{Program, front};
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
+use crate::learner_options::strategy;
 use crate::options::{ProgramArgs, positive_count};
 use crate::text;
 
@@ -39,8 +40,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = positive_count)]
     budget: Option<usize>,
 
-    /// How labels are split: optimal, frequency, uniform, flat or adaptive
-    #[arg(long, value_name = "NAME", default_value_t)]
+    /// How labels are split between the paths
+    #[arg(long, value_name = "NAME", value_parser = strategy(), default_value_t)]
     strategy: Strategy,
 
     /// Shows one path, such as rl: its region, and its conditions and trace as source

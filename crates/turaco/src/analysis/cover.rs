@@ -133,8 +133,12 @@ impl<'a> Sampler<'a> {
         self.routing.width() + usize::from(self.cover.cells.len() > 1)
     }
 
-    /// The next rows: `count` of them, or a batch if that is fewer.
     pub fn next(&mut self, count: usize) -> Batch {
+        Batch::route(self.routing, self.rows(count))
+    }
+
+    /// The next rows: `count` of them, or a batch if that is fewer.
+    pub fn rows(&mut self, count: usize) -> Rows {
         let mut rows = Rows::filled(count.min(self.routing.batch()), self.routing.width(), 0.0);
         let mut levels = vec![0.0; self.dimensions()];
         for index in 0..rows.len() {
@@ -146,6 +150,6 @@ impl<'a> Sampler<'a> {
             }
         }
         self.tries += rows.len();
-        Batch::route(self.routing, rows)
+        rows
     }
 }

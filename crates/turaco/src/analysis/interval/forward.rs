@@ -10,7 +10,8 @@ use super::{Interval, LIBRARY_ERROR};
 use crate::eval::Domain;
 use crate::graph::{Binary, Comparison, Logic, NodeId, Unary};
 
-/// Evaluates over a box. Each result is cut down to what is already known of its node, and recorded there.
+/// Evaluates over a box. Each result is cut down to what is already known of its node, and recorded there,
+/// unless that list is empty.
 pub(in crate::analysis) struct Intervals<'a> {
     inputs: &'a [Interval],
     known: &'a mut [Interval],
@@ -23,7 +24,7 @@ impl<'a> Intervals<'a> {
     }
 
     fn record(&mut self, range: Interval) -> Interval {
-        let known = &mut self.known[self.node.index()];
+        let Some(known) = self.known.get_mut(self.node.index()) else { return range };
         *known = known.meet(range);
         *known
     }
@@ -135,7 +136,7 @@ fn passes(x: Interval, phase: f64, period: f64) -> bool {
     !x.is_finite() || (turns.low - doubt).ceil() <= turns.high + doubt
 }
 
-pub(super) fn binary(op: Binary, a: Interval, b: Interval) -> Interval {
+pub(in crate::analysis) fn binary(op: Binary, a: Interval, b: Interval) -> Interval {
     let corners = || a.corners(b, |a, b| op.apply(a, b));
     match op {
         Binary::Pow => power(a, b),

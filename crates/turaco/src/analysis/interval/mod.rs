@@ -8,7 +8,7 @@ mod forward;
 mod tests;
 
 pub(super) use backward::operands;
-pub(super) use forward::Intervals;
+pub(super) use forward::{Intervals, binary as arithmetic};
 
 /// The relative error allowed to a library function, which need not be monotonic within it.
 const LIBRARY_ERROR: f64 = 8.0 * f64::EPSILON;

@@ -1,6 +1,8 @@
 //! What a path asks of the inputs, and the narrowing of a box to the part that can meet it.
 
+use super::centred::Centred;
 use super::order::{self, Ordering};
+use crate::Rows;
 use crate::analysis::interval::{self, Interval, Intervals};
 use crate::analysis::routing::Routing;
 use crate::eval::Tape;
@@ -62,6 +64,17 @@ impl<'a> Conditions<'a> {
     /// Tells whether any of the box is left.
     pub(super) fn narrow_thoroughly(&self, ranges: &mut [Interval]) -> bool {
         self.narrow(ranges, (SWEEP_WORK / self.cost()).clamp(1, MOST_SWEEPS), &mut Scratch::default()).is_some()
+    }
+
+    /// The fraction of the rows that meet the conditions.
+    pub fn share_met(&self, rows: &Rows) -> f64 {
+        let meets =
+            |truths: &&[f64]| truths.iter().zip(&self.required).all(|(&truth, &(_, holds))| truth == f64::from(holds));
+        self.tape.run_rows(rows).iter().filter(meets).count() as f64 / rows.len() as f64
+    }
+
+    pub(super) fn centred(&self) -> Option<Centred> {
+        Centred::new(&self.graph, order::comparisons(&self.graph, &self.required))
     }
 
     pub fn glance(&self) -> Glance {

@@ -2,6 +2,7 @@
 //!
 //! Every limit here counts work rather than time, so a seed fixes the result.
 
+mod centred;
 mod conditions;
 mod frontier;
 mod order;
@@ -18,7 +19,8 @@ use serde::Serialize;
 use subdivide::{Outcome, Subdivision, Thinning};
 
 use super::census::{Census, Sighting};
-use super::cover::Cover;
+use super::cover::{Cover, Sampler};
+use super::points::Design;
 use super::routing::Routing;
 use crate::program::Path;
 use crate::{Monitor, Result, random};
@@ -91,15 +93,20 @@ pub(super) fn look_for(routing: &Routing, start: &Path, allowance: usize, seed: 
         Census::take(routing, cover, start, tries, seed.wrapping_add(rows as u64))
     };
     let mut subdivision = Subdivision::new(&conditions, ranges);
-    let fit = |cover: &Cover| count(cover, PROBE).hits() as f64 / PROBE as f64;
+    let mut probes = 0;
+    let fit = |cover: &Cover| {
+        probes += 1;
+        conditions.share_met(&Sampler::new(routing, cover, Design::SpaceFilling, seed.wrapping_sub(probes)).rows(PROBE))
+    };
     let finding = match subdivision.run(allowance, Thinning::Seeded(seed), fit) {
         Outcome::Impossible => absent(Absence::Impossible),
         Outcome::Tie => absent(Absence::Tie),
         Outcome::Lost => Finding::UNSEARCHED,
         Outcome::Covered(cover) => {
-            let mut census = count(&cover, 4 * PROBE);
-            if census.hits() < 4 * ENOUGH_HITS {
-                census = count(&cover, (allowance * ROWS_PER_BOX / routing.cost()).clamp(4 * PROBE, 64 * PROBE));
+            let affordable = (allowance * ROWS_PER_BOX / routing.cost()).clamp(PROBE, 64 * PROBE);
+            let mut census = count(&cover, affordable.min(4 * PROBE));
+            if census.hits() < 4 * ENOUGH_HITS && affordable > census.tries {
+                census = count(&cover, affordable);
             }
             if census.sightings.is_empty() {
                 // No hit in n tries puts the chance below 3/n, nineteen times in twenty.
@@ -109,7 +116,8 @@ pub(super) fn look_for(routing: &Routing, start: &Path, allowance: usize, seed: 
             }
         }
     };
-    (finding, subdivision.work + rows * (1 + routing.cost() / ROWS_PER_BOX))
+    let probing = probes as usize * PROBE * conditions.cost().div_ceil(ROWS_PER_BOX);
+    (finding, subdivision.work + probing + rows * routing.cost().div_ceil(ROWS_PER_BOX))
 }
 
 /// Looks for one start of a path, with all the work that one may have.

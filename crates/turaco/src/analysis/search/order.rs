@@ -14,6 +14,9 @@ pub(super) enum Ordering {
     Equating(Vec<[NodeId; 2]>),
 }
 
+/// A comparison, whether it must hold, and its two sides.
+pub(super) type Settled = (Comparison, bool, NodeId, NodeId);
+
 /// For each node, the nodes that are no smaller.
 type Above = FxHashMap<NodeId, Vec<NodeId>>;
 
@@ -43,7 +46,7 @@ pub(super) fn check(graph: &Graph, required: &[(NodeId, bool)]) -> Ordering {
 }
 
 /// The comparisons whose outcome the conditions settle, with `a - b < 0` read as `a < b`.
-fn comparisons(graph: &Graph, required: &[(NodeId, bool)]) -> Vec<(Comparison, bool, NodeId, NodeId)> {
+pub(super) fn comparisons(graph: &Graph, required: &[(NodeId, bool)]) -> Vec<Settled> {
     let (mut pending, mut found) = (required.to_vec(), Vec::new());
     let mut seen = FxHashSet::default();
     while let Some((id, holds)) = pending.pop().filter(|_| found.len() < MOST_COMPARISONS) {

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use super::centred::Centred;
 use super::conditions::{Conditions, Scratch, attainable};
 use crate::analysis::cover::{Cell, Cover};
 use crate::analysis::interval::Interval;
@@ -14,6 +15,8 @@ const LOOSE_FIT: f64 = 0.02;
 /// A range this improbable is one value and its rounding error.
 const TIE: f64 = 1e-13;
 const MOST_CELLS: usize = 1024;
+/// The mean value test costs a pass for each input.
+const MOST_CENTRED_INPUTS: usize = 6;
 /// The rounds of splitting that the work should last for, once boxes are being dropped.
 const ROUNDS: usize = 48;
 
@@ -41,6 +44,8 @@ pub(super) struct Subdivision<'a> {
     /// Each cell with the input to split it along; none where splitting would settle nothing.
     cells: Vec<(Cell, Option<usize>)>,
     met_tie: bool,
+    /// Set once nothing can be proved any more, if it then turns out to repay its cost.
+    centred: Option<Centred>,
     /// In nodes evaluated over a box.
     pub work: usize,
 }
@@ -48,7 +53,7 @@ pub(super) struct Subdivision<'a> {
 impl<'a> Subdivision<'a> {
     pub fn new(conditions: &'a Conditions<'a>, ranges: Vec<Interval>) -> Self {
         let mut subdivision =
-            Self { conditions, scratch: Scratch::default(), cells: Vec::new(), met_tie: false, work: 0 };
+            Self { conditions, scratch: Scratch::default(), cells: Vec::new(), met_tie: false, centred: None, work: 0 };
         subdivision.admit(ranges, 1.0);
         subdivision
     }
@@ -80,7 +85,10 @@ impl<'a> Subdivision<'a> {
             }
             match thinning {
                 Thinning::Never if is_full => return Outcome::Covered(self.cover()),
-                Thinning::Seeded(seed) if is_full => generator = Some(random::generator(seed, "thinning")),
+                Thinning::Seeded(seed) if is_full => {
+                    generator = Some(random::generator(seed, "thinning"));
+                    self.try_centred();
+                }
                 Thinning::Never | Thinning::Seeded(_) => {}
             }
             if let Some(generator) = &mut generator {
@@ -94,10 +102,29 @@ impl<'a> Subdivision<'a> {
         Cover::new(self.cells.iter().map(|(cell, _)| cell.clone()).collect())
     }
 
+    /// Takes up the mean value test if it rules out a good part of the cells.
+    fn try_centred(&mut self) {
+        let count = self.cells.len();
+        self.centred = self.conditions.centred().filter(|_| self.conditions.routing.width() <= MOST_CENTRED_INPUTS);
+        let mut cells = std::mem::take(&mut self.cells);
+        cells.retain(|(cell, _)| !self.is_ruled_out_by_slopes(&cell.ranges()));
+        self.centred.take_if(|_| 4 * cells.len() > 3 * count);
+        self.cells = cells;
+    }
+
+    fn is_ruled_out_by_slopes(&mut self, ranges: &[Interval]) -> bool {
+        let Some(centred) = &self.centred else { return false };
+        self.work += self.conditions.cost() * ranges.len();
+        centred.rules_out(ranges)
+    }
+
     /// Narrows a box, and keeps what is left.
     fn admit(&mut self, mut ranges: Vec<Interval>, weight: f64) {
         self.work += self.conditions.cost();
         let Some(doubtful) = self.conditions.narrow(&mut ranges, 1, &mut self.scratch) else { return };
+        if self.is_ruled_out_by_slopes(&ranges) {
+            return;
+        }
         let cell = Cell::new(self.conditions.routing, &ranges, weight);
         if cell.sides.iter().any(|side| side.probability() < TIE) || cell.mass() < f64::MIN_POSITIVE {
             // One sweep can squeeze a box flat on the way to ruling it out.

@@ -69,6 +69,11 @@ fn regions_that_boxes_fit_badly() {
 }
 
 #[test]
+fn a_disc_written_out_as_a_polynomial() {
+    rare("x, y", &format!("x * x - 0.6 * x + y * y + 0.4 * y + 0.13 < {}", 4e-8 / PI), 1e-8, 1.2);
+}
+
+#[test]
 fn the_tail_of_a_normal_input() {
     // The tails past 4.5 and past 5 deviations, where the domain ends.
     let rows = rare("t ~ normal(300, 20)", "t > 390", 3.397673e-6 - 2.866516e-7, 1.001);
