@@ -23,6 +23,7 @@ RARE = {
     "diagonal band": ("x, y", "x - y < 1e-8 && y - x < 1e-8", 1e-8),
     "ball in 5 inputs": ("v[5]", "dot(v, v) < 0.001", 8 * math.pi**2 / 15 * 0.001**2.5 / 32),
     "corner in 6 inputs": ("v[6] in [0, 1]", "dot(v, [1, 1, 1, 1, 1, 1]) > 5.9", 1e-6 / 720),
+    "ball in 20 inputs": ("v[20]", "dot(v, v) < 1", math.pi**10 / math.factorial(10) / 2**20),
 }
 
 
@@ -99,7 +100,8 @@ def plans() -> None:
         words = command(EXAMPLES / f"{name}.t", "--budget", 300)
         paths = run_json(*words)["paths"]
         bounded = sum(path["complexity"] is not None for path in paths)
-        rows.append([f"`{name}.t`", len(paths), bounded, " ".join(str(path["samples"]) for path in paths), *cost(words)])
+        samples = " ".join(str(path["samples"]) for path in paths)
+        rows.append([f"`{name}.t`", len(paths), bounded, samples, *cost(words)])
     method = "`turaco analyze --budget 300`, the best of three runs. Samples are in the order of the paths' names."
     section("A plan for each example", method, ["Program", "Paths", "Bounded", "Samples", "ms", "Peak MB"], rows)
 
@@ -107,11 +109,11 @@ def plans() -> None:
 def rare_paths(folder: Path) -> None:
     rows = []
     for name, (inputs, condition, exact) in RARE.items():
-        (folder / "rare.t").write_text(f"fun ({inputs}) {{ if ({condition}) {{ r = 1; }} else {{ r = 0; }} return r; }}")
+        (folder / "rare.t").write_text(f"fun ({inputs}) {{ r = 0; if ({condition}) {{ r = 1; }} return r; }}")
         runs = [run_json(*command(folder / "rare.t", "--seed", seed))["paths"] for seed in range(20)]
         found = [sum(path["frequency"] for path in paths if path["path"] == "l") / exact for paths in runs]
         rows.append([name, f"{exact:.1e}", f"{min(found):.2f} to {max(found):.2f}", *cost(command(folder / "rare.t"))])
-    method = "The weight that `turaco analyze` gives a rare branch, over its exact probability, for twenty seeds."
+    method = "The weight given to a rare branch, over its exact probability, for twenty seeds; 0 is not found."
     section("Rare paths", method, ["Region", "Probability", "Weight / exact", "ms", "Peak MB"], rows)
 
 

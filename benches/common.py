@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -53,6 +54,16 @@ def least_seconds(job: Callable[[], object], repeats: int = 5) -> float:
         return time.perf_counter() - start
 
     return min(once() for _ in range(repeats))
+
+
+def peak_megabytes(*command: object) -> float:
+    """The peak memory of a command. A small process starts it, since a child inherits the peak of its parent."""
+    starter = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return float(run_json(sys.executable, "-S", "-c", starter, *command)) * 1024 / 1e6
 
 
 @contextmanager
