@@ -20,6 +20,8 @@ const LEAST_HELD: usize = 48;
 /// The budget, in the unit of [`Method::work`]: so much for each label and output, between these bounds.
 const WORK_PER_LABEL: f64 = 3e8;
 const WORK: (f64, f64) = (2e10, 2.5e12);
+/// Past this many labels the budget grows with their square root, so that a fit of several large paths stays quick.
+const MANY_LABELS: f64 = 2000.0;
 /// Levenberg–Marquardt reads at most this many labels for each weight while it is being judged.
 const LABELS_PER_WEIGHT: usize = 12;
 /// Where a step of Levenberg–Marquardt takes more work than this, Adam takes over.
@@ -80,13 +82,13 @@ pub(super) struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     /// There must be at least two labels.
     pub fn new(examples: &'a Examples<'a>, training: &'a Training, aim: Aim, seed: u64, meter: Meter<'a>) -> Self {
-        let labels = examples.labels;
+        let (labels, cells) = (examples.labels, examples.labels.values().len() as f64);
         let held = (labels.len() / 5).clamp(1, MOST_HELD);
         Self {
             examples,
             training,
             goal: aim.error.unwrap_or(DEFAULT_ERROR),
-            budget: (WORK_PER_LABEL * labels.values().len() as f64).clamp(WORK.0, WORK.1),
+            budget: (WORK_PER_LABEL * cells.min((MANY_LABELS * cells).sqrt())).clamp(WORK.0, WORK.1),
             spent: 0.0,
             max_cost: aim.max_cost,
             seed,
