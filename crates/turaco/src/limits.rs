@@ -54,6 +54,9 @@ pub const BUDGET: usize = 10_000_000;
 /// Operations in all the networks of an exported shader, which holds them unrolled.
 pub const SHADER_OPERATIONS: u64 = 2_000_000;
 
+/// Tokens in a GLSL file, once its macros are expanded.
+pub const SHADER_TOKENS: usize = 1_000_000;
+
 /// Turns of one loop that some inputs leave early.
 pub const OPEN_TURNS: usize = 10_000;
 

@@ -3,6 +3,7 @@
 mod analyze;
 mod completions;
 mod eval;
+mod convert;
 mod export;
 mod fit;
 mod predict;
@@ -53,6 +54,7 @@ enum Command {
     Predict(predict::Args),
     Eval(eval::Args),
     Export(export::Args),
+    Convert(convert::Args),
     Completions(completions::Args),
 }
 
@@ -70,6 +72,7 @@ impl Cli {
             Command::Predict(args) => args.run(console),
             Command::Eval(args) => args.run(console),
             Command::Export(args) => args.run(console),
+            Command::Convert(args) => args.run(console),
             Command::Completions(args) => args.run(console),
         }
     }

@@ -14,6 +14,7 @@ mod language;
 mod names;
 mod print;
 mod python;
+mod shader;
 mod side_file;
 
 use std::io::Read;
@@ -29,6 +30,8 @@ const STACK_BYTES: usize = 256 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Turaco,
+    Glsl,
+    Wgsl,
     Fpcore,
     Python,
 }
@@ -37,6 +40,8 @@ impl Language {
     /// By the file's extension. Any that is not another language's means Turaco.
     pub fn of(path: impl AsRef<Path>) -> Self {
         match path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "glsl" | "frag" | "vert" | "comp" | "fs" | "vs" | "fsh" | "vsh" => Self::Glsl,
+            "wgsl" => Self::Wgsl,
             "fpcore" => Self::Fpcore,
             "py" => Self::Python,
             _ => Self::Turaco,
@@ -50,7 +55,7 @@ pub fn load(path: &Path, function: Option<&str>, monitor: &dyn Monitor) -> Resul
     load_varying(path, function, &[], monitor)
 }
 
-/// [`load`], where the Python parameters named in `varying` are inputs even if they have default values.
+/// [`load`], where the Python parameters and WGSL overrides in `varying` are inputs even if they have defaults.
 pub fn load_varying(path: &Path, function: Option<&str>, varying: &[&str], monitor: &dyn Monitor) -> Result<Program> {
     let mut program = read_varying(&read_file(path)?, Language::of(path), function, varying)?;
     let beside = path.with_added_extension("yaml");
@@ -70,10 +75,12 @@ pub fn read(source: &Source, language: Language, function: Option<&str>) -> Resu
     read_varying(source, language, function, &[])
 }
 
-/// [`read`], where the Python parameters named in `varying` are inputs even if they have default values.
+/// [`read`], where the Python parameters and WGSL overrides in `varying` are inputs even if they have defaults.
 pub fn read_varying(source: &Source, language: Language, function: Option<&str>, varying: &[&str]) -> Result<Program> {
     on_large_stack(source, || match language {
         Language::Turaco => language::read(source, function),
+        Language::Glsl => shader::glsl::read(source, function),
+        Language::Wgsl => shader::wgsl::read(source, function, varying),
         Language::Fpcore => fpcore::read(source, function),
         Language::Python => python::read(source, function, varying),
     })

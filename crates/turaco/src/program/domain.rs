@@ -1,6 +1,7 @@
 //! Inputs by name, and ranges that the user sets in place of the source's.
 
 use super::range::Flaw;
+use super::signature::ScalarType;
 use super::{Distribution, Program};
 use crate::names::match_columns;
 use crate::{Error, Result};
@@ -42,12 +43,16 @@ impl Program {
     }
 
     /// Sets an input's range. A logarithmic input stays so if the range is positive, and a choice stays a choice.
+    /// A shader's integer takes the whole numbers in the range.
     pub fn set_range(&mut self, name: &str, low: f64, high: f64) -> Result<()> {
         let uniform = Distribution::uniform(low, high).map_err(|flaw| refuse(name, &flaw))?;
         for column in self.input_columns(name)? {
+            let access = self.signature.as_ref().and_then(|signature| signature.inputs.get(column));
+            let is_whole = access.is_some_and(|access| access.scalar != ScalarType::Float);
             let distribution = &mut self.inputs[column].distribution;
             let inside = |value: &f64| (low..=high).contains(value);
             *distribution = match &*distribution {
+                _ if is_whole => Distribution::integers(low, high).map_err(|flaw| refuse(name, &flaw))?,
                 Distribution::LogUniform { .. } if 0.0 < low && low < high => Distribution::LogUniform { low, high },
                 Distribution::Choice(values) if values.contains(&low) && values.contains(&high) => {
                     Distribution::Choice(values.iter().copied().filter(inside).collect())

@@ -1,6 +1,7 @@
 //! Distributions from numbers that a user wrote.
 
 use super::Distribution;
+use crate::limits;
 
 /// Why some numbers make no range.
 pub(crate) struct Flaw {
@@ -38,6 +39,14 @@ impl Distribution {
         let normal = Self::Normal { mean, deviation };
         let (low, high) = normal.bounds();
         Self::uniform(low, high).map(|_| normal)
+    }
+
+    /// The whole numbers from `low` to `high`.
+    pub(crate) fn integers(low: f64, high: f64) -> Checked {
+        let (first, count) = (low.ceil(), high.floor() - low.ceil() + 1.0);
+        let problem = || format!("an integer input takes from 1 to {} values, not {count}", limits::VECTOR_WIDTH);
+        require((1.0..=limits::VECTOR_WIDTH as f64).contains(&count), problem, "change its range")?;
+        Ok(Self::Choice((0..count as u32).map(|step| first + f64::from(step)).collect()))
     }
 
     pub(crate) fn choice(mut values: Vec<f64>) -> Checked {

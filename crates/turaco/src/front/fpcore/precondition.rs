@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::lower::Lowering;
+use crate::Result;
 use crate::front::builder::{Builder, Walker};
 use crate::graph::{Comparison, Logic, Node, NodeId};
 use crate::program::Distribution;
-use crate::{Result, limits};
 
 /// What one clause says of one input.
 enum Bound {
@@ -92,8 +92,8 @@ impl Lowering<'_> {
                     Bound::Among(among) => values = Some(among.clone()),
                 }
             }
-            if is_integer[column] && high - low < limits::VECTOR_WIDTH as f64 {
-                values.get_or_insert_with(|| (low.ceil() as i64..=high.floor() as i64).map(|n| n as f64).collect());
+            if let (true, Ok(Distribution::Choice(whole))) = (is_integer[column], Distribution::integers(low, high)) {
+                values.get_or_insert(whole);
             }
             let admitted = |value: &f64| bounds.iter().all(|bound| bound.admits(*value));
             let distribution = match values {

@@ -3,10 +3,13 @@
 mod examples;
 mod fpcore;
 mod language;
+#[cfg(feature = "gpu")]
+mod originals;
 mod printing;
 mod python;
 mod random;
 mod refusals;
+mod shaders;
 
 use turaco::{Program, Rows};
 
