@@ -55,7 +55,10 @@ impl<'a> Lowering<'a> {
     pub fn new(shader: &'a Shader<'a>) -> Result<Self> {
         let (mut builder, module) = (Builder::for_import(shader.source), shader.module);
         let globals = builder.declare(module.global_variables.len() + module.overrides.len());
-        let are_calls_pure = module.functions.iter().all(|(_, function)| written_globals(function).next().is_none());
+        let mut callable = module.functions.iter().map(|(_, function)| function);
+        let is_initialiser = |function| shader.initialiser.is_some_and(|it| std::ptr::eq(it, function));
+        let are_calls_pure =
+            callable.all(|function| is_initialiser(function) || written_globals(function).next().is_none());
         let frame = Frame::new(Rc::new(Routine::new(shader, None, true)?), Vec::new(), globals);
         Ok(Self { builder, shader, frame, globals, constants: None, routines: FxHashMap::default(), are_calls_pure })
     }

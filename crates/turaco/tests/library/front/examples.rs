@@ -2,7 +2,7 @@
 
 use super::{assert_close, example, run};
 
-pub fn right_values() -> impl Iterator<Item = (String, String, Vec<f64>, Vec<f64>)> {
+fn right_values() -> impl Iterator<Item = (String, String, Vec<f64>, Vec<f64>)> {
     include_str!("examples.jsonl").lines().map(|line| serde_json::from_str(line).unwrap())
 }
 

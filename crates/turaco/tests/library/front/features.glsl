@@ -7,7 +7,23 @@ vec2 tilt = normalize(vec2(gain, 1.0));
 
 struct Hit { bool found; ivec2 cell; float depths[2]; };
 
-float later(float x);
+const float COUNT = 3.0;
+const int LENGTH = int(COUNT);
+const float WEIGHTS[LENGTH] = float[LENGTH](0.5, 0.3, 0.2), TOTAL = WEIGHTS[0] + WEIGHTS[2];
+const vec2 CORNERS[] = vec2[](vec2(0, 1), reflect(vec2(1, 2), vec2(0, 1)));
+const mat2 SKEW = {{1.0, smoothstep(0.0, 1.0, 0.3)}, {0.0, 2.0}};
+const Hit MISS = Hit(false, ivec2(3), float[2](1.0, 2.0));
+
+float later(float);
+
+float lengths(const in int n, const float x) {
+    const int SIZE = LENGTH + 1;
+    float sums[SIZE];
+    for (int i = 0, j = SIZE - 1; i < sums.length(); i++, j--) sums[j] = x * WEIGHTS[i % LENGTH];
+    vec2 v = SKEW * CORNERS[1] * inverse(SKEW);
+    v.x++;
+    return sums[n + 1] + TOTAL + v.x * v.y + MISS.depths[1] + float(CORNERS.length());
+}
 
 vec4 matrices(mat2 a, mat2x3 b, vec4 v) {
     mat4 m = outerProduct(v, v.wzyx) + mat4(5.0);

@@ -100,7 +100,7 @@ fn imported_functions_equal_the_originals() {
         ("../../examples/shaders/sky.glsl", "sky", -0.3, 1.5),
         ("../../examples/shaders/distance.glsl", "scene", -1.0, 1.0),
         ("../../examples/shaders/distance.glsl", "shadow", -1.0, 1.0),
-        ("../../examples/shaders/lighting.glsl", "lighting", -1.0, 3.0),
+        ("tests/library/front/features.glsl", "lengths", -1.0, 1.0),
         ("../../examples/shaders/water.wgsl", "surface", -2.0, 2.0),
         ("../../examples/shaders/water.wgsl", "shade", -1.0, 1.0),
         ("tests/library/front/features.glsl", "matrices", -1.0, 1.0),

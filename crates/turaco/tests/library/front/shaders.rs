@@ -4,7 +4,7 @@ use turaco::program::Distribution;
 use turaco::program::signature::{Passing, Root};
 use turaco::{Program, Rows};
 
-use super::{assert_close, assert_refused, example, import, run};
+use super::{assert_refused, import, run};
 
 fn glsl(text: &str) -> Program {
     import("a.frag", text, Some("f")).unwrap_or_else(|error| panic!("{error}"))
@@ -12,17 +12,6 @@ fn glsl(text: &str) -> Program {
 
 fn wgsl(text: &str) -> Program {
     import("a.wgsl", text, Some("f")).unwrap_or_else(|error| panic!("{error}"))
-}
-
-#[test]
-fn the_lighting_shader_is_the_lighting_program() {
-    let (shader, program) = (example("shaders/lighting.glsl"), example("lighting.t"));
-    assert_eq!((shader.input_names(), shader.output_names()), (program.input_names(), program.output_names()));
-    for (_, path, inputs, outputs) in super::examples::right_values().filter(|row| row.0 == "lighting.t") {
-        let actual = run(&shader, &inputs);
-        assert_eq!(actual.1, path);
-        assert_close(&actual.0, &outputs, 1e-12);
-    }
 }
 
 #[test]

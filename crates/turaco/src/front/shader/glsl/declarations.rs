@@ -32,7 +32,6 @@ pub(super) enum Kind {
     Prototype,
     /// Variables or a struct.
     Data {
-        is_supplied: bool,
         is_constant: bool,
     },
 }
@@ -54,14 +53,30 @@ impl<'a> Declaration<'a> {
             }
             _ => {
                 let is_constant = tokens[0].is("const");
-                (Kind::Data { is_supplied, is_constant }, declared_names(&tokens, &outer[usize::from(is_constant)..]))
+                (Kind::Data { is_constant }, declared_names(&tokens, &outer[usize::from(is_constant)..]))
             }
         };
-        // naga cannot work out every constant, but runs any initialiser. Only integers must be constant, as lengths.
+        // naga cannot work out every constant. Only those that may go into an array's length have to stay constant.
+        let parameters = opener.map_or(0, |opener| outermost(&tokens[opener..]).nth(1).unwrap_or(0));
         for position in 0..tokens.len() {
-            let is_integer = tokens.get(position + 1).is_some_and(|next| next.is("int") || next.is("uint"));
-            if tokens[position].is("const") && !is_integer {
+            let mut rest = tokens[position + 1..].iter().map(|token| &*token.text);
+            let mut stays = || match rest.next() {
+                Some("int" | "uint") => matches!(kind, Kind::Data { .. }) || position > names[0] + parameters,
+                Some("float") => {
+                    let is_number = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+                    rest.nth(1) == Some("=") && rest.next().is_some_and(is_number) && rest.next() == Some(";")
+                }
+                _ => false,
+            };
+            if tokens[position].is("const") && !stays() {
                 tokens[position].text = Cow::Borrowed("");
+            }
+        }
+        // The application may replace a uniform's first value, so nothing may be computed from it.
+        let ends = outer.iter().copied().filter(|&position| matches!(&*tokens[position].text, "=" | "," | ";"));
+        for pair in ends.collect::<Vec<_>>().windows(2).filter(|_| is_supplied) {
+            if tokens[pair[0]].is("=") {
+                tokens[pair[0]..pair[1]].iter_mut().for_each(|token| token.text = Cow::Borrowed(""));
             }
         }
         Self { kind, tokens, names }
@@ -71,8 +86,21 @@ impl<'a> Declaration<'a> {
         self.names.iter().map(|&position| &self.tokens[position])
     }
 
+    /// A function's name.
+    pub fn name(&self) -> &Token<'a> {
+        &self.tokens[self.names[0]]
+    }
+
+    /// A parameter's type and name.
+    pub fn unqualified<'t>(parameter: &'t [Token]) -> impl Iterator<Item = &'t str> {
+        parameter
+            .iter()
+            .map(|token| &*token.text)
+            .filter(|text| !matches!(*text, "" | "const" | "in" | "out" | "inout"))
+    }
+
     /// The tokens of each parameter of a function.
-    fn parameters(&self) -> impl Iterator<Item = &[Token<'a>]> {
+    pub fn parameters(&self) -> impl Iterator<Item = &[Token<'a>]> {
         let rest = &self.tokens[self.names[0] + 1..];
         let list = &rest[1..outermost(rest).nth(1).unwrap_or(1)];
         list.split(|token| token.is(",")).filter(|tokens| tokens.first().is_some_and(|first| !first.is("void")))
@@ -89,10 +117,8 @@ impl<'a> Declaration<'a> {
 
     /// Such as `mix(vec3,float)`, which tells overloads apart.
     pub fn label(&self) -> String {
-        let is_type = |token: &&Token| !matches!(&*token.text, "" | "const" | "in" | "out" | "inout");
-        let types: Vec<&str> =
-            self.parameters().filter_map(|tokens| Some(&*tokens.iter().find(is_type)?.text)).collect();
-        format!("{}({})", self.tokens[self.names[0]].text, types.join(","))
+        let types: Vec<&str> = self.parameters().filter_map(|tokens| Self::unqualified(tokens).next()).collect();
+        format!("{}({})", self.name().text, types.join(","))
     }
 }
 
