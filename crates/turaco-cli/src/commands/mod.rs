@@ -2,8 +2,8 @@
 
 mod analyze;
 mod completions;
-mod eval;
 mod convert;
+mod eval;
 mod export;
 mod fit;
 mod predict;

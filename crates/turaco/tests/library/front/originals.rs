@@ -26,7 +26,7 @@ fn spell(ty: &Type, glsl: bool) -> String {
 }
 
 /// Calls the function of the program's signature that `declarations` define, on each row.
-pub fn run_on_mesa(program: &Program, declarations: &str, rows: &[f32]) -> Vec<f32> {
+fn run_on_mesa(program: &Program, declarations: &str, rows: &[f32]) -> Vec<f32> {
     let signature = program.signature.as_ref().unwrap();
     let glsl = signature.language == ShaderLanguage::Glsl;
     let path = |steps: &[Step]| steps.iter().map(Step::to_string).collect::<String>();
@@ -64,7 +64,7 @@ pub fn run_on_mesa(program: &Program, declarations: &str, rows: &[f32]) -> Vec<f
 }
 
 /// A shader's text with its uniforms and stage variables as plain globals, which a compute shader can set.
-pub fn as_library(text: &str) -> String {
+fn as_library(text: &str) -> String {
     let lines = text.lines().filter(|line| !line.starts_with("#version")).map(|line| {
         let qualifiers = ["in ", "out ", "uniform Lights", "uniform ", "layout(std140) uniform Frame {"];
         match qualifiers.into_iter().find(|qualifier| line.starts_with(qualifier)) {
@@ -78,7 +78,7 @@ pub fn as_library(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn draw(program: &Program, low: f32, high: f32) -> Vec<f32> {
+fn draw(program: &Program, low: f32, high: f32) -> Vec<f32> {
     let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(3);
     let cells =
         program.inputs.iter().cycle().take(ROWS * program.inputs.len()).map(|input| match &input.distribution {
@@ -127,5 +127,42 @@ fn imported_functions_equal_the_originals() {
                 assert_gives(&program, &widen(row), &imported, 0.0);
             }
         }
+    }
+}
+
+#[test]
+fn an_exported_function_takes_the_originals_place() {
+    use turaco::export::{ExportOptions, Target, export};
+    use turaco::fit::{FitOptions, Labels, fit};
+    let glsl = "struct Fog { float depth; vec2 tint; };\nuniform Fog fog;\n";
+    let wgsl = "struct Fog { depth: f32, tint: vec2f }\n@group(0) @binding(0) var<uniform> fog: Fog;\n";
+    let cases = [
+        (
+            "a.glsl",
+            Target::Glsl,
+            glsl,
+            "vec2 f(float z, bool on, out float seen) {
+            seen = on ? exp(-z * fog.depth) : 1.; return vec2(seen * fog.tint.y, z); }",
+        ),
+        (
+            "a.wgsl",
+            Target::Wgsl,
+            wgsl,
+            "fn f(z: f32, seen: ptr<function, f32>) -> Fog {
+            *seen = exp(-z * fog.depth); return Fog(max(z, 0.), vec2f(z * z, fog.depth)); }",
+        ),
+    ];
+    for (name, target, around, function) in cases {
+        let (original, silent) = (format!("{around}{function}"), &turaco::Silent);
+        let program = super::import(name, &original, None).unwrap();
+        let analysis = turaco::analysis::analyze(&program, &Default::default(), silent).unwrap();
+        let options = FitOptions { budget: Some(120), ..Default::default() };
+        let model = fit(&program, &analysis, Labels::Program, &options, silent).unwrap().model;
+        let exported = export(&model, &ExportOptions::new(target), silent).unwrap().bytes;
+        let replaced = format!("{around}{}", String::from_utf8(exported).unwrap());
+        let rows = draw(&program, -1.0, 1.0);
+        let [expected, actual] = [original, replaced].map(|text| run_on_mesa(&program, &as_library(&text), &rows));
+        let error = actual.iter().zip(&expected).map(|(a, b)| (a - b).abs()).sum::<f32>() / actual.len() as f32;
+        assert!(error < 0.01, "{name}: {error}");
     }
 }
