@@ -40,6 +40,11 @@ pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut (dyn Write + Sen
     Ok(value)
 }
 
+/// [`write_atomically`], for content that is already in memory.
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_atomically(path, |file| file.write_all(bytes).map_err(Error::file(path)))
+}
+
 /// Fails as [`write_atomically`] would, so that no costly work is done for a file that cannot be written.
 pub fn check_writable(path: &Path) -> Result<()> {
     if is_stream(path) { Ok(()) } else { Replacement::of(path).map(drop) }

@@ -4,6 +4,7 @@
 //! [`graph`] → [`eval`] → [`program`] → [`front`] → [`analysis`] → [`model`] → [`fit`].
 
 pub mod analysis;
+pub mod compare;
 mod error;
 pub mod eval;
 pub mod export;
@@ -20,6 +21,7 @@ mod monitor;
 mod names;
 pub mod program;
 mod random;
+pub mod report;
 mod rows;
 pub mod simulator;
 mod source;

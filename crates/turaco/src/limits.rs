@@ -62,3 +62,6 @@ pub const OPEN_TURNS: usize = 10_000;
 
 /// Bytes in one expression of a Python file or a shader, whose parsers build a level of tree for each operator.
 pub const EXPRESSION_BYTES: usize = 100_000;
+
+/// Strategies × budgets × trials in one comparison.
+pub const COMPARED_FITS: usize = 100_000;

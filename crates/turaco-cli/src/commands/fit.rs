@@ -8,7 +8,7 @@ use turaco::fit::{FitOptions, PathSummary};
 use turaco::simulator::{Command, JournalFile, SimulatorOptions};
 use turaco::table::Labelled;
 use turaco::workflow::{self, Fitted, Truths};
-use turaco::{Monitor, file};
+use turaco::{Monitor, file, report};
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
@@ -113,6 +113,9 @@ impl Args {
             workflow::fit(&program, truths, self.analysis.options(&program, console)?, &self.options(), console)?;
         console.check()?;
         fitted.fit.model.save(&self.output)?;
+        if let Some(path) = &self.report {
+            file::write_bytes(path, report::fit_page(&program, &fitted.analysis, &fitted.fit)?.as_bytes())?;
+        }
         console.result(&fitted.summary(), || self.describe(&fitted))
     }
 

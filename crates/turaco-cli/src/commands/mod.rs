@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod analyze;
+mod compare;
 mod completions;
 mod convert;
 mod eval;
@@ -51,6 +52,7 @@ enum Command {
     Analyze(analyze::Args),
     Sample(sample::Args),
     Fit(Box<fit::Args>),
+    Compare(compare::Args),
     Predict(predict::Args),
     Eval(eval::Args),
     Export(export::Args),
@@ -69,6 +71,7 @@ impl Cli {
             Command::Analyze(args) => args.run(console),
             Command::Sample(args) => args.run(console),
             Command::Fit(args) => args.run(console),
+            Command::Compare(args) => args.run(console),
             Command::Predict(args) => args.run(console),
             Command::Eval(args) => args.run(console),
             Command::Export(args) => args.run(console),

@@ -1,6 +1,7 @@
 //! Tests of the `turaco` command, in one binary because linking is slow.
 
 mod analyze;
+mod compare;
 mod convert;
 mod fit;
 mod outside;

@@ -1,6 +1,7 @@
 //! Tests of the library through its public interface, in one binary because linking is slow.
 
 mod analysis;
+mod compare;
 mod eval;
 mod export;
 mod front;
@@ -8,5 +9,6 @@ mod learn;
 #[cfg(feature = "gpu")]
 mod mesa;
 mod model;
+mod report;
 mod simulator;
 mod table;
