@@ -5,6 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use glam::Vec3;
 
+/// Pictures are held in f32, so any that are closer than this in decibels differ only by rounding.
+pub const GREATEST_PSNR: f64 = 120.0;
+
 /// Display values from 0 to 1, row by row.
 #[derive(Clone)]
 pub struct Picture {
@@ -27,7 +30,7 @@ impl Picture {
     pub fn psnr(&self, other: &Self, counted: &[bool]) -> f64 {
         let pairs = self.pixels.iter().zip(&other.pixels).zip(counted).filter(|(_, counted)| **counted);
         let squares: Vec<f64> = pairs.map(|((a, b), _)| f64::from(a.distance_squared(*b)) / 3.0).collect();
-        -10.0 * (squares.iter().sum::<f64>() / squares.len() as f64).log10()
+        (-10.0 * (squares.iter().sum::<f64>() / squares.len() as f64).log10()).clamp(0.0, GREATEST_PSNR)
     }
 
     /// Half as wide and high, which also smooths the edges.

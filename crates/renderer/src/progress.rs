@@ -24,6 +24,8 @@ impl Monitor for Progress {
     }
 
     fn note(&self, text: &str) {
-        self.0.suspend(|| eprintln!("[{:4} s] {text}", self.0.elapsed().as_secs()));
+        // The bar is locked while it is suspended, so its clock must be read first.
+        let seconds = self.0.elapsed().as_secs();
+        self.0.suspend(|| eprintln!("[{seconds:4} s] {text}"));
     }
 }

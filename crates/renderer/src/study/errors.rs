@@ -3,7 +3,7 @@
 use anyhow::Result;
 use turaco::analysis::Strategy;
 use turaco::compare::{Comparison, Curve, Estimate, Outcome};
-use turaco::report::text::number;
+use turaco::report::text::{count, number};
 use turaco::{file, report};
 
 use super::data::{Data, Method};
@@ -32,11 +32,11 @@ pub fn section(study: &Study, data: &Data) -> Result<String> {
     let mut text = String::new();
     if let [(Method::Paper, paper), rest @ ..] = &methods[..] {
         text += &format!(
-            "## Table 2: change in error\n\nGeometric means with 95% intervals, over {} trials at each budget of {:?}. \
+            "## Table 2: change in error\n\nGeometric means with 95% intervals, over {} at each budget of {:?}. \
              The paper's learner takes {} steps at a rate of {}.\n\n\
              ### Mean absolute error, as in the paper\n\n{}\n### In units of each output's deviation\n\n{}\n\
              ### As the bound predicts\n\n{}\n",
-            settings.trials,
+            count(settings.trials, "trial"),
             paper[0].1.options.budgets,
             settings.training.steps.unwrap_or_default(),
             settings.training.learning_rate.unwrap_or_default(),
@@ -47,7 +47,8 @@ pub fn section(study: &Study, data: &Data) -> Result<String> {
         if let [(_, default)] = rest {
             text += &format!(
                 "## The default learner\n\nError in units of each output's deviation at the largest budget, and how \
-                 many times less it is than that of the paper's method.\n\n{}\n",
+                 many times less it is than that of the paper's method. A test row outside the recorded ranges is \
+                 flagged, and scores as the mean would.\n\n{}\n",
                 default_learner(paper, default)
             );
         }

@@ -8,6 +8,8 @@ mod markdown;
 mod paths;
 mod pictures;
 mod renders;
+#[cfg(test)]
+mod tests;
 
 use anyhow::{Context, Result};
 use data::Data;

@@ -4,13 +4,14 @@ use anyhow::Result;
 use rayon::prelude::*;
 use turaco::compare::Job;
 use turaco::model::{Predictor, Request, Truth};
+use turaco::report::text::count;
 use turaco::{Model, Rows};
 
 use super::data::{Data, Method};
 use super::markdown::{row, table};
 use super::{Study, exported};
 use crate::frame::Frame;
-use crate::picture::Picture;
+use crate::picture::{GREATEST_PSNR, Picture};
 use crate::recording::DataSet;
 
 /// How much a difference image is brightened.
@@ -65,17 +66,18 @@ pub fn section(study: &Study, data: &Data, subject: &Subject, frame: &Frame, tru
         row(*label, figures.map(|decibels| format!("{decibels:.1}")))
     });
     Ok(format!(
-        "## Renders of {scene}\n\nFrom {budget} labels of the data set `{}`. PSNR in dB over {} trials, without the sky.\n\n\
+        "## Renders of {scene}\n\nFrom {budget} labels of the data set `{}`. PSNR in dB over {}, without the sky, \
+         and counted up to {GREATEST_PSNR}.\n\n\
          {}\nGround truth, then each row of the table, beside the difference brightened {GAIN} times.\n\n\
          ![Renders and differences]({scene}.png)\n\n{on_gpu}\n\n",
         trained_on.name,
-        settings.trials,
+        count(settings.trials, "trial"),
         table(&["", "Mean", "Worst", "Best", "Pictured"], lines),
     ))
 }
 
 /// The surrogate's own answers: it extrapolates outside its domain, and an untrained path is black.
-fn guesses(model: &Model, inputs: &Rows) -> Result<Rows> {
+pub fn guesses(model: &Model, inputs: &Rows) -> Result<Rows> {
     // Marked as learnt from outside, a model never falls back on the exact program.
     let model = Model { truth: Truth::Outside, ..model.clone() };
     let request = Request { extrapolate: true, ..Request::default() };
