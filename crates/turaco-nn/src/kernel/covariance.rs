@@ -68,14 +68,13 @@ pub struct Covariance {
     pub(super) settings: Vec<Setting>,
 }
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// Only a term's fastest directions turn, which bounds the settings of a term with many columns.
+const TURNING_DIRECTIONS: usize = 6;
 
 impl Covariance {
     pub fn new(shapes: Vec<TermShape>, profile: Profile, noise: Noise) -> Self {
         let mut settings = vec![match noise {
-            Noise::Unlikely => Setting { value: knob("NOISE0", -14.0), usual: -25.0, spread: knob("NOISES", 3.0) },
+            Noise::Unlikely => Setting { value: -14.0, usual: -25.0, spread: 5.0 },
             Noise::Possible => Setting { value: -8.0, usual: -20.0, spread: 8.0 },
         }];
         let mut add = |count: usize, setting: Setting| {
@@ -83,11 +82,12 @@ impl Covariance {
             settings.len() - count..settings.len()
         };
         let terms = shapes.into_iter().map(|shape| {
-            let rate = knob("RATE", 0.7) / (shape.radial.len() as f64).sqrt();
+            // Smooth at first: the labels soon shorten a length that is too long, but hardly lengthen a short one.
+            let rate = 0.7 / (shape.radial.len() as f64).sqrt();
             Layout {
-                log_weight: add(1, Setting::new(if shape.doubtful { -6.0 } else { 0.0 }, knob("WS", 4.0))).start,
-                log_slopes: add(shape.powers.len(), Setting::new(-1.0, knob("CS", 3.0))),
-                log_rates: add(shape.radial.len(), Setting::new(rate.ln(), knob("RS", 1.0))),
+                log_weight: add(1, Setting::new(if shape.doubtful { -6.0 } else { 0.0 }, 2.0)).start,
+                log_slopes: add(shape.powers.len(), Setting::new(-1.0, 3.0)),
+                log_rates: add(shape.radial.len(), Setting::new(rate.ln(), 0.7)),
                 shears: Vec::new(),
                 shape,
             }
@@ -114,10 +114,7 @@ impl Covariance {
         for &column in self.terms.iter().flat_map(|term| &term.shape.radial) {
             if continuous(column) && warped.warp(column).is_none() {
                 warped.warps.push((column, warped.settings.len()));
-                warped.settings.extend([
-                    Setting::new(knob("WARPK", -1.0), knob("WARPS", 1.0)),
-                    Setting::new(0.0, knob("WARPA", 1.0)),
-                ]);
+                warped.settings.extend([Setting::new(-1.0, 0.6), Setting::new(0.0, 1.0)]);
             }
         }
         warped
@@ -135,10 +132,10 @@ impl Covariance {
                 (term.shape.radial[index], rates[index]) = (column, rate);
             }
             let turning: Vec<usize> = (0..rates.len()).filter(|&index| continuous(term.shape.radial[index])).collect();
-            for (rank, &direction) in turning.iter().enumerate().take(knob("SHEARD", 6.0) as usize) {
+            for (rank, &direction) in turning.iter().enumerate().take(TURNING_DIRECTIONS) {
                 for &later in &turning[rank + 1..] {
                     term.shears.push((direction, later, sheared.settings.len()));
-                    sheared.settings.push(Setting::new(0.0, knob("SHEARS", 0.4)));
+                    sheared.settings.push(Setting::new(0.0, 0.4));
                 }
             }
         }

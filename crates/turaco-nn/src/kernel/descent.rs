@@ -4,6 +4,8 @@ use crate::linalg::dot;
 
 /// No setting moves further in one step: most are logarithms.
 const LONGEST_STEP: f64 = 2.0;
+/// The step for each unit of gradient, before anything is known of the curvature.
+const FIRST_STEP: f64 = 0.05;
 const RETREATS: usize = 5;
 /// Steps over which the gain is averaged before it counts as too small.
 const PATIENCE: usize = 3;
@@ -28,8 +30,7 @@ pub(super) struct Descent {
 
 impl Descent {
     pub fn new(size: usize) -> Self {
-        let start = super::knob("H0", 0.1);
-        let row = |row: usize| (0..size).map(|column| if row == column { start } else { 0.0 }).collect();
+        let row = |row: usize| (0..size).map(|column| if row == column { FIRST_STEP } else { 0.0 }).collect();
         Self { inverse: (0..size).map(row).collect() }
     }
 

@@ -13,7 +13,7 @@ mod predict;
 mod sparse;
 mod warp;
 
-pub use covariance::{Covariance, Noise, TermShape, knob};
+pub use covariance::{Covariance, Noise, TermShape};
 pub use doubt::Doubt;
 pub use evidence::Tuning;
 pub use placed::{Points, Units};

@@ -28,8 +28,8 @@ impl Campaign<'_> {
         let (options, monitor, target) = (self.options, self.monitor, self.options.target_error);
         let adaptive = options.strategy() == Strategy::Adaptive && !self.whole_table;
         let paper = options.learner == Learner::Paper;
-        let mut kernel =
-            (adaptive || !paper).then(|| KernelLearner::new(supply.program, &supply.territories, self.truth));
+        let mut kernel = (adaptive || !paper)
+            .then(|| KernelLearner::new(supply.program, &supply.territories, self.truth, &options.without));
         let totals = match (adaptive, target) {
             (false, None) => vec![self.budget],
             _ => rounds::totals(self.budget, supply.territories.len(), target.is_some()),

@@ -15,6 +15,7 @@ pub use summary::{PathSummary, Summary};
 use supply::Supply;
 
 use crate::analysis::Analysis;
+pub use crate::learn::kernel::Idea;
 pub use crate::learn::{Loss, Training};
 use crate::model::Truth;
 use crate::{Error, Model, Monitor, Program, Result, Rows};

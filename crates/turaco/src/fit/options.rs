@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Strategy;
 use crate::learn::Training;
+use crate::learn::kernel::Idea;
 use crate::{Error, Result, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +59,8 @@ pub struct FitOptions {
     /// The most work that a row may take, in the unit of [`Model::cost`](crate::Model::cost).
     pub max_cost: Option<u64>,
     pub seed: u64,
+    /// Parts of the closed-form learner to leave out, in order to measure them.
+    pub without: Vec<Idea>,
 }
 
 impl FitOptions {

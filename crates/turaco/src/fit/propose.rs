@@ -42,7 +42,7 @@ pub fn propose(
         for (territory, old_rows) in supply.territories.iter_mut().zip(&old_rows) {
             old_rows.iter().for_each(|&row| territory.record(old.row(row), labels.row(row)));
         }
-        let mut learner = KernelLearner::new(program, &supply.territories, Truth::Outside);
+        let mut learner = KernelLearner::new(program, &supply.territories, Truth::Outside, &options.without);
         learner.update(&supply.territories, false, monitor)?;
         supply.spent = old.len();
         rounds::adaptive(&mut supply, &learner, count)?.iter().for_each(|offer| rows.append(&offer.rows));

@@ -1,7 +1,5 @@
 //! How the budget is spent: in which rounds, on which strata, and at which rows.
 
-use turaco_nn::kernel::knob;
-
 use super::supply::{Offer, Supply};
 use crate::analysis::{Design, apportion};
 use crate::learn::Territory;
@@ -11,7 +9,12 @@ use crate::{Result, random};
 /// Up to this many labels, each is picked for what it will teach. Later ones fill their stratum evenly.
 const PICKED_LABELS: usize = 1000;
 /// Rows that a round picks from, and over which it averages the error.
-const OFFERED_ROWS: usize = 640;
+const OFFERED_ROWS: usize = 450;
+/// The first round takes about this part of the budget, but need not pass this many labels.
+const FIRST_SHARE: f64 = 0.27;
+const FIRST_MOST: f64 = 60.0;
+/// Each round has this many times the labels of the one before.
+const GROWTH: f64 = 1.33;
 
 fn apportion(weights: &[f64], total: usize) -> Vec<usize> {
     apportion::at_random(weights, total, &mut random::generator(0, "rounding"))
@@ -24,11 +27,11 @@ pub(super) fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<us
         let next = |&total: &usize| (total < budget).then(|| ((total as f64 * growth(total)) as usize).min(budget));
         return std::iter::successors(Some((8 + 3 * strata).min(budget)), next).collect();
     }
-    let first = (knob("FIRST", 0.27) * budget as f64).min(knob("FIRSTMAX", 60.0)).max(3.0 * strata as f64).max(8.0);
+    let first = (FIRST_SHARE * budget as f64).min(FIRST_MOST).max(3.0 * strata as f64).max(8.0);
     let earlier = |&total: &usize| {
         let growth = match total {
-            ..=PICKED_LABELS => knob("GROWTH", 1.35),
-            _ => (total as f64 / PICKED_LABELS as f64).clamp(1.35, 8.0),
+            ..=PICKED_LABELS => GROWTH,
+            _ => (total as f64 / PICKED_LABELS as f64).clamp(GROWTH, 8.0),
         };
         Some((total as f64 / growth) as usize).filter(|&earlier| earlier as f64 >= first)
     };
@@ -91,16 +94,19 @@ pub(super) fn adaptive(supply: &mut Supply, learner: &KernelLearner, count: usiz
         territory.frequency * error.clamp(1e-12, 1.0)
     };
     let stakes: Vec<f64> = supply.territories.iter().enumerate().map(stake).collect();
-    // With error falling as a power of the labels, the best split gives each stratum labels in proportion to its stake.
-    // The root damps what is only an estimate.
+    // With error falling as the square of the labels, these are the shares that make the total least.
     let shares: Vec<f64> =
         stakes.iter().zip(&paid).map(|(stake, &paid)| stake.cbrt() * (paid as f64 + 1.0).powf(2.0 / 3.0)).collect();
     if supply.spent + count > PICKED_LABELS * 5 / 4 {
         return spread(supply, catch_up(&paid, &shares, count), &shares, Design::SpaceFilling);
     }
-    let rows = (knob("OFFERED", OFFERED_ROWS as f64) as usize).max(3 * count);
+    let rows = OFFERED_ROWS.max(3 * count);
     let least = (rows / (4 * shares.len())).max(4);
-    let offer = |(stratum, more): (usize, usize)| supply.offer(stratum, least + more, Design::SpaceFilling);
+    let offer = |(stratum, more): (usize, usize)| {
+        // What is unknown in a pool may lie on a few of its paths, which a few rows would miss.
+        let least = if supply.territories[stratum].is_pool() { rows / 2 } else { least };
+        supply.offer(stratum, least + more, Design::SpaceFilling)
+    };
     let offers: Vec<Offer> =
         apportion(&shares, rows * 3 / 4).into_iter().enumerate().map(offer).collect::<Result<_>>()?;
     let offered: Vec<_> = offers.iter().map(|offer| offer.rows.clone()).collect();

@@ -66,7 +66,7 @@ impl<'a> Supply<'a> {
             let reference = analysis.draw(program, &plan, stratum, REFERENCE_ROWS, Design::SpaceFilling, seed)?;
             let (inputs, outputs) = (Rows::new(program.inputs.len()), Rows::new(program.outputs.len()));
             Ok(Territory {
-                name: reach.to_string(),
+                reach: reach.clone(),
                 decisions,
                 frequency,
                 reference,

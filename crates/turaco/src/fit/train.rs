@@ -14,7 +14,7 @@ use crate::model::{Answer, Predictor, Request, Spread, Truth};
 use crate::{Error, Monitor, Result, Rows, random};
 
 /// With this many labels in a stratum, a compact network trained on them may beat the closed form.
-const MANY_LABELS: usize = 1500;
+const MANY_LABELS: usize = 70;
 /// Below this error the closed form is out of a compact network's reach.
 const OUT_OF_REACH: f64 = 3e-4;
 /// Rows of each stratum that the closed form labels for its pupil.
@@ -159,7 +159,8 @@ impl Trainer<'_> {
         labels: &Rows,
         train: impl FnOnce(&Examples, u64) -> Result<T>,
     ) -> Result<T> {
-        let Territory { name, reference, .. } = &self.supply.territories[stratum];
+        let Territory { reach, reference, .. } = &self.supply.territories[stratum];
+        let name = &reach.to_string();
         let [features, region] = [inputs, reference].map(|rows| rows.select_columns(columns));
         let declared = |&column: &usize| self.supply.analysis.inputs()[column].distribution.is_logarithmic();
         let logarithmic: Vec<bool> = columns.iter().map(declared).collect();

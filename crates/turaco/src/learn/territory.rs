@@ -2,12 +2,12 @@
 
 use crate::Rows;
 use crate::model::Spread;
-use crate::program::Decisions;
+use crate::program::{Decisions, Reach};
 
 /// A path, or the pool of paths, with the labels that it has so far.
 #[derive(Clone, Debug)]
 pub(crate) struct Territory {
-    pub name: String,
+    pub reach: Reach,
     /// What all of its paths agree on.
     pub decisions: Decisions,
     pub frequency: f64,
@@ -20,6 +20,10 @@ pub(crate) struct Territory {
 }
 
 impl Territory {
+    pub fn is_pool(&self) -> bool {
+        self.reach == Reach::Rest
+    }
+
     /// Labels paid for, failed ones included.
     pub fn paid(&self) -> usize {
         self.inputs.len() + self.failed.len()

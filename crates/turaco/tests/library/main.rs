@@ -4,6 +4,7 @@ mod analysis;
 mod compare;
 mod eval;
 mod export;
+mod fit;
 mod front;
 mod learn;
 #[cfg(feature = "gpu")]

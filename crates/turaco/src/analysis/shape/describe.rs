@@ -84,6 +84,6 @@ impl Words<'_> {
             let arguments: Vec<String> = term.general.iter().map(|argument| self.monomial(argument)).collect();
             parts.push(format!("f({})", arguments.join(", ")));
         }
-        if parts.is_empty() { "1".to_owned() } else { parts.join("*") }
+        if parts.is_empty() { "constant".to_owned() } else { parts.join("*") }
     }
 }

@@ -1,12 +1,22 @@
 //! One hypothesis being tuned to a group's labels.
 
-use turaco_nn::kernel::{Covariance, Noise, Profile, Tuning, knob};
+use turaco_nn::kernel::{Covariance, Noise, Profile, Tuning};
 
+use std::sync::Arc;
+
+use super::Idea;
 use super::features::points;
 use super::hypotheses::Hypothesis;
 use crate::Rows;
 use crate::analysis::shape::Scale;
 use crate::model::{Link, OutputScale};
+
+/// A step that raises the log probability by less than this for each label ends the tuning.
+const ENOUGH_GAIN: f64 = 0.002;
+/// What a setting must add to the log probability to earn its place.
+const SETTING_CHARGE: f64 = 0.7;
+/// Fewer than one will do, because the settings have priors.
+const LABELS_PER_SETTING: f64 = 0.7;
 
 /// A group's labels. Any first part of them is spread fairly over its strata.
 pub(super) struct Labelled {
@@ -51,22 +61,14 @@ impl Hypothesis {
     }
 }
 
-/// Ways to give a hypothesis more freedom, each tried once the labels can afford it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Freedom {
-    Warps,
-    Shears,
-    Roughness,
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {
     pub hypothesis: Hypothesis,
     pub tuning: Tuning,
-    /// Those that it has.
-    pub freedoms: Vec<Freedom>,
+    /// The ways in which it is freer than its hypothesis began.
+    pub freedoms: Vec<Idea>,
     /// Those that it has handed to a new candidate.
-    pub offered: Vec<Freedom>,
+    pub offered: Vec<Idea>,
     /// The negative log probability of the labels, with a charge for each setting. Less is better.
     pub surprise: f64,
 }
@@ -81,28 +83,41 @@ impl Candidate {
         self.tuning.covariance()
     }
 
+    pub fn suits_any_labels(&self) -> bool {
+        self.hypothesis.scale == Scale::Plain
+    }
+
+    /// Whether this is `other` with more settings.
+    pub fn extends(&self, other: &Self) -> bool {
+        let same_units = self.freedoms.contains(&Idea::Roughness) == other.freedoms.contains(&Idea::Roughness);
+        let more =
+            self.freedoms.len() > other.freedoms.len() && other.freedoms.iter().all(|x| self.freedoms.contains(x));
+        Arc::ptr_eq(&self.hypothesis.features, &other.hypothesis.features) && same_units && more
+    }
+
     pub fn tune(&mut self, labelled: &Labelled, count: usize, steps: usize) {
         self.surprise = self.hypothesis.prepare(labelled, count).map_or(f64::INFINITY, |prepared| {
-            let enough = knob("ENOUGH", 0.002) * (prepared.targets.len() as f64 + 20.0);
+            let enough = ENOUGH_GAIN * (prepared.targets.len() as f64 + 20.0);
             let surprise = self.tuning.improve(points(&prepared.features), &prepared.targets, steps, enough);
-            surprise + prepared.shrinkage + knob("CHARGE", 0.7) * self.covariance().settings() as f64
+            surprise + prepared.shrinkage + SETTING_CHARGE * self.covariance().settings() as f64
         });
     }
 
     /// A copy with one more freedom, if that is new and `labels` are enough to tune it.
-    pub fn offer(&mut self, freedom: Freedom, labels: usize) -> Option<Self> {
+    pub fn offer(&mut self, freedom: Idea, labels: usize) -> Option<Self> {
         if self.freedoms.contains(&freedom) || self.offered.contains(&freedom) || self.covariance().is_polynomial() {
             return None;
         }
         let continuous = |column: usize| self.hypothesis.features.continuous[column];
         let covariance = match freedom {
-            Freedom::Warps => self.covariance().with_warps(continuous),
-            Freedom::Shears => self.covariance().with_shears(continuous),
-            Freedom::Roughness => self.covariance().with_profile(Profile::Matern),
+            Idea::Warps => self.covariance().with_warps(continuous),
+            Idea::Shears => self.covariance().with_shears(continuous),
+            Idea::Roughness => self.covariance().with_profile(Profile::Matern),
+            Idea::Shape | Idea::RoutingValues | Idea::Sharing | Idea::Logarithms => return None,
         };
         let added = covariance.settings() - self.covariance().settings();
-        if added == 0 && freedom != Freedom::Roughness
-            || (labels as f64) < knob("AFFORD", 1.5) * covariance.settings() as f64
+        if added == 0 && freedom != Idea::Roughness
+            || (labels as f64) < LABELS_PER_SETTING * covariance.settings() as f64
         {
             return None;
         }

@@ -1,7 +1,7 @@
 //! Picks the next labels one by one, each where it is expected to lower the error over all paths the most.
 
 use rayon::prelude::*;
-use turaco_nn::kernel::{Doubt, knob};
+use turaco_nn::kernel::Doubt;
 
 use super::features::points;
 use super::{KernelLearner, State};
@@ -94,7 +94,7 @@ impl KernelLearner {
             let stratum = all[place].0;
             let choice = self.choices[stratum][group.output].filter(|choice| choice.contender == index);
             let mass = territories[stratum].frequency / offered[stratum].len() as f64;
-            choice.map_or(0.0, |choice| mass * choice.calibration.powf(knob("CAL", 1.0)) * slope / units[group.output])
+            choice.map_or(0.0, |_| mass * slope / units[group.output])
         };
         let weights = places.iter().zip(solution.slopes(&features)).map(weight).collect();
         Some(Voter { doubt: solution.posterior.as_ref()?.doubt(points(&features), weights), places })

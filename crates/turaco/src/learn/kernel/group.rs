@@ -85,7 +85,7 @@ impl<'a> Grouping<'a> {
                 }
             }
             classes.retain(|class| graph.constant(class.0).is_none());
-            if classes.len() > 1 && turaco_nn::kernel::knob("JOINT", 1.0) > 0.0 {
+            if classes.len() > 1 {
                 let mut members: Vec<usize> = classes.into_iter().flat_map(|class| class.1).collect();
                 members.sort_unstable();
                 groups.push(grouping.group(output, &members, None, graph));

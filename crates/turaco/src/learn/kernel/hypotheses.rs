@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use turaco_nn::kernel::knob;
-
+use super::Idea;
 use super::features::{Builder, Features, Logs};
 use super::group::Group;
 use crate::Program;
@@ -11,6 +10,12 @@ use crate::analysis::shape::{Extent, Kind, Monomial, Reading, Scale, Shape, Term
 use crate::eval::Tape;
 use crate::graph::{Graph, Node, NodeId};
 use crate::model::Truth;
+
+/// The program's own labels fit a polynomial with no more coefficients than this so soon that nothing else is tried.
+const SMALL_POLYNOMIAL: usize = 12;
+
+/// Terms, each with whether it is doubtful.
+type Terms = Vec<(Term, bool)>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Hypothesis {
@@ -20,6 +25,7 @@ pub(super) struct Hypothesis {
     pub scale: Scale,
 }
 
+#[derive(Default)]
 pub(super) struct Hypotheses {
     /// The first is the program's own shape, which serves until there are labels enough to choose.
     pub list: Vec<Hypothesis>,
@@ -28,60 +34,49 @@ pub(super) struct Hypotheses {
 }
 
 impl Hypotheses {
-    pub fn new(program: &Program, group: &Group, truth: Truth, graph: &mut Graph) -> Self {
-        let inputs: Vec<NodeId> =
-            (0..program.inputs.len() as u32).map(|column| graph.push(Node::Input(column))).collect();
-        let mut readings = vec![reading(program, group, graph, &inputs)];
-        if !group.routing_values.is_empty() && knob("CUTS", 1.0) > 0.0 {
-            readings.insert(0, reading(program, group, graph, &[&inputs[..], &group.routing_values].concat()));
+    pub fn new(program: &Program, group: &Group, truth: Truth, without: &[Idea], graph: &mut Graph) -> Self {
+        let uses = |idea: Idea| !without.contains(&idea);
+        let inputs: Vec<NodeId> = (0..program.inputs.len() as u32).map(|at| graph.push(Node::Input(at))).collect();
+        let mut readings = vec![(reading(program, group, graph, &inputs), false)];
+        if !group.routing_values.is_empty() && uses(Idea::RoutingValues) {
+            readings.insert(0, (reading(program, group, graph, &[&inputs[..], &group.routing_values].concat()), true));
         }
-        let mut found = Self { list: Vec::new(), coefficients: None };
-        for (index, reading) in readings.iter().enumerate() {
-            for scale in [Scale::Plain, Scale::Log] {
-                let mut shape = Shape::of(graph, group.root, scale, reading);
-                let polynomial = shape.terms.iter().all(|term| term.general.is_empty());
-                if polynomial && scale == Scale::Plain {
-                    let coefficients = shape.terms.iter().map(Term::size).sum::<f64>() as usize;
-                    found.coefficients = Some(found.coefficients.unwrap_or(usize::MAX).min(coefficients));
-                }
-                let mut own = shape.terms.clone();
-                // The program's own labels fit its polynomial exactly, and nothing else need be tried.
-                if truth == Truth::Program
-                    && found.coefficients.is_some_and(|count| count < 12)
-                    && !(polynomial && scale == Scale::Plain)
-                {
-                    continue;
-                }
-                let mut variables = shape.each_variable();
-                let mut choices = vec![("shape", sure(&own))];
-                if truth == Truth::Outside {
-                    let all: Vec<Monomial> =
-                        inputs.iter().map(|&id| shape.argument(Kind::Value(id), reading[&id])).collect();
-                    choices.extend(overruled(&mut own, &all, &variables));
-                    variables = all;
-                }
-                if index + 1 == readings.len()
-                    && !(polynomial && truth == Truth::Program && scale == Scale::Plain)
-                    && knob("GENERIC", 1.0) > 0.0
-                {
-                    choices.push(("smooth", sure(&[Term::of(variables)])));
-                }
-                if knob("SHAPE", 1.0) == 0.0 && choices.len() > 1 {
-                    choices.remove(0);
-                }
-                for (name, terms) in choices {
-                    let logs = if scale == Scale::Log { Logs::Positive } else { Logs::Declared };
-                    let both = knob("BOTHLOGS", 0.0) > 0.0;
-                    for logs in [Logs::Declared, Logs::Positive].into_iter().filter(|each| both || *each == logs) {
-                        let builder = Builder { program, graph, group, variables: &shape.variables, logs };
-                        let name = format!(
-                            "{}{name}{}",
-                            if scale == Scale::Log { "log " } else { "" },
-                            if index + 1 < readings.len() { " with routing values" } else { "" }
-                        );
-                        found.add(name, builder.build(&terms), scale);
-                    }
-                }
+        let scales = if uses(Idea::Logarithms) { &[Scale::Plain, Scale::Log][..] } else { &[Scale::Plain] };
+        let mut found = Self::default();
+        for (&scale, (reading, routed)) in
+            scales.iter().flat_map(|scale| readings.iter().map(move |each| (scale, each)))
+        {
+            let mut shape = Shape::of(graph, group.root, scale, reading);
+            let polynomial = scale == Scale::Plain && shape.terms.iter().all(|term| term.general.is_empty());
+            let mut read = shape.each_variable();
+            let mut choices = vec![("shape", sure(&shape.terms))];
+            if truth == Truth::Outside {
+                let all: Vec<Monomial> =
+                    inputs.iter().map(|id| shape.argument(Kind::Value(*id), reading[id])).collect();
+                choices.extend(overruled(shape.terms.clone(), &all, &read));
+                read = all;
+            }
+            if !uses(Idea::Shape) {
+                choices = vec![("smooth", sure(&[Term::of(read)]))];
+            } else if !routed {
+                choices.push(("smooth", sure(&[Term::of(read)])));
+            }
+            if polynomial && uses(Idea::Shape) {
+                let coefficients = shape.terms.iter().map(Term::size).sum::<f64>() as usize;
+                found.coefficients = Some(found.coefficients.unwrap_or(usize::MAX).min(coefficients));
+            }
+            let settled = truth == Truth::Program && found.coefficients.is_some_and(|count| count <= SMALL_POLYNOMIAL);
+            for (name, terms) in choices.into_iter().take(if settled { 1 } else { usize::MAX }) {
+                let (logs, prefix) = if scale == Scale::Log { (Logs::Positive, "log ") } else { (Logs::Declared, "") };
+                let features = Builder { program, graph, group, variables: &shape.variables, logs }.build(&terms);
+                found.add(
+                    format!("{prefix}{name}{}", if *routed { " with routing values" } else { "" }),
+                    features,
+                    scale,
+                );
+            }
+            if settled && !found.list.is_empty() {
+                break;
             }
         }
         if found.list.first().is_none_or(|first| first.scale != Scale::Plain) {
@@ -106,21 +101,21 @@ impl Hypotheses {
     }
 }
 
-fn sure(terms: &[Term]) -> Vec<(Term, bool)> {
+fn sure(terms: &[Term]) -> Terms {
     terms.iter().map(|term| (term.clone(), false)).collect()
 }
 
 /// Shapes for outside labels, which may have terms that the program lacks, or inputs that its terms lack.
-fn overruled(terms: &mut [Term], inputs: &[Monomial], read: &[Monomial]) -> Vec<(&'static str, Vec<(Term, bool)>)> {
+fn overruled(mut terms: Vec<Term>, inputs: &[Monomial], read: &[Monomial]) -> [(&'static str, Terms); 2] {
     let missing: Vec<Monomial> = inputs.iter().filter(|input| !read.contains(input)).cloned().collect();
     let mut extra = vec![(Term::of(inputs.to_vec()), true)];
     if !missing.is_empty() {
         let factors = missing.iter().flat_map(Monomial::keys).flat_map(|&input| Term::linear(input).factors);
         extra.push((Term { factors: factors.collect(), ..Term::default() }, true));
     }
-    let added = [sure(terms), extra.clone()].concat();
+    let added = [sure(&terms), extra.clone()].concat();
     terms.iter_mut().for_each(|term| term.general.extend(missing.iter().cloned()));
-    vec![("shape and more", added), ("wider shape and more", [sure(terms), extra].concat())]
+    [("shape and more", added), ("wider shape and more", [sure(&terms), extra].concat())]
 }
 
 fn reading(program: &Program, group: &Group, graph: &Graph, nodes: &[NodeId]) -> Reading {

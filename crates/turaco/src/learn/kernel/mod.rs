@@ -5,6 +5,7 @@ mod choose;
 mod features;
 mod group;
 mod hypotheses;
+mod idea;
 mod pack;
 mod race;
 mod solution;
@@ -12,10 +13,11 @@ mod solution;
 use candidate::Labelled;
 use group::{Group, Grouping};
 use hypotheses::Hypotheses;
+pub use idea::Idea;
 use race::Race;
 use rayon::prelude::*;
 use solution::{MOST_UNITS, Request, Solution};
-use turaco_nn::kernel::{Noise, knob};
+use turaco_nn::kernel::Noise;
 
 use super::Territory;
 use crate::graph::Graph;
@@ -24,6 +26,12 @@ use crate::{Error, Monitor, Program, Result, Rows};
 
 /// A mixed group is dropped once each of its strata has this many labels: they then do as well alone, at less cost.
 const SELF_SUFFICIENT: usize = 400;
+
+/// So is one that has this many labels and does clearly worse on every stratum.
+const FAIR_CHANCE: usize = 80;
+const CLEARLY_WORSE: f64 = 3.0;
+/// In deviations of an output.
+const NEGLIGIBLE_ERROR: f64 = 2e-7;
 
 enum State {
     Unlabelled,
@@ -47,7 +55,6 @@ struct Choice {
     contender: usize,
     /// In the user's units.
     error: f64,
-    calibration: f64,
 }
 
 pub(crate) struct KernelLearner {
@@ -59,14 +66,21 @@ pub(crate) struct KernelLearner {
 }
 
 impl KernelLearner {
-    pub fn new(program: &Program, territories: &[Territory], truth: Truth) -> Self {
+    pub fn new(program: &Program, territories: &[Territory], truth: Truth, without: &[Idea]) -> Self {
         let mut graph = program.graph.clone();
         let noise = if truth == Truth::Program { Noise::Unlikely } else { Noise::Possible };
         let contender = |group: Group, graph: &mut Graph| {
-            let Hypotheses { list, coefficients } = Hypotheses::new(program, &group, truth, graph);
-            Contender { group, race: Race::new(list, noise), coefficients, labels: 0, state: State::Unlabelled }
+            let Hypotheses { list, coefficients } = Hypotheses::new(program, &group, truth, without, graph);
+            Contender {
+                group,
+                race: Race::new(list, noise, without),
+                coefficients,
+                labels: 0,
+                state: State::Unlabelled,
+            }
         };
-        let groups = Grouping::groups(program, territories, truth, &mut graph);
+        let mut groups = Grouping::groups(program, territories, truth, &mut graph);
+        groups.retain(|group| !(group.mixed && without.contains(&Idea::Sharing)));
         let contenders = groups.into_iter().map(|group| contender(group, &mut graph)).collect();
         Self { graph, contenders, choices: vec![vec![None; program.outputs.len()]; territories.len()] }
     }
@@ -79,14 +93,28 @@ impl KernelLearner {
 
     /// Learns from all the labels so far. `last` asks for the final digits too.
     pub fn update(&mut self, territories: &[Territory], last: bool, monitor: &dyn Monitor) -> Result<()> {
-        let needless = |group: &Group| group.members.iter().all(|&at| territories[at].inputs.len() >= SELF_SUFFICIENT);
-        self.contenders.retain(|contender| !(contender.group.mixed && needless(&contender.group)));
+        self.retire(territories);
+        let units = Territory::units(territories);
         self.contenders.par_iter_mut().try_for_each(|contender| {
             monitor.check()?;
-            contender.update(territories, MOST_UNITS, last, monitor)
+            let negligible = NEGLIGIBLE_ERROR * units[contender.group.output];
+            contender.update(territories, MOST_UNITS, negligible, last, monitor)
         })?;
         self.choose();
         Ok(())
+    }
+
+    /// Drops the mixed groups that have had their chance, since they cost the most.
+    fn retire(&mut self, territories: &[Territory]) {
+        let choices = &self.choices;
+        self.contenders.retain(|Contender { group, state, labels, .. }| {
+            let (State::Solved(solution), true) = (state, group.mixed) else { return true };
+            let beaten = |(&stratum, own): (&usize, &f64)| {
+                choices[stratum][group.output].is_some_and(|best| CLEARLY_WORSE * best.error < *own)
+            };
+            let lost = *labels >= FAIR_CHANCE && group.members.iter().zip(&solution.estimates).all(beaten);
+            !lost && group.members.iter().any(|&at| territories[at].inputs.len() < SELF_SUFFICIENT)
+        });
     }
 
     /// The units in the widest term.
@@ -101,35 +129,24 @@ impl KernelLearner {
     /// Solves again with at most this many units in each term, for a model that costs less to run.
     pub fn thin(&mut self, territories: &[Territory], units: usize, monitor: &dyn Monitor) -> Result<()> {
         let large = self.contenders.par_iter_mut().filter(|contender| contender.labels > units);
-        large.try_for_each(|contender| contender.update(territories, units, true, monitor))?;
+        large.try_for_each(|contender| contender.update(territories, units, 0.0, true, monitor))?;
         self.choose();
         Ok(())
     }
 
-    /// Gives each output of each stratum to the contender that predicts its held-out labels best.
+    /// Gives each output of each stratum to the contender that is expected to miss it least.
     fn choose(&mut self) {
-        let mut best = vec![vec![f64::INFINITY; self.choices[0].len()]; self.choices.len()];
         self.choices.iter_mut().for_each(|choices| choices.fill(None));
-        for (index, Contender { group, state, labels, .. }) in self.contenders.iter().enumerate() {
+        for (contender, Contender { group, state, .. }) in self.contenders.iter().enumerate() {
             for (member, &stratum) in group.members.iter().enumerate() {
-                let (score, error, calibration) = match state {
+                let error = match state {
                     State::Unlabelled => continue,
-                    State::Constant(_) => (f64::MIN, 0.0, 0.0),
-                    State::Solved(solution) => {
-                        let estimate = solution.estimates[member];
-                        let mix = knob("MIX", 0.5);
-                        let surprise =
-                            if estimate.surprise.is_finite() { estimate.surprise } else { estimate.error.ln() + 1.0 };
-                        // A fit to a handful of labels flatters itself.
-                        let score = (1.0 - mix) * estimate.error.max(1e-300).ln()
-                            + mix * surprise
-                            + knob("FEW", 4.0) / *labels as f64;
-                        (score.min(f64::MAX), estimate.error, estimate.calibration)
-                    }
+                    State::Constant(_) => 0.0,
+                    State::Solved(solution) => solution.estimates[member],
                 };
-                if score < best[stratum][group.output] {
-                    best[stratum][group.output] = score;
-                    self.choices[stratum][group.output] = Some(Choice { contender: index, error, calibration });
+                let choice = &mut self.choices[stratum][group.output];
+                if choice.is_none_or(|best| error < best.error) {
+                    *choice = Some(Choice { contender, error });
                 }
             }
         }
@@ -154,30 +171,35 @@ impl Contender {
         &mut self,
         territories: &[Territory],
         most_units: usize,
+        negligible: f64,
         last: bool,
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let labelled = self.labelled(territories);
         let Some(&first) = labelled.values.first() else { return Ok(()) };
         let fresh = labelled.values.len() > std::mem::replace(&mut self.labels, labelled.values.len());
-        // Equal labels in a stratum or two say nothing of the other strata of a mixed group.
-        if labelled.values.iter().all(|&value| value == first)
-            && (self.labels > 1
-                || self.coefficients.is_some() && self.race.ranking()[0].hypothesis.features.nodes.is_empty())
-        {
+        let reads_nothing = self.race.ranking()[0].hypothesis.features.nodes.is_empty();
+        if labelled.values.iter().all(|&value| value == first) && (self.labels > 1 || reads_nothing) {
+            // Equal labels in a stratum or two say nothing of the other strata of a mixed group.
             self.state = if self.group.mixed { State::Unlabelled } else { State::Constant(first) };
             return Ok(());
         }
-        if fresh {
-            self.race.run(&labelled);
-        } else if !last {
+        if !fresh && !last {
             return Ok(());
         }
         let request =
             Request { labelled: &labelled, members: &self.group.members, territories, most_units, last, monitor };
-        let solution = self.race.ranking().iter().find_map(|candidate| Solution::new(candidate, &request));
+        let solve = |race: &Race| race.ranking().iter().find_map(|candidate| Solution::new(candidate, &request));
+        let settled = |solution: &Solution| solution.estimates.iter().all(|&error| error < negligible);
+        // A fit that was as good as exact needs no more tuning, unless the new labels upset it.
+        let unchanged = !fresh || matches!(&self.state, State::Solved(solution) if settled(solution));
+        let solution = unchanged.then(|| solve(&self.race)).flatten().filter(|solution| !fresh || settled(solution));
+        let solution = solution.or_else(|| {
+            self.race.run(&labelled);
+            solve(&self.race)
+        });
         monitor.check()?;
-        let name = &territories[self.group.members[0]].name;
+        let name = &territories[self.group.members[0]].reach;
         let failure = || Error::Training(format!("path {name}: the labels are too large or too small to solve for"));
         self.state = State::Solved(Box::new(solution.ok_or_else(failure)?));
         Ok(())

@@ -55,7 +55,7 @@ fn network(contender: &Contender, solution: &Solution, graph: &mut Graph) -> Net
     let (features, covariance) = (&solution.hypothesis.features, &solution.units.covariance);
     let sample = features.at(&contender.group.sample);
     let largest_slope = solution.slopes(&sample).into_iter().fold(0.0, f64::max);
-    let error = solution.estimates.iter().map(|estimate| estimate.error).fold(f64::INFINITY, f64::min);
+    let error = solution.estimates.iter().copied().fold(f64::INFINITY, f64::min);
     let sizes = solution.units.term_sizes(points(&sample));
     let mut inputs = Inputs { graph, nodes: Vec::new() };
     let (mut terms, mut polynomials) = (Vec::new(), Vec::new());

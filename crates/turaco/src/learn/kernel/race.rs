@@ -1,9 +1,10 @@
 //! The contest between a group's candidates, which spends steps only on those that may still win.
 
 use rayon::prelude::*;
-use turaco_nn::kernel::{Noise, knob};
+use turaco_nn::kernel::Noise;
 
-use super::candidate::{Candidate, Freedom, Labelled};
+use super::Idea;
+use super::candidate::{Candidate, Labelled};
 use super::hypotheses::Hypothesis;
 
 /// With fewer labels, the program's own shape is taken untuned.
@@ -11,20 +12,40 @@ const FEWEST_LABELS: usize = 4;
 /// The race is run on at most this many labels, and its winner tuned on at most the next.
 const RACE_LABELS: usize = 400;
 const POLISH_LABELS: usize = 1200;
+/// Up to this many labels a step costs next to nothing, and a candidate that trails may only be short of labels.
+const CHEAP_LABELS: usize = 80;
+
+/// No candidate leaves on fewer labels than this.
+const TELLING_LABELS: usize = 20;
+/// A lead in log probability that chance alone may give.
+const CHANCE: f64 = 12.0;
+
+/// How much work a lap takes. Margins are in log probability for each label.
+struct Pace {
+    steps_for_all: usize,
+    near: f64,
+    steps_for_near: usize,
+    steps_for_new: usize,
+    hopeless: f64,
+}
+
+const EXPLORING: Pace = Pace { steps_for_all: 8, near: 0.5, steps_for_near: 20, steps_for_new: 25, hopeless: 1.5 };
+const REFINING: Pace = Pace { steps_for_all: 3, near: 0.1, steps_for_near: 8, steps_for_new: 15, hopeless: 0.3 };
 
 pub(super) struct Race {
     /// The leader is first.
     candidates: Vec<Candidate>,
+    /// What the leader may yet be given.
+    freedoms: Vec<Idea>,
     /// The labels that the race was last run on.
     raced: usize,
 }
 
 impl Race {
-    pub fn new(hypotheses: Vec<Hypothesis>, noise: Noise) -> Self {
-        Self {
-            candidates: hypotheses.into_iter().map(|hypothesis| Candidate::new(hypothesis, noise)).collect(),
-            raced: 0,
-        }
+    pub fn new(hypotheses: Vec<Hypothesis>, noise: Noise, without: &[Idea]) -> Self {
+        let candidates = hypotheses.into_iter().map(|hypothesis| Candidate::new(hypothesis, noise)).collect();
+        let freedoms = [Idea::Shears, Idea::Warps, Idea::Roughness].into_iter().filter(|idea| !without.contains(idea));
+        Self { candidates, freedoms: freedoms.collect(), raced: 0 }
     }
 
     /// The best first.
@@ -37,49 +58,48 @@ impl Race {
         if count < FEWEST_LABELS {
             return;
         }
-        let unsuited = self.candidates[0].hypothesis.prepare(labelled, FEWEST_LABELS).is_none();
-        if count > self.raced || unsuited {
-            self.raced = count;
-            self.heat(labelled, f64::INFINITY, knob("S1", 8.0));
-            self.heat(labelled, knob("M2", 0.5), knob("S2", 20.0));
-            for freedom in [Freedom::Shears, Freedom::Warps, Freedom::Roughness] {
-                if knob(&format!("{freedom:?}"), 1.0) == 0.0 {
-                    continue;
-                }
-                let leaders = self.candidates.iter_mut().take(knob("LEADERS", 1.0) as usize);
-                let mut freer: Vec<Candidate> = leaders.filter_map(|leader| leader.offer(freedom, count)).collect();
-                freer.par_iter_mut().for_each(|candidate| candidate.tune(labelled, count, knob("S3", 25.0) as usize));
-                self.candidates.extend(freer);
-                self.rank();
-            }
-            let limit = self.candidates[0].surprise + 20.0 + knob("DROP", 100.0) * count as f64;
-            if limit.is_finite() {
-                self.candidates.retain(|candidate| candidate.surprise <= limit || candidate.freedoms.is_empty());
-            }
+        // A large table is met in growing parts, so that hopeless candidates leave while steps are cheap.
+        while self.raced < count {
+            self.raced = count.min((2 * self.raced).max(CHEAP_LABELS));
+            self.lap(labelled);
         }
         if labelled.values.len() > count {
             self.candidates[0].tune(labelled, POLISH_LABELS, 15);
         }
-        if knob("TRACE", 0.0) > 0.0 {
-            for c in &self.candidates {
-                eprintln!(
-                    "  n={count} {:9.1} {} {:?} terms {} settings {}",
-                    c.surprise,
-                    c.hypothesis.name,
-                    c.freedoms,
-                    c.hypothesis.features.shapes.len(),
-                    c.covariance().settings()
-                );
-            }
-            eprintln!();
+    }
+
+    fn lap(&mut self, labelled: &Labelled) {
+        let count = self.raced;
+        let cheap = count <= CHEAP_LABELS;
+        let pace = if cheap { &EXPLORING } else { &REFINING };
+        self.heat(labelled, f64::INFINITY, pace.steps_for_all);
+        self.heat(labelled, pace.near, pace.steps_for_near);
+        for &freedom in &self.freedoms.clone() {
+            let Some(mut freer) = self.candidates[0].offer(freedom, count) else { continue };
+            // Where rough units are called for, a step or two shows it.
+            let quick = !cheap && freedom == Idea::Roughness;
+            freer.tune(labelled, count, if quick { pace.steps_for_all } else { pace.steps_for_new });
+            self.candidates.push(freer);
+            self.rank();
         }
+        let leader = self.candidates[0].clone();
+        let limit = leader.surprise + CHANCE + pace.hopeless * count as f64;
+        // A later label of the other sign ends every hypothesis about a logarithm, so one without is always kept.
+        let reserve = self.candidates.iter().position(Candidate::suits_any_labels);
+        let mut place = 0..;
+        self.candidates.retain(|candidate| {
+            // What the leader grew out of can do nothing that it cannot.
+            let outgrown = !cheap && leader.extends(candidate);
+            let hopeful = count < TELLING_LABELS || candidate.surprise <= limit && !outgrown;
+            place.next() == reserve || hopeful
+        });
     }
 
     /// Tunes the candidates that trail the leader by at most `margin` for each label.
-    fn heat(&mut self, labelled: &Labelled, margin: f64, steps: f64) {
-        let limit = self.candidates[0].surprise + 10.0 + margin * self.raced as f64;
+    fn heat(&mut self, labelled: &Labelled, margin: f64, steps: usize) {
+        let limit = self.candidates[0].surprise + CHANCE + margin * self.raced as f64;
         let running = self.candidates.par_iter_mut().filter(|candidate| candidate.surprise <= limit);
-        running.for_each(|candidate| candidate.tune(labelled, self.raced, steps as usize));
+        running.for_each(|candidate| candidate.tune(labelled, self.raced, steps));
         self.rank();
     }
 

@@ -1,6 +1,6 @@
 //! A group's winning candidate, solved on all its labels, with an estimate of its error on each stratum.
 
-use turaco_nn::kernel::{HeldOut, Posterior, Sparse, Units, knob};
+use turaco_nn::kernel::{HeldOut, Posterior, Sparse, Units};
 
 use super::candidate::{Candidate, Labelled};
 use super::features::points;
@@ -15,17 +15,9 @@ pub(super) const MOST_UNITS: usize = 2400;
 const JUDGED_ROWS: usize = 128;
 /// The mean magnitude of a standard normal variable.
 const MEAN_MAGNITUDE: f64 = 0.8;
-
-/// What is known of the error on one stratum.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
-    /// The mean absolute error to expect, in the user's units.
-    pub error: f64,
-    /// The factor from the posterior's deviations to expected errors.
-    pub calibration: f64,
-    /// The mean negative log density of the stratum's labels, each held out in turn.
-    pub surprise: f64,
-}
+/// These two make the estimate match the true error, on average, over the programs in `benches/tuning`.
+const MEASURED_WEIGHT: f64 = 0.3;
+const FLATTERY: f64 = 3.0;
 
 pub(super) struct Solution {
     pub hypothesis: Hypothesis,
@@ -35,8 +27,8 @@ pub(super) struct Solution {
     pub posterior: Option<Posterior>,
     /// The deviation of the labels' noise, in the user's units.
     pub noise: f64,
-    /// For each member of the group.
-    pub estimates: Vec<Estimate>,
+    /// The mean absolute error to expect on each member of the group, in the user's units.
+    pub estimates: Vec<f64>,
 }
 
 pub(super) struct Request<'a> {
@@ -87,32 +79,28 @@ impl Solution {
         self.units.predict(points(features)).into_iter().map(|raw| self.slope(self.output.apply(raw).0)).collect()
     }
 
-    fn estimate(&self, member: usize, held_out: &[HeldOut], request: &Request) -> Estimate {
+    /// The mean absolute error to expect on one stratum, in the user's units.
+    fn estimate(&self, member: usize, held_out: &[HeldOut], request: &Request) -> f64 {
         let Labelled { values, strata, .. } = request.labelled;
         let own = || (0..held_out.len()).filter(|&label| strata[label] == member);
         let missed = |label: usize| held_out[label].residual.abs() * self.slope(values[label]);
-        let standard = |label: usize| (held_out[label].residual / held_out[label].deviation).abs();
-        let surprise = |label: usize| {
-            (held_out[label].deviation * self.slope(values[label])).ln() + 2.5 * (standard(label).powi(2) / 4.0).ln_1p()
-        };
-        let (measured, surprise) = (mean(own().map(missed)), mean(own().map(surprise)).unwrap_or(f64::INFINITY));
-        // Two imagined labels that miss by just what is expected steady a stratum that has few.
-        let calibration = mean(own().map(standard).chain([MEAN_MAGNITUDE; 2])).unwrap_or(MEAN_MAGNITUDE);
+        let measured = mean(own().map(missed));
         let Some(posterior) = &self.posterior else {
-            let error = measured.or(mean((0..held_out.len()).map(missed))).unwrap_or(f64::INFINITY);
-            return Estimate { error, calibration, surprise };
+            return measured.or(mean((0..held_out.len()).map(missed))).unwrap_or(f64::INFINITY);
         };
-        // Labels are chosen where the model is least sure, so their own held-out errors overstate the rest.
-        let reference = &request.territories[member].reference;
-        let features = self.hypothesis.features.at(&reference.select(0..reference.len().min(JUDGED_ROWS)));
+        // Labels are chosen where the model is least sure, so their own held-out errors overstate the rest. They serve
+        // mostly to calibrate the posterior's deviations, steadied by two imagined labels that miss as expected.
+        let standard = |label: usize| (held_out[label].residual / held_out[label].deviation).abs();
+        let calibration = mean(own().map(standard).chain([MEAN_MAGNITUDE; 2])).unwrap_or(MEAN_MAGNITUDE);
+        let territory = &request.territories[member];
+        let judged = territory.reference.len().min(if territory.is_pool() { usize::MAX } else { JUDGED_ROWS });
+        let features = self.hypothesis.features.at(&territory.reference.select(0..judged));
         let deviations = posterior.variances(points(&features)).into_iter().map(|v| (v + posterior.noise()).sqrt());
         let expected = mean(deviations.zip(self.slopes(&features)).map(|(deviation, slope)| deviation * slope));
         let expected = expected.filter(|x| x.is_finite()).map_or(f64::INFINITY, |expected| calibration * expected);
-        let blend = knob("BLEND", 0.3);
-        let error =
-            measured.map_or(expected, |measured| expected.powf(1.0 - blend) * measured.max(expected).powf(blend));
-        let calibration = if expected.is_normal() { calibration * error / expected } else { calibration };
-        Estimate { error, calibration, surprise }
+        // The settings were tuned on the held-out labels too, which flatters them the more, the fewer there are.
+        let flattery = 1.0 + FLATTERY * self.units.covariance.settings() as f64 / held_out.len() as f64;
+        flattery * expected.powf(1.0 - MEASURED_WEIGHT) * measured.unwrap_or(0.0).max(expected).powf(MEASURED_WEIGHT)
     }
 }
 
