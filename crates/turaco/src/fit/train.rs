@@ -17,6 +17,8 @@ use crate::{Error, Monitor, Result, Rows, random};
 const MANY_LABELS: usize = 70;
 /// Below this error the closed form is out of a compact network's reach.
 const OUT_OF_REACH: f64 = 3e-4;
+/// A pupil need do no better than this, which is about where `f32` ends.
+const SINGLE_PRECISION: f64 = 1e-5;
 /// Rows of each stratum that the closed form labels for its pupil.
 const LESSONS: usize = 4096;
 
@@ -124,7 +126,7 @@ impl Trainer<'_> {
             let mut rows = analysis.draw(program, plan, stratum, LESSONS, Design::SpaceFilling, seed)?;
             rows.append(&territory.inputs.select(0..territory.inputs.len().min(LESSONS / 4)));
             let lessons = teacher.predict(&rows, Request { extrapolate: true, ..Request::default() })?.outputs;
-            let aim = 0.5 * self.error(&closed.strata[stratum].errors);
+            let aim = (0.5 * self.error(&closed.strata[stratum].errors)).max(SINGLE_PRECISION);
             let mut pupil = self.train_compact(stratum, &rows, &lessons, Some(aim))?;
             pupil.trained.errors.iter_mut().flatten().zip(errors).for_each(|(own, taught)| *own = own.hypot(*taught));
             Ok(Some(pupil))

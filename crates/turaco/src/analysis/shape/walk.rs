@@ -29,6 +29,10 @@ impl Shape {
     /// The shape of `root` in the variables that `reading` names.
     pub fn of(graph: &mut Graph, root: NodeId, scale: Scale, reading: &Reading) -> Self {
         let mut walk = Walk { graph, reading, algebra: Algebra::default(), known: Known::default(), gates: 0 };
+        // Variables are numbered in the program's order, which is then the order in which they are shown.
+        let mut leaves: Vec<NodeId> = reading.keys().copied().collect();
+        leaves.sort_unstable();
+        leaves.into_iter().for_each(|id| _ = walk.algebra.variables.add(Kind::Value(id), reading[&id], Vec::new()));
         let terms = walk.run(root, scale);
         Self { terms, variables: walk.algebra.variables }
     }
