@@ -88,7 +88,7 @@ pub(crate) trait Walker<'a>: Sized {
             (turns, open_turns) = (turns + 1, open_turns + usize::from(builder.flow.reached != reached));
             let problem = match built {
                 Ok(()) if open_turns > limits::OPEN_TURNS && builder.is_live() => format!(
-                    "this loop is unbounded: its end depends on the inputs, with no constant bound of {} turns or fewer",
+                    "this loop is unbounded or too long: its end depends on the inputs for more than {} turns",
                     limits::OPEN_TURNS
                 ),
                 Err(_) if builder.is_exhausted() && turns > MANY_TURNS => {

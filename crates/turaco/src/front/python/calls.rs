@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ruff_python_ast::{Expr, ExprCall};
+use ruff_python_ast::{Expr, ExprCall, Keyword};
 
 use super::library::{self, Sequence};
 use super::namespace::{Body, Callable, Namespace};
@@ -32,7 +32,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn positional(&mut self, call: &'a ExprCall) -> Result<Vec<Value>> {
-        if let Some(keyword) = call.arguments.keywords.first() {
+        // `zip`'s `strict` changes no value.
+        let matters = |keyword: &&Keyword| keyword.arg.as_ref().is_none_or(|name| name.as_str() != "strict");
+        if let Some(keyword) = call.arguments.keywords.iter().find(matters) {
             return Err(self.refuse(keyword, "a keyword argument to a library function", "pass it by position"));
         }
         self.evaluate_all(&call.arguments.args)

@@ -98,8 +98,15 @@ impl<'a> Routine<'a> {
         for (id, expression) in expressions.iter() {
             let span = shader.places.find(expressions.get_span(id)).unwrap_or_else(|| routine.guess_span(expression));
             routine.spans.push(span);
-            let grown = routine.types.grow(id, expressions, &ResolveContext::with_locals(module, locals, arguments));
-            grown.map_err(|error| shader.source.error(span, &error.to_string(), ""))?;
+        }
+        // Each step of growth walks the whole arena, so single steps are taken only to find an error's place.
+        let context = ResolveContext::with_locals(module, locals, arguments);
+        if let Some((id, _)) = expressions.iter().next_back()
+            && let Err(error) = routine.types.grow(id, expressions, &context)
+        {
+            let mut ids = expressions.iter().map(|(id, _)| id);
+            let culprit = ids.find(|&id| routine.types.grow(id, expressions, &context).is_err()).unwrap_or(id);
+            return Err(shader.source.error(routine.spans[culprit.index()], &error.to_string(), ""));
         }
         routine.actions = function.map(|function| routine.block(&function.body)).unwrap_or_default();
         Ok(routine)

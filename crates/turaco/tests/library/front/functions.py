@@ -14,7 +14,7 @@ TERMS = tuple(1 / math.factorial(n) for n in range(6))
 exponential = np.exp
 
 
-@lru_cache(maxsize=None)
+@lru_cache(maxsize=8)
 def normal_cdf(x, mean=0.0, *, deviation=1.0):
     return 0.5 * (1 + m.erf((x - mean) / (deviation * root(2))))
 
@@ -46,7 +46,7 @@ def loops(x, y):
             break
     while steps < 5 and abs(y) > 0.1:
         y, steps = y / 2, steps + 1
-    for power, (a, b) in enumerate(zip(TERMS[1:], reversed(TERMS)), 1):
+    for power, (a, b) in enumerate(zip(TERMS[1:], reversed(TERMS), strict=False), 1):
         total += a * b * x**power
     return total, y, steps
 

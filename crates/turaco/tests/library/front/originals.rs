@@ -115,8 +115,9 @@ fn imported_functions_equal_the_originals() {
         let rows = draw(&program, low, high);
         let originals = run_on_mesa(&program, &as_library(&std::fs::read_to_string(path).unwrap()), &rows);
         let widen = |values: &[f32]| values.iter().map(|&value| f64::from(value)).collect::<Vec<_>>();
-        // The sky's heights are small differences of the planet's radius, which single precision rounds.
-        let tolerance = if function == "sky" { 2e-3 } else { 2e-4 };
+        // The sky's heights are small differences of the planet's radius, which single precision rounds. Mesa's
+        // `asin` and `acos` have only four digits.
+        let tolerance = if matches!(function, "sky" | "builtins") { 2e-3 } else { 2e-4 };
         for (index, (row, original)) in
             rows.chunks(program.inputs.len()).zip(originals.chunks(program.outputs.len())).enumerate()
         {

@@ -121,11 +121,25 @@ impl Rewritten {
                 position += 2;
                 continue;
             }
+            if let Some(length) = implied_length(&tokens[position.saturating_sub(1)..]) {
+                self.push(&length.to_string(), token.span);
+            }
             // A struct may hold a sampler that the function never touches.
             self.push(if is_data && is_opaque(&token.text) { "int" } else { &token.text }, token.span);
             position += 1;
         }
     }
+}
+
+/// For tokens that start with `[]`, the number of values in the initialiser, which naga does not count.
+fn implied_length(tokens: &[Token]) -> Option<usize> {
+    let [opener, closer, rest @ ..] = tokens else { return None };
+    if !opener.is("[") || !closer.is("]") {
+        return None;
+    }
+    let start = rest.iter().position(|token| matches!(&*token.text, "(" | "{" | ";" | "," | ")"))?;
+    let values = rest[start + 1..].get(..outermost(&rest[start..]).nth(1)?.checked_sub(2)?)?;
+    (rest[start].nesting() > 0).then(|| 1 + outermost(values).filter(|&position| values[position].is(",")).count())
 }
 
 /// naga makes `b` an array too in `float a[2], b;`. Gives each comma at which such a declaration must start again, with
