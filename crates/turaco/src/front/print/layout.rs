@@ -42,7 +42,7 @@ pub(super) struct Usage {
     pub count: u32,
     /// Whether the node is a choice that an `if` makes.
     pub by_branch: bool,
-    /// The choice whose value this node is, in the last such use.
+    /// A choice whose value this node is, in the block that computes the node.
     pub result_of: Option<NodeId>,
 }
 
@@ -153,7 +153,12 @@ impl Layout {
                 self.usages[value.index()].result_of = Some(id);
                 self.blocks[block].results.push((id, value));
             }
-            self.usages[id.index()].by_branch = true;
+            let usage = &mut self.usages[id.index()];
+            usage.by_branch = true;
+            // A choice made further out than its use could overwrite a variable that it shared with another.
+            if self.blocks[branch.then].parent.is_some_and(|test| test.block != place.block) {
+                usage.result_of = None;
+            }
         } else {
             node.operands().for_each(|operand| self.need(operand, place));
         }

@@ -6,7 +6,7 @@ use super::actions::Id;
 use super::statements::Lowering;
 use super::{DERIVATIVES, TEXTURES, math, user_name};
 use crate::front::builder::{Builder, Function, Relation, Value, Variable, Walker};
-use crate::graph::{Binary, Logic, NodeId, Unary};
+use crate::graph::{Logic, NodeId, Unary};
 use crate::program::signature::{ScalarType, Type};
 use crate::{Error, Result, Span};
 
@@ -219,7 +219,7 @@ fn pick(builder: &mut Builder, whole: &Value, index: NodeId) -> Result<Value> {
     if let Some(item) = constant.filter(|&index| index >= 0.0).and_then(|index| items.get(index as usize)) {
         return Ok(item.clone());
     }
-    let undefined = builder.formula([index], |[index]| (index - index).combine(Binary::Div, 0.0));
+    let undefined = builder.formula([index], |[index]| index * 0.0 / 0.0);
     let undefined = builder.broadcast([&items[0]], &mut |builder, [item]| {
         Ok(if builder.is_truth(item) { builder.truthy(undefined) } else { undefined })
     })?;

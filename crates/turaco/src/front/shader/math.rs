@@ -71,7 +71,7 @@ pub(super) fn binary(
         BinaryOperator::LessEqual => compare(builder, Relation::LessEqual),
         BinaryOperator::Greater => compare(builder, Relation::Greater),
         BinaryOperator::GreaterEqual => compare(builder, Relation::GreaterEqual),
-        BinaryOperator::Equal if is_bool => truths(builder, a, b, |builder, a, b| same(builder, a, b)),
+        BinaryOperator::Equal if is_bool => truths(builder, a, b, same),
         BinaryOperator::NotEqual | BinaryOperator::ExclusiveOr if is_bool => truths(builder, a, b, |builder, a, b| {
             let opposite = builder.not(b);
             same(builder, a, opposite)

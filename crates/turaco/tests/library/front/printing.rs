@@ -45,6 +45,12 @@ fun (sun in [-1, 1], glow in [-1, 1]) {
 }
 
 #[test]
+fn earlier_choices_keep_their_own_variables() {
+    let program = parse("fun (x, y) { a = abs(x); b = min(y, 5); return x < y ? a : b; }");
+    super::assert_gives(&program, &[-2.0, 1.0], &[2.0], 0.0);
+}
+
+#[test]
 fn a_deep_expression_is_cut_short() {
     let program = example("pendulum.t");
     let line = front::print_expression(&program, &program.graph, program.outputs[0].node);
