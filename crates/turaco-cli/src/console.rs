@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
@@ -10,18 +10,30 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use turaco::{Error, Monitor, file};
 
+/// Where standard error is no terminal, a long stage writes a line this often.
+const LOG_SECONDS: u64 = 30;
+
 pub struct Console {
     json: bool,
     quiet: bool,
     /// Drawn only on a terminal.
     bar: Mutex<ProgressBar>,
+    /// The last of this stage's periods of [`LOG_SECONDS`] that got its line.
+    logged_period: AtomicU64,
     interrupted: Arc<AtomicBool>,
     output_taken: AtomicBool,
 }
 
 impl Console {
     pub fn new(json: bool, quiet: bool, interrupted: Arc<AtomicBool>) -> Self {
-        Self { json, quiet, bar: Mutex::new(ProgressBar::hidden()), interrupted, output_taken: AtomicBool::new(false) }
+        Self {
+            json,
+            quiet,
+            bar: Mutex::new(ProgressBar::hidden()),
+            logged_period: AtomicU64::new(0),
+            interrupted,
+            output_taken: AtomicBool::new(false),
+        }
     }
 
     /// Call before any work: fails unless `output` can be written and is none of the command's other files.
@@ -97,10 +109,17 @@ impl Monitor for Console {
             .with_message(name.to_owned())
             .with_finish(ProgressFinish::AndClear);
         bar.tick();
+        self.logged_period.store(0, Ordering::Relaxed);
     }
 
     fn advance(&self, steps: u64) {
-        self.bar().inc(steps);
+        let bar = self.bar().clone();
+        bar.inc(steps);
+        let period = bar.elapsed().as_secs() / LOG_SECONDS;
+        if bar.is_hidden() && !self.quiet && self.logged_period.fetch_max(period, Ordering::Relaxed) < period {
+            let total = bar.length().filter(|&total| total > 0).map(|total| format!("/{total}")).unwrap_or_default();
+            self.tell(&format!("{} {}{total}", bar.message(), bar.position()));
+        }
     }
 
     fn note(&self, text: &str) {

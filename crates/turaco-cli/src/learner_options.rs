@@ -12,7 +12,7 @@ use crate::options::finite;
 #[command(next_help_heading = "Learner")]
 pub struct LearnerArgs {
     /// kernel is a wide layer solved in closed form, mlp a compact smooth network, and paper the paper's recipe
-    #[arg(long, default_value = "auto", value_parser = choice::<Learner>(["auto", "kernel", "mlp", "paper"]))]
+    #[arg(long, default_value = "auto", value_parser = choice::<Learner>(Learner::ALL.map(Learner::name)))]
     pub learner: Learner,
 
     /// Units in a hidden layer

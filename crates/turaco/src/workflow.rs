@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use crate::fit::{self, Fit, FitOptions, Labels, Summary};
 use crate::model::{Verdict, verdict};
+use crate::report::text;
 use crate::simulator::{Backend, Labeller, SimulatorOptions, Tally};
 use crate::table::Labelled;
 use crate::{Monitor, Program, Result, Rows};
@@ -77,18 +78,14 @@ pub fn fit(
             let outcome = learn(Labels::Simulator(&mut labeller));
             match (&outcome, labeller.saved_labels(), labeller.tally().reused) {
                 (Err(_), Some((path, count)), _) => {
-                    let count = format!("{count} labels");
+                    let count = text::count(count, "label");
                     monitor.note(&format!(
                         "the journal {} holds {count}; run the same fit again to resume",
                         path.display()
                     ));
                 }
                 (Ok(_), Some((path, _)), reused @ 1..) => {
-                    monitor.note(&format!(
-                        "took {} from the journal {}",
-                        format_args!("{reused} labels"),
-                        path.display()
-                    ));
+                    monitor.note(&format!("took {} from the journal {}", text::count(reused, "label"), path.display()));
                 }
                 _ => {}
             }
@@ -119,7 +116,7 @@ pub fn sample(
     let labels = outputs.iter().any(|row| row.iter().all(|value| value.is_finite())).then_some(&outputs);
     let rows = fit::propose(program, &analysis, known.map(|_| (&inputs, labels)), options, monitor)?;
     if options.budget.is_some_and(|budget| rows.len() < budget) {
-        monitor.note(&format!("there are only {} to choose from", format_args!("{} new rows", rows.len())));
+        monitor.note(&format!("found only {} to choose from", text::count(rows.len(), "new row")));
     }
     Ok(rows)
 }
@@ -134,6 +131,6 @@ fn misfit(program: &Program, rows: &Rows, ranges_are_set: bool) -> Option<String
             input.distribution.bounds().0.is_finite() && rows.column(column).all(|x| input.distribution.contains(x));
         let is_spread = ranges_are_set || (below <= most_gap && 1.0 - above <= most_gap);
         (!is_inside || !is_spread)
-            .then(|| format!("`{}` runs from {} to {} there", input.name, low as f32, high as f32))
+            .then(|| format!("`{}` runs from {} to {} there", input.name, text::number(low), text::number(high)))
     })
 }

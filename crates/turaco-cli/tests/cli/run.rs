@@ -41,7 +41,8 @@ fn mistakes_are_named() {
     sandbox.refuses("turaco run p.t --inputs absent.csv", "absent.csv");
     sandbox.refuses("turaco run p.t x=1 --threads 0", "1 or more");
     sandbox.refuses("turaco run p.t x=1 --domain x=2..1", "backwards");
-    sandbox.refuses("turaco run p.t x=1 --domain 'x=loguniform(0,1)'", "is no domain for `x`");
+    sandbox.refuses("turaco run p.t x=1 --domain 'x=loguniform(0,1)'", "must lie above 0");
+    sandbox.refuses("turaco run p.t x=1 --domain x=0-1", "is no domain for `x`");
     sandbox.refuses("turaco run p.t --inputs x.csv --json", "both go to standard output");
 }
 

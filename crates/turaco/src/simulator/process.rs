@@ -8,7 +8,8 @@ use std::thread;
 /// Leads the command's process group and waits on a pipe from us. The pipe closes however we end, even by `kill -9`.
 /// The pause lets a simulator cancel what it started elsewhere, such as a job in a queue.
 #[cfg(unix)]
-const WATCHDOG: &str = "trap '' TERM; read -r _ && exit; kill -s TERM 0; sleep 2; kill -s KILL 0";
+const WATCHDOG: &str =
+    "trap '' TERM; read -r word; [ \"$word\" = spare ] && exit; kill -s TERM 0; sleep 2; kill -s KILL 0";
 
 pub(super) struct Process {
     child: Mutex<Child>,
@@ -37,8 +38,9 @@ impl Process {
     pub(super) fn end(&self, succeeded: bool) {
         // Each of these fails only if the process has already gone.
         let Some(mut watchdog) = locked(&self.watchdog).take() else { return drop(locked(&self.child).kill()) };
-        if let Some(mut pipe) = watchdog.stdin.take().filter(|_| succeeded) {
-            let _ = pipe.write_all(b"\n");
+        // Closing the pipe is not enough where a forked worker of the caller also holds it.
+        if let Some(mut pipe) = watchdog.stdin.take() {
+            let _ = pipe.write_all(if succeeded { b"spare\n" } else { b"end\n" });
         }
         thread::spawn(move || watchdog.wait());
         let _ = locked(&self.child).wait();

@@ -1,0 +1,175 @@
+//! A trained model.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+use serde_json::json;
+use turaco::export::{self, Constant, ExportOptions, Flagged, Values};
+use turaco::file;
+use turaco::model::{Predictor, Request, Truth, assess};
+
+use crate::convert::{OrRaise, shaped, to_json};
+use crate::options::{Data, Keywords};
+use crate::program::paths_of;
+use crate::{job, threads};
+
+/// The work, in the unit of a model's cost, that is done without giving up the GIL: a few tens of microseconds.
+const BRIEF_WORK: u64 = 1 << 17;
+
+/// The most rows that the library is sure to run on the calling thread.
+const BRIEF_ROWS: usize = 64;
+
+/// The work between two looks for Ctrl-C: about a second.
+const SLICE_WORK: u64 = 1 << 33;
+
+#[pyclass(frozen, module = "turaco._turaco")]
+pub struct Model {
+    model: turaco::Model,
+    predictor: Predictor,
+}
+
+type Array<'py> = Bound<'py, PyArrayDyn<f64>>;
+
+/// Values or gradients, and the code of each row's flag.
+type Answers = (Vec<f64>, Vec<u8>);
+
+impl Model {
+    pub fn new(model: turaco::Model) -> turaco::Result<Self> {
+        Ok(Self { predictor: Predictor::new(&model)?, model })
+    }
+
+    fn answer(&self, inputs: &[f64], request: Request) -> turaco::Result<Answers> {
+        let prediction = self.predictor.predict_values(inputs, request)?;
+        let flags = prediction.flags.into_iter().map(|flag| flag.map_or(0, |flag| flag as u8)).collect();
+        Ok((prediction.gradients.unwrap_or(prediction.outputs).into_values(), flags))
+    }
+
+    fn answer_all(&self, py: Python<'_>, inputs: &[f64], request: Request) -> PyResult<Answers> {
+        let width = self.model.program.inputs.len();
+        let row_work = self.predictor.cost().max(1).saturating_mul(if request.gradients { width as u64 } else { 1 });
+        if inputs.len() <= BRIEF_ROWS * width && row_work.saturating_mul((inputs.len() / width) as u64) <= BRIEF_WORK {
+            return self.answer(inputs, request).or_raise();
+        }
+        let (pool, mut all) = (threads::shared(py)?, Answers::default());
+        for slice in inputs.chunks((SLICE_WORK / row_work).max(1) as usize * width) {
+            py.check_signals()?;
+            let (values, flags) = py.detach(|| pool.install(|| self.answer(slice, request))).or_raise()?;
+            if all.1.is_empty() {
+                all = (values, flags);
+            } else {
+                all.0.extend(values);
+                all.1.extend(flags);
+            }
+        }
+        Ok(all)
+    }
+
+    /// The answers in the shape that goes with `x`. Nothing unless `x` is a plain float64 array of the right width.
+    fn predict_array<'py>(&self, x: &Bound<'py, PyAny>, request: Request) -> PyResult<Option<(Array<'py>, Vec<u8>)>> {
+        let (inputs, outputs) = (self.model.program.inputs.len(), self.model.program.outputs.len());
+        let Ok(array) = x.cast_exact::<PyArrayDyn<f64>>() else { return Ok(None) };
+        let mut shape = match *array.shape() {
+            _ if !array.is_c_contiguous() || !array.is_aligned() => return Ok(None),
+            [rows, width] if width == inputs => vec![rows, outputs],
+            [rows] if inputs == 1 => vec![rows, outputs],
+            [width] if width == inputs => vec![outputs],
+            _ => return Ok(None),
+        };
+        shape.extend(request.gradients.then_some(inputs));
+        let (values, flags) = self.answer_all(x.py(), array.try_readonly()?.as_slice()?, request)?;
+        Ok(Some((shaped(x.py(), &shape, values), flags)))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        job::run(py, |_| Self::new(turaco::Model::load(&path)?))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        job::run(py, |_| Self::new(turaco::Model::from_bytes(bytes)?))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.model.save(&path)).or_raise()
+    }
+
+    #[pyo3(name = "to_bytes")]
+    fn bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        py.detach(|| self.model.to_bytes()).or_raise()
+    }
+
+    fn describe(&self) -> String {
+        let turaco::Model { program, regions, truth, .. } = &self.model;
+        let paths = regions.iter().map(|region| {
+            let (path, frequency) = (region.reach.to_string(), region.frequency);
+            json!({ "path": path, "frequency": frequency, "samples": region.labels, "estimated_error": region.estimated_error })
+        });
+        to_json(&json!({
+            "inputs": program.input_names(),
+            "outputs": program.output_names(),
+            "labels": regions.iter().map(|region| region.labels).sum::<usize>(),
+            "outside_labels": *truth == Truth::Outside,
+            "cost": self.predictor.cost(),
+            "paths": paths.collect::<Vec<_>>(),
+        }))
+    }
+
+    fn predict<'py>(&self, x: &Bound<'py, PyAny>, extrapolate: bool, gradients: bool) -> PyResult<Option<Array<'py>>> {
+        Ok(self.predict_array(x, Request { extrapolate, gradients, paths: false })?.map(|(values, _)| values))
+    }
+
+    fn flags<'py>(&self, x: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyArray1<u8>>>> {
+        Ok(self.predict_array(x, Request::default())?.map(|(_, flags)| flags.into_pyarray(x.py())))
+    }
+
+    fn paths(&self, py: Python<'_>, x: numpy::PyReadonlyArray2<'_, f64>) -> PyResult<Vec<Option<String>>> {
+        paths_of(py, &self.model.program, &x)
+    }
+
+    fn evaluate(&self, py: Python<'_>, data: Option<Data>, rows: usize, seed: u64) -> PyResult<String> {
+        job::run(py, |job| {
+            let assessment = match data.map(|data| data.labelled(&self.model.program, job)).transpose()? {
+                Some(labelled) => assess(&self.model, &labelled.inputs, Some(&labelled.outputs))?,
+                None => assess(&self.model, &self.model.test_rows(rows, seed)?, None)?,
+            };
+            Ok(to_json(&assessment))
+        })
+    }
+
+    fn export(&self, options: &Bound<'_, PyDict>) -> PyResult<String> {
+        let (py, keywords) = (options.py(), Keywords(options));
+        let path: PathBuf = keywords.or_default("output")?;
+        let options = ExportOptions {
+            target: keywords.or_default::<String>("to")?.parse().or_raise()?,
+            name: keywords.get("name")?,
+            precision: keywords.choice("precision")?,
+            gradient: keywords.or_default("gradient")?,
+            flagged: keywords.choice("flagged")?,
+            seed: keywords.or_default("seed")?,
+        };
+        job::run(py, |job| {
+            file::check_writable(&path)?;
+            let export = export::export(&self.model, &options, job)?;
+            file::write_bytes(&path, &export.bytes)?;
+            Ok(to_json(&export.summary))
+        })
+    }
+
+    /// Named arrays, and operations as (operator, inputs, output, attributes).
+    fn tensor_graph<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let graph = py.detach(|| export::tensor_graph(&self.model, Flagged::Guess)).or_raise()?;
+        let constants = graph.constants.into_iter().map(|Constant { name, shape, values }| match values {
+            Values::Numbers(numbers) => (name, shaped(py, &shape, numbers).into_any()),
+            Values::Integers(integers) => (name, shaped(py, &shape, integers).into_any()),
+        });
+        let operations =
+            graph.operations.into_iter().map(|step| (step.operator, step.inputs, step.output, step.attributes));
+        (constants.collect::<Vec<_>>(), operations.collect::<Vec<_>>()).into_pyobject(py)
+    }
+}

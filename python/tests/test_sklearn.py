@@ -1,0 +1,30 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from turaco.sklearn import TuracoRegressor
+
+FOLDS = KFold(3, shuffle=True, random_state=0)
+
+
+def test_cross_validation_with_a_program(pipe):
+    x, y = pipe.sample(120, strategy="uniform")
+    frame = pd.DataFrame({"roughness": x[:, 1], "reynolds": x[:, 0]})
+    assert cross_val_score(TuracoRegressor(pipe), frame, y[:, 0], cv=FOLDS, error_score="raise").min() > 0.999
+    search = GridSearchCV(
+        make_pipeline(TuracoRegressor("examples/pipe.t")), {"turacoregressor__budget": [9, None]}, cv=FOLDS
+    )
+    assert search.fit(x, y[:, 0]).best_params_ == {"turacoregressor__budget": None}
+
+
+def test_a_pipeline_without_a_program():
+    x = np.random.default_rng(0).uniform(100, 200, (150, 2))
+    y = np.column_stack([np.sin(x[:, 0] / 30) * x[:, 1], x[:, 0] - x[:, 1]])
+    pipeline = make_pipeline(StandardScaler(), TuracoRegressor()).fit(x[:100], y[:100])
+    assert pipeline.score(x[100:], y[100:]) > 0.999
+    assert np.array_equal(pickle.loads(pickle.dumps(pipeline)).predict(x), pipeline.predict(x))
+    assert pipeline.fit(x, y[:, 0]).predict(x).shape == (150,)

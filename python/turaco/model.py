@@ -1,0 +1,120 @@
+"""A trained surrogate."""
+
+import html
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turaco import _turaco
+from turaco._arrays import Floats, PathLike, Table, as_matrix, as_plain, as_rows, labelled_rows
+from turaco.result import Result
+
+if TYPE_CHECKING:
+    import torch
+
+FLAGS = np.array(["", "outside-domain", "untrained-path"])
+"""By the codes that the native side gives."""
+
+
+class Model:
+    """A surrogate with its routing. Make one with `Program.fit` or `load_model`. It can be shared between threads.
+
+    `summary` holds what the fit reported, such as `labels`, `error` and `paths`. A loaded model lacks `error`.
+    """
+
+    def __init__(self, native: _turaco.Model, summary: Result | None = None) -> None:
+        self._native = native
+        stored = Result.from_json(native.describe())
+        self.inputs: tuple[str, ...] = tuple(stored.pop("inputs"))
+        self.outputs: tuple[str, ...] = tuple(stored.pop("outputs"))
+        self.summary = summary or stored
+
+    @property
+    def labels(self) -> int:
+        """How many labels the fit used."""
+        return self.summary.labels
+
+    @property
+    def error(self) -> float | None:
+        """The fit's mean absolute error, in units of each output's standard deviation. None for a loaded model."""
+        return self.summary.get("error")
+
+    def predict(self, x: Table, *, extrapolate: bool = False) -> Floats:
+        """The surrogate's outputs, as [rows, outputs], or as [outputs] for one flat row.
+
+        A flagged row is never a silent guess: it holds the exact program's value if the program gave the labels, and
+        NaN otherwise. `extrapolate` asks for the guess.
+        """
+        return self._answer(x, extrapolate, gradient=False)
+
+    __call__ = predict
+
+    def gradient(self, x: Table, *, extrapolate: bool = False) -> Floats:
+        """The exact derivatives of `predict` in your units, as [rows, outputs, inputs]."""
+        return self._answer(x, extrapolate, gradient=True)
+
+    def _answer(self, x: Table, extrapolate: bool, *, gradient: bool) -> Floats:
+        # The usual forms skip the general conversion, which would cost more than a row's prediction.
+        if (values := self._native.predict(as_plain(x), extrapolate, gradient)) is not None:
+            return values
+        rows = as_rows(x, self.inputs)
+        values = self._native.predict(np.atleast_2d(rows), extrapolate, gradient)
+        assert values is not None, "the rows were converted"
+        return values if rows.ndim == 2 else values[0]
+
+    def flags(self, x: Table) -> NDArray[np.str_]:
+        """For each row: `""`, `"outside-domain"` or `"untrained-path"`."""
+        return FLAGS[self._native.flags(as_matrix(x, self.inputs))]
+
+    def paths(self, x: Table) -> list[str | None]:
+        """The path of each row, or None where a condition has no value."""
+        return self._native.paths(as_matrix(x, self.inputs))
+
+    def evaluate(self, data: Table | PathLike | None = None, *, rows: int = 10_000, seed: int = 0) -> Result:
+        """Error by path, the worst input, and speed: on held-out `data`, or on fresh rows of the program."""
+        labelled = None if data is None else labelled_rows(data, self.inputs, self.outputs)
+        return Result.from_json(self._native.evaluate(labelled, rows, seed))
+
+    def save(self, path: PathLike) -> None:
+        """Writes one safetensors file, atomically. The command reads it too."""
+        self._native.save(path)
+
+    def export(
+        self,
+        to: Literal["c", "rust", "onnx", "glsl", "wgsl"],
+        output: PathLike,
+        *,
+        name: str | None = None,
+        precision: Literal["f32", "f64"] | None = None,
+        gradient: bool = False,
+        flagged: Literal["nan", "exact", "guess"] | None = None,
+        seed: int = 0,
+    ) -> Result:
+        """Writes a surrogate that needs no Turaco, and returns its measured deviation from this model."""
+        return Result.from_json(self._native.export(locals()))
+
+    def to_torch(self) -> "torch.nn.Module":
+        """A float64 PyTorch module with the same values, differentiable in its inputs and its weights."""
+        from turaco._torch import Surrogate
+
+        return Surrogate(self.inputs, *self._native.tensor_graph())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._native.to_bytes(), self.summary)
+
+    def __repr__(self) -> str:
+        error = "" if self.error is None else f", error {self.error:.2g}"
+        return f"<turaco.Model ({', '.join(self.inputs)}) -> ({', '.join(self.outputs)}): {self.labels} labels{error}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p><code>{html.escape(repr(self))}</code></p>{self.summary._repr_html_()}"
+
+
+def load_model(path: PathLike) -> Model:
+    """Reads a model that `Model.save` or `turaco fit` wrote. The program's source is not needed."""
+    return Model(_turaco.Model.load(path))
+
+
+def _restore(content: bytes, summary: Result) -> Model:
+    return Model(_turaco.Model.from_bytes(content), summary)

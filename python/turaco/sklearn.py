@@ -1,0 +1,78 @@
+"""Turaco as a scikit-learn regressor. This module needs scikit-learn 1.6 or later."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from turaco._arrays import Floats, PathLike, Table, as_matrix
+from turaco.program import Learner, Program, Strategy, load, parse
+
+
+class TuracoRegressor(RegressorMixin, BaseEstimator):
+    """Learns from labelled rows, with a program for the branches and the shape.
+
+    program: a `Program` or its file. It must see the inputs in its own units, so put no scaler before it. Without one,
+        the function is taken to be smooth in all columns.
+    budget: how many of the rows to use, by default all.
+    extrapolate: whether a row outside the training data's ranges gets the surrogate's guess, as in other regressors,
+        or NaN. `model_.flags` tells such rows.
+
+    After `fit`, `model_` is the `turaco.Model`.
+    """
+
+    def __init__(
+        self,
+        program: Program | PathLike | None = None,
+        *,
+        budget: int | None = None,
+        strategy: Strategy | None = None,
+        learner: Learner = "auto",
+        hidden: int | None = None,
+        steps: int | None = None,
+        max_cost: int | None = None,
+        extrapolate: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.program = program
+        self.budget = budget
+        self.strategy = strategy
+        self.learner = learner
+        self.hidden = hidden
+        self.steps = steps
+        self.max_cost = max_cost
+        self.extrapolate = extrapolate
+        self.seed = seed
+
+    def fit(self, X: Table, y: Table) -> "TuracoRegressor":
+        if self.program is None:
+            x, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=np.float64)
+            program = _smooth_program(x.shape[1], 1 if y.ndim == 1 else y.shape[1])
+        else:
+            program = self.program if isinstance(self.program, Program) else load(self.program)
+            x = as_matrix(X, program.inputs)
+            validate_data(self, X, y, skip_check_array=True)
+        options = {name: value for name, value in self.get_params().items() if name not in ("program", "extrapolate")}
+        self.model_ = program.fit(data=(x, y), **options)
+        self.flat_ = np.ndim(y) == 1
+        return self
+
+    def predict(self, X: Table) -> Floats:
+        check_is_fitted(self)
+        x = validate_data(self, X, reset=False) if self.program is None else as_matrix(X, self.model_.inputs)
+        y = self.model_.predict(x, extrapolate=self.extrapolate)
+        return y[:, 0] if self.flat_ else y
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _smooth_program(inputs: int, outputs: int) -> Program:
+    """Only a program's shape is used with outside labels, and this one rules nothing out."""
+    values = ", ".join(f"sin(sum + {output})" for output in range(outputs))
+    return parse(
+        f"fun (x[{inputs}]) {{ sum = 0; iterate i from 0 to {inputs} {{ sum += sin(x[i]); }} return {values}; }}"
+    )
