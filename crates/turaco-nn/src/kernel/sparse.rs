@@ -29,7 +29,7 @@ impl Sparse {
         most: usize,
         cancelled: impl Fn() -> bool,
     ) -> Option<Self> {
-        let candidates = covariance.project(points.slice(0, (4 * most).max(2000)));
+        let candidates = covariance.project(points.slice(0, (2 * most).max(2000)));
         let (chosen, basis) = pivot(covariance, &candidates, most);
         let (centres, count) = (candidates.select(&chosen), chosen.len());
         let centred = covariance.centre_on(&centres);
@@ -72,7 +72,9 @@ fn pivot(covariance: &Covariance, points: &Projected, most: usize) -> (Vec<usize
     let (mut left, mut chosen) = (prior.clone(), Vec::new());
     let mut factor = Mat::<f64>::zeros(points.count, most.min(points.count).max(1));
     while chosen.len() < factor.ncols() {
-        let open = (0..points.count).filter(|&index| chosen.is_empty() || left[index] > 0.1 * JITTER * prior[index]);
+        // Each step rounds what is left, and picking points for that alone would never end.
+        let least = 0.1 * JITTER + 2.0 * f64::EPSILON * chosen.len() as f64;
+        let open = (0..points.count).filter(|&index| chosen.is_empty() || left[index] > least * prior[index]);
         let Some(next) = open.max_by(|&a, &b| left[a].total_cmp(&left[b])) else { break };
         let mut new = centred.responses(points.count, &points.select(&[next]), Part::Whole);
         let before = factor.get(.., ..chosen.len());

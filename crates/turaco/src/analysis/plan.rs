@@ -109,6 +109,10 @@ impl Plan {
         self.strata.last().filter(|stratum| stratum.reach == Reach::Rest).map(|_| self.strata.len() - 1)
     }
 
+    pub fn shares(&self) -> Vec<f64> {
+        self.strata.iter().map(|stratum| stratum.share).collect()
+    }
+
     /// The budget, unless a workload has fewer distinct rows.
     pub fn samples(&self) -> usize {
         self.strata.iter().map(|stratum| stratum.samples).sum()
@@ -143,7 +147,7 @@ impl Analysis {
             plan.untrained.extend(rest.iter().map(|path| path.path.clone()));
             plan.untrained.sort();
         }
-        let shares: Vec<f64> = plan.strata.iter().map(|stratum| stratum.share).collect();
+        let shares = plan.shares();
         let counts = apportion::within_caps(&shares, &self.available_rows(&plan), budget);
         plan.strata.iter_mut().zip(counts).for_each(|(stratum, count)| stratum.samples = count);
         Ok(plan)

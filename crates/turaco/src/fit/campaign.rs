@@ -77,7 +77,7 @@ impl Campaign<'_> {
     /// `count` more rows, split as the strategy says.
     fn by_shares(&self, supply: &mut Supply, count: usize) -> Result<Vec<Offer>> {
         let (strata, design) = (&supply.plan.strata, design(self.options.learner));
-        let shares: Vec<f64> = strata.iter().map(|stratum| stratum.share).collect();
+        let shares = supply.plan.shares();
         let planned: Vec<usize> = strata.iter().map(|stratum| stratum.samples).collect();
         let paid: Vec<usize> = supply.territories.iter().map(Territory::paid).collect();
         let counts = match supply.spent {

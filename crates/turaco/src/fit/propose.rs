@@ -32,7 +32,7 @@ pub fn propose(
     let mut supply = Supply::new(program, analysis, plan, None, options.seed.wrapping_add(old.len() as u64))?;
     supply.exclude(old);
     let old_rows = supply.by_stratum(old);
-    let shares: Vec<f64> = supply.plan.strata.iter().map(|stratum| stratum.share).collect();
+    let shares = supply.plan.shares();
     let mut rows = nothing.clone();
     if old.is_empty() {
         let counts = supply.plan.strata.iter().map(|stratum| stratum.samples).collect();

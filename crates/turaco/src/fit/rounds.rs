@@ -9,7 +9,8 @@ use crate::{Result, random};
 /// Up to this many labels, each is picked for what it will teach. Later ones fill their stratum evenly.
 const PICKED_LABELS: usize = 1000;
 /// Rows that a round picks from, and over which it averages the error.
-const OFFERED_ROWS: usize = 450;
+const OFFERED_ROWS: usize = 1200;
+const FEWEST_OFFERED: usize = 16;
 /// The first round takes about this part of the budget, but need not pass this many labels.
 const FIRST_SHARE: f64 = 0.27;
 const FIRST_MOST: f64 = 60.0;
@@ -77,7 +78,7 @@ pub(super) fn catch_up(paid: &[usize], shares: &[f64], count: usize) -> Vec<usiz
 
 /// The first round of the adaptive strategy: the plan's shares, but no more than a polynomial needs.
 pub(super) fn opening(supply: &mut Supply, learner: &KernelLearner, count: usize, spare: usize) -> Result<Vec<Offer>> {
-    let shares: Vec<f64> = supply.plan.strata.iter().map(|stratum| stratum.share).collect();
+    let shares = supply.plan.shares();
     let least = (count / shares.len()).min(3);
     let counts = apportion(&shares, count - least * shares.len()).into_iter().enumerate().map(|(stratum, more)| {
         (least + more).min(learner.sufficient_labels(stratum).map_or(usize::MAX, |needed| needed + spare))
@@ -100,15 +101,14 @@ pub(super) fn adaptive(supply: &mut Supply, learner: &KernelLearner, count: usiz
     if supply.spent + count > PICKED_LABELS * 5 / 4 {
         return spread(supply, catch_up(&paid, &shares, count), &shares, Design::SpaceFilling);
     }
-    let rows = OFFERED_ROWS.max(3 * count);
-    let least = (rows / (4 * shares.len())).max(4);
-    let offer = |(stratum, more): (usize, usize)| {
-        // What is unknown in a pool may lie on a few of its paths, which a few rows would miss.
-        let least = if supply.territories[stratum].is_pool() { rows / 2 } else { least };
-        supply.offer(stratum, least + more, Design::SpaceFilling)
+    // Half go by the plan, so that a stratum which only seems to be learnt is still looked at.
+    let (rows, planned) = (OFFERED_ROWS.max(4 * count), supply.plan.shares());
+    let counts = apportion(&shares, rows / 2).into_iter().zip(apportion(&planned, rows / 2));
+    let offer = |(stratum, (by_error, by_plan)): (usize, (usize, usize))| {
+        let least = if supply.territories[stratum].has_rare_rows { rows / 2 } else { FEWEST_OFFERED };
+        supply.offer(stratum, least.max(by_error + by_plan), Design::SpaceFilling)
     };
-    let offers: Vec<Offer> =
-        apportion(&shares, rows * 3 / 4).into_iter().enumerate().map(offer).collect::<Result<_>>()?;
+    let offers: Vec<Offer> = counts.enumerate().map(offer).collect::<Result<_>>()?;
     let offered: Vec<_> = offers.iter().map(|offer| offer.rows.clone()).collect();
 
     let mut taken: Vec<Vec<bool>> = offered.iter().map(|rows| vec![false; rows.len()]).collect();

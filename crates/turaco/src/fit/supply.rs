@@ -63,10 +63,13 @@ impl<'a> Supply<'a> {
                 Reach::Rest => Decisions::default(),
             };
             let seed = random::derive(seed, "reference rows");
-            let reference = analysis.draw(program, &plan, stratum, REFERENCE_ROWS, Design::SpaceFilling, seed)?;
+            let has_rare_rows = *reach == Reach::Rest || analysis.workload().is_some();
+            let count = if has_rare_rows { 4 * REFERENCE_ROWS } else { REFERENCE_ROWS };
+            let reference = analysis.draw(program, &plan, stratum, count, Design::SpaceFilling, seed)?;
             let (inputs, outputs) = (Rows::new(program.inputs.len()), Rows::new(program.outputs.len()));
             Ok(Territory {
                 reach: reach.clone(),
+                has_rare_rows,
                 decisions,
                 frequency,
                 reference,

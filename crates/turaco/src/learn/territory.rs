@@ -11,6 +11,9 @@ pub(crate) struct Territory {
     /// What all of its paths agree on.
     pub decisions: Decisions,
     pub frequency: f64,
+    /// Whether a few of its rows may be unlike the rest: on a pool's rare paths, or in a recorded column that is nearly
+    /// always zero. It then takes more rows to see what there is to learn.
+    pub has_rare_rows: bool,
     /// Rows from its distribution, without labels. There is at least one.
     pub reference: Rows,
     pub inputs: Rows,
@@ -20,10 +23,6 @@ pub(crate) struct Territory {
 }
 
 impl Territory {
-    pub fn is_pool(&self) -> bool {
-        self.reach == Reach::Rest
-    }
-
     /// Labels paid for, failed ones included.
     pub fn paid(&self) -> usize {
         self.inputs.len() + self.failed.len()

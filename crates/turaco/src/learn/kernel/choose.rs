@@ -4,26 +4,36 @@ use rayon::prelude::*;
 use turaco_nn::kernel::Doubt;
 
 use super::features::points;
+use super::solution::Solution;
 use super::{KernelLearner, State};
 use crate::Rows;
 use crate::learn::Territory;
 
 /// A network with less than this part of the largest one's error has no say.
 const NEGLIGIBLE: f64 = 1e-3;
+/// Rows among which a round picks, at the least. The work of each pick is their square.
+const SHORTLIST: usize = 400;
+/// The part of the shortlist that is drawn evenly. The rest is drawn by doubt, so that rare hard rows are on it.
+const EVEN_SHARE: f64 = 0.4;
 
-/// One network's view of the offered rows.
-struct Voter {
-    doubt: Doubt,
-    /// For each of its points, the place among all offered rows, in rising order.
-    places: Vec<usize>,
+/// A row that stands for some of the distribution.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    stratum: usize,
+    /// Its number among the offered rows; nothing for a row that failed.
+    row: Option<usize>,
+    input: &'a [f64],
+    mass: f64,
 }
 
-fn observe(voters: &mut [Voter], place: usize) {
-    for voter in voters {
-        if let Ok(point) = voter.places.binary_search(&place) {
-            voter.doubt.observe(point);
-        }
-    }
+/// One network's view of some places.
+struct View<'a> {
+    solution: &'a Solution,
+    /// The places that lie in its strata, in rising order.
+    places: Vec<usize>,
+    features: Rows,
+    /// What a unit of its error at each costs.
+    weights: Vec<f64>,
 }
 
 impl KernelLearner {
@@ -35,18 +45,42 @@ impl KernelLearner {
         units: &[f64],
         count: usize,
     ) -> Vec<(usize, usize)> {
+        let voters = self.voters(territories, units);
+        let mut places = Vec::new();
+        for (stratum, rows) in offered.iter().enumerate() {
+            let mass = territories[stratum].frequency / rows.len() as f64;
+            places.extend(rows.iter().enumerate().map(|(row, input)| Place { stratum, row: Some(row), input, mass }));
+        }
+        let mut places = self.shortlist(&voters, &places, units, SHORTLIST.max(2 * count));
         // Rows that failed count as asked, so that a corner where the simulator breaks does not draw the whole budget.
-        let with_failed = |(rows, territory): (&Rows, &Territory)| {
-            let mut rows = rows.clone();
-            rows.append(&territory.failed.select(0..territory.failed.len().min(rows.len())));
-            rows
+        let open = places.len();
+        for (stratum, territory) in territories.iter().enumerate() {
+            places.extend(territory.failed.iter().map(|input| Place { stratum, row: None, input, mass: 0.0 }));
+        }
+        places.truncate(2 * open);
+
+        let doubt = |&voter: &usize| {
+            let View { solution, places, features, weights } = self.view(voter, &places, units)?;
+            Some((solution.posterior.as_ref()?.doubt(points(&features), weights), places))
         };
-        let (open, offered): (_, &Vec<Rows>) = (offered, &offered.iter().zip(territories).map(with_failed).collect());
-        let all: Vec<(usize, usize)> = offered
-            .iter()
-            .enumerate()
-            .flat_map(|(stratum, rows)| (0..rows.len()).map(move |row| (stratum, row)))
-            .collect();
+        let mut doubts: Vec<(Doubt, Vec<usize>)> = voters.par_iter().filter_map(doubt).collect();
+        (open..places.len()).for_each(|place| observe(&mut doubts, place));
+        let mut picked = Vec::new();
+        while picked.len() < count {
+            let mut gains = vec![0.0; places.len()];
+            for (doubt, own) in &doubts {
+                own.iter().zip(doubt.gains()).for_each(|(&place, gain)| gains[place] += gain.max(0.0));
+            }
+            let useful = (0..open).filter(|&place| places[place].row.is_some() && gains[place] > 0.0);
+            let Some(best) = useful.max_by(|&a, &b| gains[a].total_cmp(&gains[b])) else { break };
+            picked.extend(places[best].row.take().map(|row| (places[best].stratum, row)));
+            observe(&mut doubts, best);
+        }
+        picked
+    }
+
+    /// The contenders whose errors matter.
+    fn voters(&self, territories: &[Territory], units: &[f64]) -> Vec<usize> {
         let mut stakes = vec![0.0; self.contenders.len()];
         for (choices, territory) in self.choices.iter().zip(territories) {
             for (choice, unit) in choices.iter().zip(units).filter_map(|(choice, unit)| Some(((*choice)?, unit))) {
@@ -54,49 +88,54 @@ impl KernelLearner {
             }
         }
         let least = NEGLIGIBLE * stakes.iter().copied().fold(0.0, f64::max);
-        let voter = |index: usize| self.voter(index, territories, offered, &all, units);
-        let mut voters: Vec<Voter> =
-            (0..stakes.len()).into_par_iter().filter(|&at| stakes[at] > least).filter_map(voter).collect();
-
-        let mut taken: Vec<bool> = all.iter().map(|&(stratum, row)| row >= open[stratum].len()).collect();
-        (0..all.len()).filter(|&place| taken[place]).for_each(|place| observe(&mut voters, place));
-        let mut picked = Vec::new();
-        while picked.len() < count {
-            let mut gains = vec![0.0; all.len()];
-            for Voter { doubt, places } in &voters {
-                places.iter().zip(doubt.gains()).for_each(|(&place, gain)| gains[place] += gain.max(0.0));
-            }
-            let open = (0..all.len()).filter(|&place| !taken[place] && gains[place] > 0.0);
-            let Some(best) = open.max_by(|&a, &b| gains[a].total_cmp(&gains[b])) else { break };
-            taken[best] = true;
-            picked.push(all[best]);
-            observe(&mut voters, best);
-        }
-        picked
+        (0..stakes.len()).filter(|&contender| stakes[contender] > least).collect()
     }
 
-    fn voter(
-        &self,
-        index: usize,
-        territories: &[Territory],
-        offered: &[Rows],
-        all: &[(usize, usize)],
-        units: &[f64],
-    ) -> Option<Voter> {
-        let (group, State::Solved(solution)) = (&self.contenders[index].group, &self.contenders[index].state) else {
-            return None;
+    /// About `count` of the places, each with its mass divided by its chance of being kept.
+    fn shortlist<'a>(&self, voters: &[usize], places: &[Place<'a>], units: &[f64], count: usize) -> Vec<Place<'a>> {
+        let expected = |&voter: &usize| {
+            let View { solution, places, features, weights } = self.view(voter, places, units)?;
+            let variances = solution.posterior.as_ref()?.variances(points(&features));
+            let errors = variances.into_iter().zip(weights).map(|(variance, weight)| variance.sqrt() * weight);
+            Some(places.into_iter().zip(errors).filter(|(_, error)| error.is_finite()).collect::<Vec<_>>())
         };
-        let places: Vec<usize> = (0..all.len()).filter(|&place| group.members.contains(&all[place].0)).collect();
+        let mut doubts = vec![f64::MIN_POSITIVE; places.len()];
+        for (place, error) in voters.par_iter().filter_map(expected).collect::<Vec<_>>().into_iter().flatten() {
+            doubts[place] += error;
+        }
+        let (whole, mut due) = (doubts.iter().sum::<f64>(), 0.5);
+        let keep = |(place, doubt): (&Place<'a>, f64)| {
+            let share = EVEN_SHARE / places.len() as f64 + (1.0 - EVEN_SHARE) * (doubt / whole);
+            let chance = (count as f64 * share).min(1.0);
+            due += chance;
+            (due >= 1.0).then(|| {
+                due -= 1.0;
+                Place { mass: place.mass / chance, ..*place }
+            })
+        };
+        places.iter().zip(doubts).filter_map(keep).collect()
+    }
+
+    fn view(&self, contender: usize, all: &[Place], units: &[f64]) -> Option<View<'_>> {
+        let group = &self.contenders[contender].group;
+        let State::Solved(solution) = &self.contenders[contender].state else { return None };
+        let places: Vec<usize> = (0..all.len()).filter(|&place| group.members.contains(&all[place].stratum)).collect();
         let mut inputs = Rows::new(group.sample.width());
-        places.iter().for_each(|&place| inputs.push(offered[all[place].0].row(all[place].1)));
+        places.iter().for_each(|&place| inputs.push(all[place].input));
         let features = solution.hypothesis.features.at(&inputs);
         let weight = |(&place, slope): (&usize, f64)| {
-            let stratum = all[place].0;
-            let choice = self.choices[stratum][group.output].filter(|choice| choice.contender == index);
-            let mass = territories[stratum].frequency / offered[stratum].len() as f64;
-            choice.map_or(0.0, |_| mass * slope / units[group.output])
+            let serves = self.choices[all[place].stratum][group.output].is_some_and(|it| it.contender == contender);
+            if serves { all[place].mass * slope / units[group.output] } else { 0.0 }
         };
         let weights = places.iter().zip(solution.slopes(&features)).map(weight).collect();
-        Some(Voter { doubt: solution.posterior.as_ref()?.doubt(points(&features), weights), places })
+        Some(View { solution, places, features, weights })
+    }
+}
+
+fn observe(doubts: &mut [(Doubt, Vec<usize>)], place: usize) {
+    for (doubt, own) in doubts {
+        if let Ok(point) = own.binary_search(&place) {
+            doubt.observe(point);
+        }
     }
 }

@@ -109,8 +109,9 @@ impl<'a> Grouping<'a> {
         let own_outputs = members.iter().flat_map(|&member| &self.views[&[member][..]].outputs);
         let outputs: FxHashSet<NodeId> = own_outputs.chain(&view.outputs).copied().collect();
         let mut sample = Rows::new(self.program.inputs.len());
-        for reference in members.iter().map(|&member| &self.territories[member].reference) {
-            sample.append(&reference.select(0..reference.len().min((SAMPLE / members.len()).max(64))));
+        for Territory { reference, has_rare_rows, .. } in members.iter().map(|&member| &self.territories[member]) {
+            let count = if *has_rare_rows { usize::MAX } else { (SAMPLE / members.len()).max(64) };
+            sample.append(&reference.select(0..reference.len().min(count)));
         }
         Group {
             output,

@@ -93,7 +93,7 @@ impl Solution {
         let standard = |label: usize| (held_out[label].residual / held_out[label].deviation).abs();
         let calibration = mean(own().map(standard).chain([MEAN_MAGNITUDE; 2])).unwrap_or(MEAN_MAGNITUDE);
         let territory = &request.territories[member];
-        let judged = territory.reference.len().min(if territory.is_pool() { usize::MAX } else { JUDGED_ROWS });
+        let judged = territory.reference.len().min(if territory.has_rare_rows { usize::MAX } else { JUDGED_ROWS });
         let features = self.hypothesis.features.at(&territory.reference.select(0..judged));
         let deviations = posterior.variances(points(&features)).into_iter().map(|v| (v + posterior.noise()).sqrt());
         let expected = mean(deviations.zip(self.slopes(&features)).map(|(deviation, slope)| deviation * slope));

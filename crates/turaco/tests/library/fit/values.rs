@@ -1,6 +1,8 @@
 //! What the surrogate answers.
 
 use rand::{RngExt, SeedableRng};
+use turaco::Silent;
+use turaco::analysis::{AnalysisOptions, Workload, analyze};
 use turaco::fit::{FitOptions, Labels, Learner, Training};
 
 use super::{Case, budget, predict};
@@ -120,4 +122,16 @@ fn divergence_names_the_path() {
     let options = FitOptions { learner: Learner::Paper, training, ..budget(30) };
     let message = Case::example("luminance").try_fit(Labels::Program, &options).err().unwrap().to_string();
     assert!(message.contains("training diverged") && message.contains("path ll"), "{message}");
+}
+
+#[test]
+fn a_recorded_column_that_is_nearly_always_zero_is_learnt() {
+    let mut case =
+        Case::new("fun (x, y, lamp in [0, 1]) { if (y > 0) { z = x + lamp * exp(2*x); } else { z = x*y; } return z; }");
+    let mut rows = case.analysis.test_rows(&case.program, 20_000, 5).unwrap();
+    (0..rows.len()).filter(|row| row % 100 != 0).for_each(|row| rows.row_mut(row)[2] = 0.0);
+    let workload = Some(Workload::from_rows(&case.program, &rows, 0).unwrap().into());
+    case.analysis = analyze(&case.program, &AnalysisOptions { workload, ..Default::default() }, &Silent).unwrap();
+    let answer = predict(&case.fit(&budget(60)), &[0.5, 0.5, 0.5]).outputs.values()[0];
+    assert!((answer - 0.5 - 0.5 * 1f64.exp()).abs() < 1e-3, "{answer}");
 }
