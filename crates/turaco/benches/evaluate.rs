@@ -1,22 +1,15 @@
 //! Times exact evaluation in memory on one thread: `evaluate PROGRAM ROWS [PROGRAM ROWS ...]` prints JSON.
 
-use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 use turaco::{Rows, Silent, front};
 
-fn least_seconds<T>(job: impl Fn() -> T) -> f64 {
-    let time = |_| {
-        let start = Instant::now();
-        let result = black_box(job());
-        (start.elapsed().as_secs_f64(), result).0
-    };
-    (0..5).map(time).fold(f64::INFINITY, f64::min)
-}
+#[path = "shared/timing.rs"]
+mod timing;
+use timing::least_seconds;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;

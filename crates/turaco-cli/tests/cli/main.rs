@@ -6,5 +6,6 @@ mod convert;
 mod fit;
 mod outside;
 mod resume;
+mod export;
 mod run;
 mod sandbox;

@@ -5,7 +5,6 @@ mod narrow;
 mod shaders;
 mod targets;
 
-use rayon::prelude::*;
 use turaco::export::{Export, ExportOptions, Flagged, Precision, Target, export};
 use turaco::graph::{Binary, Node, Unary};
 use turaco::model::{Answer, Predictor, Request, Truth};
@@ -32,15 +31,25 @@ fn column(values: &[f64]) -> Rows {
     Rows::from_values(values.to_vec(), 1)
 }
 
+/// Runs the checks side by side. A failed one's thread is named after its case.
+fn for_each<T: Copy + Send + std::fmt::Debug>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
+    std::thread::scope(|scope| {
+        for case in cases {
+            let check = &check;
+            std::thread::Builder::new().name(format!("{case:?}")).spawn_scoped(scope, move || check(case)).unwrap();
+        }
+    });
+}
+
+fn for_each_target(check: impl Fn(Target) + Sync) {
+    for_each(TARGETS.iter().copied(), check);
+}
+
 /// Each target in each precision that it has.
 fn for_each_form(check: impl Fn(Target, Precision) + Sync) {
     let forms = TARGETS.iter().flat_map(|&target| Precision::ALL.iter().map(move |&precision| (target, precision)));
-    let forms: Vec<_> =
-        forms.filter(|(target, precision)| !target.is_shader() || *precision == Precision::F32).collect();
-    forms.into_par_iter().for_each(|(target, precision)| {
-        println!("{target:?} in {precision:?}");
-        check(target, precision);
-    });
+    let forms = forms.filter(|(target, precision)| !target.is_shader() || *precision == Precision::F32);
+    for_each(forms, |(target, precision)| check(target, precision));
 }
 
 fn has_gradient(target: Target) -> bool {
@@ -152,7 +161,7 @@ fn a_flagged_row_is_nan_or_exact_or_a_guess() {
         (Some(Flagged::Exact), [-5.0, -6.0, 0.5, 2.0], [10.0, 3.0, 1.0, 0.25]),
         (Some(Flagged::Guess), [-5.0, -20.0, nan, nan], [10.0, 10.0, nan, nan]),
     ];
-    TARGETS.par_iter().for_each(|&target| {
+    for_each_target(|target| {
         for (flagged, outputs, gradients) in cases {
             let gradient = has_gradient(target);
             let outcome = run_with(
@@ -173,7 +182,7 @@ fn an_untaken_branch_poisons_nothing() {
     let mut model = imitating(ROOT_OR_LINE, "fun (x) { return sqrt(x), 3 * x; }");
     let answer = |network| vec![Answer::Network { network, output: 0 }];
     model.regions = vec![region("l", answer(0)), region("r", answer(1))];
-    TARGETS.par_iter().for_each(|&target| {
+    for_each_target(|target| {
         let gradient = has_gradient(target);
         let export = exported(&model, &ExportOptions { gradient, ..ExportOptions::new(target) });
         let outcome = run_with(&export, &column(&[-2.0, 4.0]), gradient, "-O2");
@@ -211,7 +220,7 @@ fn names_stay_in_comments() {
     );
     let hostile = "*/ $0 \"\n#error\r\u{2028}\u{85}\u{202e}??/ \\";
     (model.program.source.name, model.program.inputs[2].name) = (hostile.to_owned(), hostile.to_owned());
-    TARGETS.par_iter().for_each(|&target| {
+    for_each_target(|target| {
         let export =
             exported(&model, &ExportOptions { name: Some("Route_2".to_owned()), ..ExportOptions::new(target) });
         assert_eq!(run(&export, &Rows::filled(1, 3, 0.5)).outputs.values(), [0.5]);
