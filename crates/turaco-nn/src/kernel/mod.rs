@@ -10,6 +10,7 @@ mod evidence;
 mod placed;
 mod posterior;
 mod predict;
+mod selection;
 mod sparse;
 mod warp;
 
@@ -18,6 +19,7 @@ pub use doubt::Doubt;
 pub use evidence::Tuning;
 pub use placed::{Points, Units};
 pub use posterior::{HeldOut, Posterior};
+pub use selection::Selection;
 use serde::{Deserialize, Serialize};
 pub use sparse::Sparse;
 pub use warp::Warp;

@@ -10,6 +10,7 @@ mod narrow;
 mod network;
 mod onnx;
 mod options;
+mod refit;
 mod rewrite;
 mod routine;
 mod samples;

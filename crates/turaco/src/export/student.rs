@@ -3,6 +3,7 @@
 use super::Precision;
 use super::builder::Style;
 use super::network::lower_network;
+use super::refit::{SPREADS, refit};
 use crate::eval::Tape;
 use crate::graph::{Graph, Node, NodeId};
 use crate::learn::mlp::{self, Aim};
@@ -13,8 +14,9 @@ use crate::{Model, Monitor, Result, Rows, random};
 
 /// The part of the allowance within which a network is kept. A GPU's `exp` is a few times coarser than the one here.
 const KEPT: f64 = 0.25;
-/// The part of the allowance that a student aims at.
+/// The part of the allowance that a student aims at, and the part within which it is accepted.
 const AIM: f64 = 0.5;
+const ACCEPTED: f64 = 0.7;
 /// A closed-form network that costs more than this is replaced in a shader, even if f32 could hold it.
 const SHADER_COST: u64 = 20_000;
 /// Rows that judge a network. The others train its student.
@@ -30,6 +32,15 @@ impl Student {
     pub fn move_into(self, graph: &mut Graph) -> Network {
         Network { inputs: Tape::new(&self.graph, &self.network.inputs).run(&mut Writer(graph)), ..self.network }
     }
+}
+
+/// The less, the better.
+#[derive(PartialEq, PartialOrd)]
+struct Grade {
+    /// How far the deviation is over what would do.
+    excess: f64,
+    costly: bool,
+    deviation: f64,
 }
 
 pub(super) struct Lesson<'a> {
@@ -61,18 +72,38 @@ impl<'a> Lesson<'a> {
 
     /// Nothing if the teacher is best as it is. Also gives the mean deviation of whichever is to be used.
     pub fn learn(&self, allowed: f64, seed: u64, monitor: &dyn Monitor) -> Result<(Option<Student>, f64)> {
-        let teacher = &self.model.networks[self.index];
-        let own = self.deviation(teacher, &self.model.program.graph);
-        let costly = matches!(teacher.body, Body::Kernel(_))
-            && self.style.target.is_shader()
-            && teacher.body.cost() > SHADER_COST;
-        if (own <= KEPT * allowed && !costly) || self.taught.0.is_empty() {
-            monitor.advance(PROGRESS);
-            return Ok((None, own));
+        let (teacher, graph) = (&self.model.networks[self.index], &self.model.program.graph);
+        let judge = |network: &Network, graph: &Graph, slack: f64| {
+            let (deviation, cost) = (self.deviation(network, graph), network.body.cost());
+            let costly = matches!(network.body, Body::Kernel(_)) && self.style.target.is_shader() && cost > SHADER_COST;
+            Grade { excess: (deviation - slack * allowed).max(0.0), costly, deviation }
+        };
+        let mut best = (None, judge(teacher, graph, KEPT));
+        let consider = |student: Student, best: &mut (Option<Student>, Grade)| {
+            let grade = judge(&student.network, &student.graph, ACCEPTED);
+            if grade < best.1 {
+                *best = (Some(student), grade);
+            }
+        };
+        let open = |grade: &Grade| (grade.excess > 0.0 || grade.costly) && !self.taught.0.is_empty();
+        if let Body::Kernel(kernel) = &teacher.body {
+            for spread in SPREADS {
+                if open(&best.1) {
+                    monitor.check()?;
+                    consider(
+                        refit(teacher, kernel, graph, &self.taught.0, spread, AIM * allowed * self.units[0]),
+                        &mut best,
+                    );
+                }
+            }
         }
-        let student = self.distil(AIM * allowed, random::derive(seed, &format!("student {}", self.index)), monitor)?;
-        let deviation = self.deviation(&student.network, &student.graph);
-        Ok(if deviation < own || deviation <= allowed { (Some(student), deviation) } else { (None, own) })
+        if open(&best.1) {
+            let seed = random::derive(seed, &format!("student {}", self.index));
+            consider(self.distil(AIM * allowed, seed, monitor)?, &mut best);
+        } else {
+            monitor.advance(PROGRESS);
+        }
+        Ok((best.0, best.1.deviation))
     }
 
     fn deviation(&self, network: &Network, graph: &Graph) -> f64 {

@@ -64,7 +64,7 @@ fn network(contender: &Contender, solution: &Solution, graph: &mut Graph) -> Net
         if error.is_finite() && 0.0 < sizes[index] && sizes[index] * largest_slope < NEGLIGIBLE * error {
             continue;
         }
-        let term = without_idle_units(term);
+        let term = term.without_idle_units();
         let multiplier = shape.multiplier.map(|column| features.nodes[column]);
         let bases: Vec<NodeId> = shape.powers.iter().map(|power| features.nodes[power.input]).collect();
         let coefficients = term.powers.iter().fold(1u32, |count, power| count.saturating_mul(power.degree + 1));
@@ -90,14 +90,6 @@ fn network(contender: &Contender, solution: &Solution, graph: &mut Graph) -> Net
         });
     }
     Network { inputs: inputs.nodes, body: Body::Kernel(Kernel { terms }), outputs: vec![solution.output] }
-}
-
-fn without_idle_units(term: &Term) -> Term {
-    let keep = |row: &[f64]| -> Vec<f64> {
-        row.iter().zip(&term.weights).filter(|unit| *unit.1 != 0.0).map(|unit| *unit.0).collect()
-    };
-    let centres = term.centres.chunks(term.weights.len()).flat_map(keep).collect();
-    Term { weights: keep(&term.weights), centres, ..term.clone() }
 }
 
 impl Inputs<'_> {
