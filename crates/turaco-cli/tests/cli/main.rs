@@ -3,9 +3,9 @@
 mod analyze;
 mod compare;
 mod convert;
+mod export;
 mod fit;
 mod outside;
 mod resume;
-mod export;
 mod run;
 mod sandbox;

@@ -9,6 +9,8 @@ use crate::simd::dispatch;
 
 /// Rows whose responses are held in memory at a time.
 const BATCH: usize = 512;
+/// The part by which the squared error may grow so that units can be dropped.
+const SLACK: f64 = 0.15;
 
 /// When to stop adding units, and how much their weights may cancel.
 #[derive(Clone, Copy, Debug)]
@@ -31,8 +33,9 @@ impl Kernel {
         let floor: Vec<f64> = (0..units).map(|unit| selection.rounding.powi(2) * gram[(unit, unit)]).collect();
         let mut left: Vec<f64> = (0..units).map(|unit| gram[(unit, unit)] + floor[unit]).collect();
         let mut factor = Mat::<f64>::zeros(units, selection.most_units.min(units));
-        let (mut chosen, mut weights, mut squares) = (Vec::new(), Vec::new(), dot(&targets, &targets));
-        while chosen.len() < factor.ncols() && squares > selection.goal.powi(2) * targets.len() as f64 {
+        let (mut chosen, mut weights, mut squares) = (Vec::new(), Vec::<f64>::new(), dot(&targets, &targets));
+        let enough = selection.goal.powi(2) * targets.len() as f64;
+        while chosen.len() < factor.ncols() && squares > enough {
             let gain = |unit: &usize| products[*unit].powi(2) / left[*unit];
             let open = (0..units).filter(|&unit| left[unit] > 0.5 * floor[unit]);
             let Some(next) = open.max_by(|a, b| gain(a).total_cmp(&gain(b))) else { break };
@@ -50,6 +53,12 @@ impl Kernel {
             squares -= weight * weight;
             chosen.push(next);
             weights.push(weight);
+        }
+        // Short of the goal, the last units buy little for their cost.
+        let tolerated = squares * if squares > enough { 1.0 + SLACK } else { 1.0 };
+        while let Some(weight) = weights.pop_if(|weight| squares + *weight * *weight < tolerated) {
+            squares += weight * weight;
+            chosen.pop();
         }
         let factor = Mat::from_fn(chosen.len(), chosen.len(), |row, column| factor[(chosen[row], column)]);
         Cholesky::from_factor(factor).backward(column(&mut weights));

@@ -87,9 +87,6 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
     let lowered = Lowered::new(&narrowed, style, flagged, options.gradient)?;
     let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
     let allowed_deviation = (precision == Precision::F32).then(|| narrow::allowance(model));
-    if let Some(allowed) = allowed_deviation.filter(|&allowed| deviation.mean > allowed) {
-        return Err(narrow::shortfall("the best networks found deviate", deviation.mean, allowed));
-    }
 
     let (bytes, function, core_function) = match target.language().zip(naming) {
         Some((language, naming)) => {

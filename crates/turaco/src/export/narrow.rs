@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::builder::Style;
-use super::lower::lower_route;
-use super::student::Lesson;
+use super::lower::{Lowered, lower_route};
+use super::student::{Lesson, Student};
 use super::trial::Trial;
-use super::{Precision, samples};
+use super::{Flagged, Precision, samples};
 use crate::learn::PROGRESS;
 use crate::model::routing::{Routing, networks_of};
 use crate::model::{Answer, Request};
@@ -20,18 +20,23 @@ use crate::{Error, Model, Monitor, Result, Rows};
 
 /// With this deviation the error is within the larger of 1e-3 and three times the model's own, whatever that is.
 const ALWAYS_ALLOWED: f64 = 6e-4;
+/// With this much less the model's own error, the export's is within 1e-3. The rest is room for sampling error.
+const NEARLY_ALL: f64 = 9e-4;
+/// The parts of the allowance that networks are given: the second if the first leaves the whole model over it.
+const ATTEMPTS: [f64; 2] = [1.0, 0.4];
 /// A network may deviate on its own rows by this many times the allowance, if those rows are rare.
 const LOCAL_SLACK: f64 = 10.0;
-const GROUP_ROWS: usize = 6000;
+const GROUP_ROWS: usize = 8000;
 const ADVICE: &str = "export to c, rust or onnx in f64";
 
 /// The mean deviation that an export in f32 may have. Twice the model's error would do, but that is only estimated.
 pub(super) fn allowance(model: &Model) -> f64 {
-    let errors = model.regions.iter().filter_map(|region| Some(region.frequency * region.estimated_error?));
-    errors.sum::<f64>().max(ALWAYS_ALLOWED)
+    let errors = model.regions.iter().map(|region| Some(region.frequency * region.estimated_error?));
+    let beside_own = errors.clone().sum::<Option<f64>>().map_or(0.0, |own| NEARLY_ALL - 10.0 * own);
+    errors.flatten().sum::<f64>().max(ALWAYS_ALLOWED).max(beside_own)
 }
 
-pub(super) fn shortfall(subject: &str, deviation: f64, allowed: f64) -> Error {
+fn shortfall(subject: &str, deviation: f64, allowed: f64) -> Error {
     Error::Export(format!(
         "cannot export in f32: {subject} from the model by {deviation:.1e} standard deviations, and {allowed:.1e} is \
          allowed; {ADVICE}"
@@ -53,17 +58,7 @@ pub(super) fn narrow<'a>(
         check_range(model, rows, &trial.predictor.predict(rows, Request::default())?.outputs, trial)?;
     }
     check_resolution(model, trial, allowed)?;
-    let wide = lower_route(&model.program, &routing, Style { precision: Precision::F64, ..style });
-    let [narrow, wide] = [(&route, Precision::F32), (&wide, Precision::F64)]
-        .map(|(route, precision)| route.emulate_groups(&trial.inputs, precision));
-    let strays = narrow.iter().zip(&wide).filter(|(narrow, wide)| narrow != wide).count();
-    if strays as f64 > 0.01 * wide.len() as f64 {
-        return Err(Error::Export(format!(
-            "cannot export in f32: the program's conditions overflow or lose their digits, and send {strays} of {} rows \
-             down another path; {ADVICE}",
-            wide.len()
-        )));
-    }
+    check_routing(model, &routing, style, trial)?;
 
     // A path may be so thin that no f32 lies on it.
     let reached = |(group, rows): (usize, &Rows)| {
@@ -71,11 +66,33 @@ pub(super) fn narrow<'a>(
         rows.select((0..rows.len()).filter(|&row| taken[row] == group))
     };
     let groups: Vec<Rows> = groups.iter().enumerate().map(reached).collect();
-    let used = networks_of(&routing.groups.concat());
+    let mut deviation = f64::INFINITY;
+    for part in ATTEMPTS {
+        let lesson = |index: usize| {
+            let (rows, units) = syllabus(model, &routing, index, &groups, trial);
+            Lesson::new(model, index, rows, units, style).learn(part * allowed, seed, monitor)
+        };
+        let (narrowed, replaced) = replace_networks(model, &routing, lesson, monitor)?;
+        let lowered = Lowered::new(&narrowed, style, Flagged::Nan, false)?;
+        deviation = trial.compare(&lowered.emulate(&trial.inputs, model.program.outputs.len(), Precision::F32)).mean;
+        if deviation <= allowed {
+            return Ok((narrowed, replaced));
+        }
+    }
+    Err(shortfall("the best networks found deviate", deviation, allowed))
+}
+
+/// `lesson` gives a network's student, if it needs one, and the deviation on its own rows.
+fn replace_networks<'a>(
+    model: &'a Model,
+    routing: &Routing,
+    lesson: impl Fn(usize) -> Result<(Option<Student>, f64)> + Sync,
+    monitor: &dyn Monitor,
+) -> Result<(Cow<'a, Model>, usize)> {
+    let (used, allowed) = (networks_of(&routing.groups.concat()), allowance(model));
     monitor.stage("checking networks in f32", used.len() as u64 * PROGRESS);
     let students = used.par_iter().map(|&index| {
-        let (rows, units) = syllabus(model, &routing, index, &groups, trial);
-        let (student, deviation) = Lesson::new(model, index, rows, units, style).learn(allowed, seed, monitor)?;
+        let (student, deviation) = lesson(index)?;
         let own = model.regions.iter().filter(|region| networks_of(&region.answers).contains(&index));
         let local = LOCAL_SLACK * own.clone().filter_map(|region| region.estimated_error).fold(allowed, f64::max);
         match own.map(|region| region.reach.to_string()).next().filter(|_| deviation > local) {
@@ -114,6 +131,21 @@ fn syllabus(model: &Model, routing: &Routing, network: usize, groups: &[Rows], t
     let mut rows = Rows::new(model.program.inputs.len());
     turns.take(GROUP_ROWS).for_each(|row| rows.push(row));
     (rows, units)
+}
+
+fn check_routing(model: &Model, routing: &Routing, style: Style, trial: &Trial) -> Result<()> {
+    let [narrow, wide] = [Precision::F32, Precision::F64].map(|precision| {
+        lower_route(&model.program, routing, Style { precision, ..style }).emulate_groups(&trial.inputs, precision)
+    });
+    let strays = narrow.iter().zip(&wide).filter(|(narrow, wide)| narrow != wide).count();
+    if strays as f64 > 0.01 * wide.len() as f64 {
+        return Err(Error::Export(format!(
+            "cannot export in f32: the program's conditions overflow or lose their digits, and send {strays} of {} rows \
+             down another path; {ADVICE}",
+            wide.len()
+        )));
+    }
+    Ok(())
 }
 
 fn check_range(model: &Model, inputs: &Rows, outputs: &Rows, trial: &Trial) -> Result<()> {

@@ -14,6 +14,10 @@ const MEASURED_EVERY: usize = 3;
 const FEW_RECORDED: usize = 8;
 /// Draws from the whole distribution, for each row that a group should get.
 const DRAWS_PER_ROW: usize = 8;
+/// One row in this many of a group lies at the edge of the ranges: within this part of their ends, but not on them,
+/// where a function may have a pole.
+const EDGE_EVERY: usize = 10;
+const EDGE: f64 = 0.002;
 /// The most numbers in the rows of all groups, unless that would leave each with less than the second.
 const ALL_NUMBERS: (usize, usize) = (1 << 23, 256);
 
@@ -25,7 +29,7 @@ pub(super) fn measured(model: &Model, count: usize, seed: u64) -> Result<Rows> {
     }
 }
 
-/// Up to `count` rows for each group, in no order. A group that cannot be reached gets none.
+/// Up to `count` rows for each group: random ones, and then some at the edges. A group that cannot be reached gets none.
 pub(super) fn by_group(
     model: &Model,
     routing: &Routing,
@@ -39,13 +43,15 @@ pub(super) fn by_group(
     let route = routing.write(&mut graph);
     let (router, mut groups) =
         (Tape::new(&graph, &[route]), vec![Rows::new(program.inputs.len()); routing.groups.len()]);
-    let file = |groups: &mut [Rows], rows: &Rows| {
+    let file_up_to = |count: usize, groups: &mut [Rows], rows: &Rows| {
         for (row, &group) in rows.iter().zip(router.run_rows(rows).values()) {
             if group as usize != UNTRAINED && groups[group as usize].len() < count {
                 groups[group as usize].push(row);
             }
         }
     };
+    let (most, count) = (count, count - count / EDGE_EVERY);
+    let file = |groups: &mut [Rows], rows: &Rows| file_up_to(count, groups, rows);
     let analysis = analyze(program, &AnalysisOptions::default(), monitor)?;
     let mut enough = count;
     if let Some(rows) = &model.reference {
@@ -69,7 +75,23 @@ pub(super) fn by_group(
         let share = count.div_ceil(short.iter().filter(|other| *other == group).count());
         file(&mut groups, &analysis.draw(program, &plan, stratum, share, Design::Random, seed)?);
     }
+    if model.reference.is_none() && program.constraint.is_none() {
+        let edges: Vec<Rows> = groups.iter().map(|rows| edges(program, rows, seed)).collect();
+        edges.iter().for_each(|rows| file_up_to(most, &mut groups, rows));
+    }
     Ok(groups)
+}
+
+/// Rows with some inputs moved to the ends of their ranges. Random rows miss the corners, so a fit strays most there.
+fn edges(program: &Program, rows: &Rows, seed: u64) -> Rows {
+    let (mut random, mut edges) = (random::generator(seed, "edge rows"), rows.select(0..rows.len() / EDGE_EVERY));
+    for (x, input) in edges.values_mut().iter_mut().zip(program.inputs.iter().cycle()) {
+        let bounded = matches!(input.distribution, Distribution::Uniform { .. } | Distribution::LogUniform { .. });
+        if bounded && random.random_bool(0.5) {
+            *x = input.distribution.quantile(if random.random() { EDGE } else { 1.0 - EDGE });
+        }
+    }
+    edges
 }
 
 /// Points on the lines between recorded rows. They keep the rows' linear relations, which points in the box do not.

@@ -3,7 +3,7 @@
 use super::Precision;
 use super::builder::Style;
 use super::network::lower_network;
-use super::refit::{SPREADS, refit};
+use super::refit::refit;
 use crate::eval::Tape;
 use crate::graph::{Graph, Node, NodeId};
 use crate::learn::mlp::{self, Aim};
@@ -17,10 +17,14 @@ const KEPT: f64 = 0.25;
 /// The part of the allowance that a student aims at, and the part within which it is accepted.
 const AIM: f64 = 0.5;
 const ACCEPTED: f64 = 0.7;
-/// A closed-form network that costs more than this is replaced in a shader, even if f32 could hold it.
-const SHADER_COST: u64 = 20_000;
+/// The aim of a refit, which counts the root of the mean square.
+const REFIT_AIM: f64 = 0.55;
+/// In a shader, a closed-form network that costs more than this gives way to a cheaper one that is close enough.
+const SHADER_COST: u64 = 2_000;
+/// The most choices in a teacher's features that a student is told of.
+const MOST_GATES: usize = 16;
 /// Rows that judge a network. The others train its student.
-const JUDGED_ROWS: usize = 512;
+const JUDGED_ROWS: usize = 2000;
 
 /// A network with a graph of its own, so that several can be made side by side.
 pub(super) struct Student {
@@ -85,19 +89,16 @@ impl<'a> Lesson<'a> {
                 *best = (Some(student), grade);
             }
         };
-        let open = |grade: &Grade| (grade.excess > 0.0 || grade.costly) && !self.taught.0.is_empty();
-        if let Body::Kernel(kernel) = &teacher.body {
-            for spread in SPREADS {
-                if open(&best.1) {
-                    monitor.check()?;
-                    consider(
-                        refit(teacher, kernel, graph, &self.taught.0, spread, AIM * allowed * self.units[0]),
-                        &mut best,
-                    );
-                }
-            }
+        let teachable = !self.taught.0.is_empty();
+        if let Body::Kernel(kernel) = &teacher.body
+            && teachable
+            && (best.1.excess > 0.0 || best.1.costly)
+        {
+            monitor.check()?;
+            consider(refit(teacher, kernel, graph, &self.taught.0, REFIT_AIM * allowed * self.units[0]), &mut best);
         }
-        if open(&best.1) {
+        // A dense network takes a hundred times as long to train, so it comes second.
+        if teachable && best.1.excess > 0.0 {
             let seed = random::derive(seed, &format!("student {}", self.index));
             consider(self.distil(AIM * allowed, seed, monitor)?, &mut best);
         } else {
@@ -117,10 +118,11 @@ impl<'a> Lesson<'a> {
     /// Trains a compact network on the teacher's answers.
     fn distil(&self, goal: f64, seed: u64, monitor: &dyn Monitor) -> Result<Student> {
         let (program, (inputs, labels)) = (&self.model.program, &self.taught);
-        let sources = self.sources();
-        let tape = Tape::new(&program.graph, &sources);
+        let (graph, sources) = self.sources();
+        let tape = Tape::new(&graph, &sources);
         let logarithmic = sources.iter().map(|&id| {
-            matches!(program.graph.node(id), Node::Input(column) if program.inputs[column as usize].distribution.is_logarithmic())
+            let Node::Input(column) = graph.node(id) else { return false };
+            program.inputs[column as usize].distribution.is_logarithmic()
         });
         let (features, region) = (&tape.run_rows(inputs), &Rows::new(sources.len()));
         let examples = Examples { name: "", features, labels, region, logarithmic: &logarithmic.collect::<Vec<_>>() };
@@ -132,8 +134,8 @@ impl<'a> Lesson<'a> {
         Ok(Student { network: trained.network(&mut graph, &features), graph })
     }
 
-    /// What the teacher's features are made from: inputs, and values that routing computes.
-    fn sources(&self) -> Vec<NodeId> {
+    /// What the teacher's features are made from: inputs, values that routing computes, and conditions.
+    fn sources(&self) -> (Graph, Vec<NodeId>) {
         let (program, graph) = (&self.model.program, &self.model.program.graph);
         let routed = graph.cone(&program.routing_nodes(), |id| graph.folded(id));
         let is_source = |id: NodeId| {
@@ -142,6 +144,17 @@ impl<'a> Lesson<'a> {
                 || (!node.is_truth() && graph.constant(id).is_none() && routed.binary_search(&id).is_ok())
         };
         let follow = |id| if is_source(id) { Node::Input(0) } else { graph.folded(id) };
-        graph.cone(&self.model.networks[self.index].inputs, follow).into_iter().filter(|&id| is_source(id)).collect()
+        let (mut sources, within): (Vec<NodeId>, Vec<NodeId>) =
+            graph.cone(&self.model.networks[self.index].inputs, follow).into_iter().partition(|&id| is_source(id));
+        // A teacher that serves several paths may jump between them, which a smooth network could only blur.
+        let (mut graph, most) = (graph.clone(), sources.len() + MOST_GATES);
+        let [one, zero] = [1.0, 0.0].map(|value| graph.number(value));
+        for id in within {
+            if let Node::Select(condition, ..) = graph.node(id) {
+                let gate = graph.push(Node::Select(condition, one, zero));
+                sources.extend((sources.len() < most && !sources.contains(&gate)).then_some(gate));
+            }
+        }
+        (graph, sources)
     }
 }
