@@ -1,4 +1,7 @@
-//! An export as a graph of operations on tensors. A number for each row is a tensor of shape `[rows, 1]`.
+//! An export as a graph of operations on tensors.
+//!
+//! Between `x` and `y` the rows lie along the last axis, so a number for each row has shape `[1, rows]`. Runtimes
+//! vectorise along that axis alone.
 
 mod graph;
 mod proto;
@@ -70,5 +73,6 @@ pub(super) fn build(lowered: &Lowered, outputs: usize, precision: Precision) -> 
     });
     let y = t.side_by_side(&columns, &x);
     let (y, covered) = (t.select(answered, &y, &fallback), t.flatten(&covered, &x));
+    let y = t.transpose(&y);
     tensors.finish([(y, "y"), (covered, "covered")])
 }
