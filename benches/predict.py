@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,13 @@ class Bench:
         if not file.exists():
             options = ["--budget", ROWS, "--strategy", "frequency", "--no-labels"]
             self.command("sample", EXAMPLES / f"{program}.t", *options, "-o", file)
-        return pl.read_parquet(file).drop("path", strict=False).sample(fraction=1, shuffle=True, seed=0)
+        return pl.read_parquet(file).sample(fraction=1, shuffle=True, seed=0)
+
+    def paths(self, source: Path, rows: pl.DataFrame) -> pl.Series:
+        inputs, routed = self.folder / "inputs.parquet", self.folder / "routed.parquet"
+        rows.write_parquet(inputs)
+        self.command("run", source, "--inputs", inputs, "-o", routed)
+        return pl.read_parquet(routed)["path"]
 
     def time(self, model: Path, rows: np.ndarray, threads: int) -> Any:
         rows.tofile(self.folder / "rows")
@@ -125,8 +132,8 @@ def time_egobox(labels: pl.DataFrame, rows: pl.DataFrame, paths: pl.Series) -> t
         own, tested = labels.filter(pl.col("path") == path), rows.filter(paths == path).to_numpy(order="c")
         for output in (output for output in outputs if own[output].n_unique() > 2 and len(tested)):
             model = Gpx.builder(seed=0).fit(own.select(rows.columns).to_numpy(order="c"), own[output].to_numpy().copy())
-            batch += least_seconds(lambda model=model, tested=tested: model.predict(tested), 3)  # type: ignore[misc]
-            alone = least_seconds(lambda model=model, tested=tested: model.predict(tested[:1]), 50)  # type: ignore[misc]
+            batch += least_seconds(partial(model.predict, tested), 3)
+            alone = least_seconds(partial(model.predict, tested[:1]), 50)
             single += alone * len(tested)
     return batch / len(rows), single / len(rows)
 
@@ -135,14 +142,13 @@ def against_egobox(bench: Bench) -> None:
     lines = []
     for program in "pendulum", "option", "pipe", "transistor":
         source, rows = EXAMPLES / f"{program}.t", bench.rows(program)[:20_000]
-        labels, inputs, routed = (bench.folder / f"{name}.parquet" for name in ("labels", "inputs", "routed"))
-        bench.command("sample", source, "--budget", 300, "-o", labels)
-        rows.write_parquet(inputs)
-        bench.command("run", source, "--inputs", inputs, "-o", routed)
+        bench.command("sample", source, "--budget", 300, "-o", bench.folder / "labels.parquet")
+        labels = pl.read_parquet(bench.folder / "labels.parquet")
+        labels, paths = labels.with_columns(bench.paths(source, labels)), bench.paths(source, rows)
         model = bench.fit(program, "kernel", "--budget", 300)
         with one_core():
             ours = bench.time(model, rows.to_numpy(order="c"), 1)
-            batch, single = time_egobox(pl.read_parquet(labels), rows, pl.read_parquet(routed)["path"])
+            batch, single = time_egobox(labels, rows, paths)
         theirs = f"{nanoseconds(batch)} ({batch / ours['batch']:.0f}×)"
         times = [nanoseconds(time) for time in (ours["gradient"], ours["single"], single)]
         lines.append([f"`{program}.t`", nanoseconds(ours["batch"]), theirs, *times])
