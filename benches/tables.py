@@ -75,12 +75,12 @@ def streamed(command: list[object], block: pl.DataFrame) -> list[str]:
     process.stdin.write(header + b"\n")
     for _ in range(STREAMED_ROWS // len(block)):
         process.stdin.write(text)
-    process.stdin.close()
     # The usage that `wait` reports would include this script's own memory, from before the command replaced it.
     peak = 0
     while process.poll() is None:
         status = Path(f"/proc/{process.pid}/status").read_text()
         peak = max([peak, *(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM"))])
+        process.stdin.close()
         time.sleep(0.002)
     if process.returncode != 0:
         raise RuntimeError(f"{command} failed")

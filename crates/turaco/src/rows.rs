@@ -78,6 +78,14 @@ impl Rows {
 
     pub fn append(&mut self, other: &Self) {
         assert!(other.is_empty() || other.width == self.width);
+        let needed = self.values.len() + other.values.len();
+        if needed > self.values.capacity() {
+            // Grown by hand, so that a large table gets huge pages.
+            let mut grown = Self::filled(needed.max(2 * self.values.capacity()), 1, 0.0).values;
+            grown.clear();
+            grown.extend_from_slice(&self.values);
+            self.values = grown;
+        }
         self.values.extend_from_slice(&other.values);
         self.len += other.len;
     }

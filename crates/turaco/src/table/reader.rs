@@ -91,7 +91,7 @@ impl Reader {
             let file = if !is_standard(path) && path.is_file() { File::open(path) } else { spool(&mut source) };
             Format::Parquet(Box::new(ParquetReader::new(name, file.map_err(&failed)?, &columns)?))
         } else {
-            Format::Text(Box::new(TextReader::new(name, source, &columns)?))
+            Format::Text(Box::new(TextReader::new(name, Filling { source, ended: false }, &columns)?))
         };
         Ok(Self { format, name: name.to_owned(), columns })
     }
@@ -129,6 +129,28 @@ impl Reader {
             ));
         }
         Ok(block)
+    }
+}
+
+/// Fills each buffer, since the pieces that a pipe gives are too small to share between threads.
+struct Filling<R> {
+    source: R,
+    /// A terminal tells of its end only once.
+    ended: bool,
+}
+
+impl<R: Read> Read for Filling<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() && !self.ended {
+            match self.source.read(&mut buffer[filled..]) {
+                Ok(0) => self.ended = true,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
     }
 }
 

@@ -143,6 +143,14 @@ fn parquet_streams_across_row_groups() {
     assert!(table::read(&path, &names).unwrap().values() == rows.values().repeat(3));
 }
 
+#[test]
+fn a_parquet_null_keeps_its_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, names) = (folder.path().join("rows.parquet"), names(&["x"]));
+    table::write_rows_to(&path, &names, &[&Rows::from_values(vec![1.0, f64::NAN, 3.0], 1)]).unwrap();
+    assert!(table::read(&path, &names).unwrap_err().to_string().contains("row 2, column `x`: the value is missing"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {

@@ -8,6 +8,9 @@ use crate::table::Gaps;
 /// How many records of each block are searched for the decimal mark, until one shows it.
 const MARK_RECORDS: usize = 1000;
 
+/// Room is made for this many rows at a time, since doing so for each costs as much as parsing a number.
+const ROWS_AT_ONCE: usize = 64;
+
 pub(super) struct Layout {
     pub(super) header: Header,
     width: usize,
@@ -63,14 +66,16 @@ impl Layout {
     pub(super) fn parse(&self, text: &[u8]) -> Parsed {
         let (mut cursor, mut parsed, mark) = (Cursor::new(text, self.header.separator), Parsed::default(), self.mark());
         while !cursor.rest.is_empty() {
-            let (start, filled) = (cursor, parsed.values.len());
-            parsed.values.resize(filled + self.width, f64::NAN);
+            let (start, filled) = (cursor, parsed.row_lines.len() * self.width);
+            if parsed.values.len() == filled {
+                parsed.values.resize(filled + ROWS_AT_ONCE * self.width, f64::NAN);
+            }
             let record = self.record(&mut cursor, mark, &mut parsed.values[filled..]);
             if let Record::Row = record {
                 parsed.row_lines.push(start.lines);
                 continue;
             }
-            parsed.values.truncate(filled);
+            parsed.values[filled..][..self.width].fill(f64::NAN);
             match record {
                 Record::Row | Record::Skipped => continue,
                 Record::OpenQuote => {}
@@ -86,6 +91,7 @@ impl Layout {
             cursor = start;
             break;
         }
+        parsed.values.truncate(parsed.row_lines.len() * self.width);
         Parsed { bytes: text.len() - cursor.rest.len(), lines: cursor.lines, ..parsed }
     }
 

@@ -115,8 +115,9 @@ fn convert<T: DataType>(
         return Err(Failure::File(ParquetError::EOF("a column has fewer rows than the file declares".into())));
     }
     let (mut stored, mut values) = (stored.iter(), vec![f64::NAN; rows]);
+    let has_nulls = stored.len() < rows;
     for (row, value) in values.iter_mut().enumerate() {
-        if levels.get(row).is_none_or(|&level| level == present)
+        if (!has_nulls || levels.get(row) == Some(&present))
             && let Some(stored) = stored.next()
         {
             *value = number(stored).map_err(|cause| Failure::Cell { row, cause })?;

@@ -17,10 +17,12 @@ use crate::table::{Cells, Column};
 const GROUP_CELLS: usize = 1 << 20;
 
 enum Pending {
-    /// A level of 0 marks a null, which has no value.
-    Numbers { values: Vec<f64>, levels: Vec<i16> },
+    Numbers(Vec<f64>),
     /// Paths and flags repeat, so equal cells share their bytes.
-    Text { values: Vec<ByteArray>, shared: FxHashMap<String, ByteArray> },
+    Text {
+        values: Vec<ByteArray>,
+        shared: FxHashMap<String, ByteArray>,
+    },
 }
 
 pub(in crate::table) struct ParquetWriter<'a> {
@@ -37,7 +39,7 @@ impl<'a> ParquetWriter<'a> {
         for column in columns {
             let field = match column {
                 Column::Number(name) => {
-                    pending.push(Pending::Numbers { values: Vec::new(), levels: Vec::new() });
+                    pending.push(Pending::Numbers(Vec::new()));
                     Type::primitive_type_builder(name, Physical::DOUBLE).with_repetition(Repetition::OPTIONAL)
                 }
                 Column::Text(name) => {
@@ -78,10 +80,12 @@ impl<'a> ParquetWriter<'a> {
         for pending in &mut self.columns {
             let mut column = group.next_column()?.expect("the schema was made from these columns");
             match pending {
-                Pending::Numbers { values, levels } => {
-                    column.typed::<DoubleType>().write_batch(values, Some(levels), None)?;
+                Pending::Numbers(values) => {
+                    // A level of 0 marks a null, which has no value.
+                    let levels: Vec<i16> = values.iter().map(|value| i16::from(!value.is_nan())).collect();
+                    values.retain(|value| !value.is_nan());
+                    column.typed::<DoubleType>().write_batch(values, Some(&levels), None)?;
                     values.clear();
-                    levels.clear();
                 }
                 Pending::Text { values, shared } => {
                     column.typed::<ByteArrayType>().write_batch(values, None, None)?;
@@ -99,9 +103,8 @@ impl<'a> ParquetWriter<'a> {
 impl Pending {
     fn extend(&mut self, cells: &Cells<'_>, index: usize, rows: usize) {
         match (self, cells) {
-            (Self::Numbers { values, levels }, Cells::Numbers(numbers)) => {
-                values.extend(numbers.column(index).take(rows).filter(|value| !value.is_nan()));
-                levels.extend(numbers.column(index).take(rows).map(|value| i16::from(!value.is_nan())));
+            (Self::Numbers(values), Cells::Numbers(numbers)) => {
+                values.extend(numbers.values().chunks_exact(numbers.width()).take(rows).map(|row| row[index]));
             }
             (Self::Text { values, shared }, Cells::Text(cell)) => values.extend((0..rows).map(cell).map(|text| {
                 shared.get(text).cloned().unwrap_or_else(|| shared.entry(text.into()).or_insert(text.into()).clone())
