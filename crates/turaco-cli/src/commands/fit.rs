@@ -140,6 +140,7 @@ impl Args {
             target_error,
             max_cost,
             seed: self.analysis.seed,
+            ..FitOptions::default()
         }
     }
 
