@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import peers
-from common import EXAMPLES, peak_megabytes, run_json, rust_bench, section, turaco
+from common import run_json, rust_bench, section, turaco
 from task import BUDGETS, FLOOR, SUITE, TUNING, UNSEEN, Task, geomean
 
 SEEDS = range(3)
@@ -70,19 +70,6 @@ def against_peers(title: str, files: list[Path], method: str) -> None:
     section(title, method, ["Program", "Labels", "Error", "Best kriging", "× kriging", "× the paper"], rows)
 
 
-def fit_time() -> None:
-    rows = []
-    for file in SUITE + UNSEEN:
-        ours = geomean(fit(file, seed, "--budget", 300).seconds for seed in SEEDS)
-        theirs = geomean(peers.trial(task(file), peers.KRIGING["egobox"], 300, seed)[1] for seed in SEEDS)
-        rows.append([f"`{file.name}`", f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}"])
-    method = (
-        "Wall seconds at 300 labels on all cores, as geometric means of three seeds. Turaco's is the whole command, "
-        "with the analysis, the labels and the test on 10,000 rows. egobox's is its training alone, path by path."
-    )
-    section("Time of a default fit", method, ["Program", "Turaco", "egobox", "× egobox"], rows)
-
-
 def ideas() -> None:
     results = run_json(rust_bench("turaco", "ideas"), *SUITE, *TUNING)
 
@@ -111,11 +98,7 @@ def ideas() -> None:
 def budgets() -> None:
     sizes = (30, 100, 300, 1000, 3000, 10_000, 100_000)
     rows = [[f"`{file.name}`", *(f"{fit(file, 0, '--budget', size).error:.1e}" for size in sizes)] for file in SUITE]
-    option = EXAMPLES / "option.t"
-    with tempfile.TemporaryDirectory() as folder:
-        megabytes = peak_megabytes(turaco(), "fit", option, "--budget", sizes[-1], "-o", Path(folder, "model"))
-    seconds = fit(option, 0, "--budget", sizes[-1]).seconds
-    method = f"One seed. The largest fit of `option.t` takes {seconds:.1f} s and {megabytes:.0f} MB."
+    method = "The default fit with one seed, and the same floor of 1e-6."
     section("Error against the budget", method, ["Program", *(f"{size:,}" for size in sizes)], rows)
 
 
@@ -136,15 +119,7 @@ def papers_recipe() -> None:
         return float(anchor(file, budget)["paper"] / error(file, "--budget", budget, "--learner", "paper"))
 
     ratios = [[ratio(file, budget) for file in SUITE] for budget in BUDGETS]
-    with tempfile.TemporaryDirectory() as folder:
-        words = ["--budget", 300, "-o", Path(folder, "model"), "--learner"]
-        peaks = [
-            max(peak_megabytes(turaco(), "fit", file, *words, name) for file in SUITE) for name in ("paper", "auto")
-        ]
-    method = (
-        "The error of the paper's recipe in JAX over that of `--learner paper`, on the suite. No fit of 300 labels "
-        f"takes more than {peaks[0]:.0f} MB with this learner, or {peaks[1]:.0f} MB with the default."
-    )
+    method = "The error of the paper's recipe in JAX over that of `--learner paper`, on the suite."
     rows = [[budget, f"{geomean(each):.2f}", f"{min(each):.2f}"] for budget, each in zip(BUDGETS, ratios, strict=True)]
     section("The paper's learner", method, ["Labels", "Geometric mean", "Worst"], rows)
 
@@ -163,7 +138,6 @@ def main() -> None:
         UNSEEN,
         "The same measure on five programs of 1 to 12 inputs, which were first fitted after all tuning was done.",
     )
-    fit_time()
     ideas()
     budgets()
     targets()

@@ -17,10 +17,11 @@ EXAMPLES = ROOT / "examples"
 
 @cache
 def _executables() -> dict[tuple[str, str], Path]:
-    """By package and name. All are built at once, since each choice of packages compiles the dependencies anew."""
+    """By package and name. Built as scripts/test builds, since any other choice compiles the dependencies anew."""
     command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", "--bins", "--bench", "*"]
-    command += [f"--package={package}" for package in ("turaco-cli", "turaco", "turaco-nn")]
-    lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    command += ["--workspace", "--all-features"]
+    python = os.environ | {"PYO3_BUILD_EXTENSION_MODULE": "1", "PYO3_PYTHON": str(ROOT / ".venv/bin/python")}
+    lines = subprocess.run(command, cwd=ROOT, env=python, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     built = (message for message in map(json.loads, lines) if message.get("executable"))
     return {
         (Path(each["manifest_path"]).parent.name, each["target"]["name"]): Path(each["executable"]) for each in built

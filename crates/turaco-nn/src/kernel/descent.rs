@@ -1,4 +1,6 @@
-//! Quasi-Newton descent (BFGS) for a costly function that is a little noisy near its minimum.
+//! Quasi-Newton descent (L-BFGS) for a costly function that is a little noisy near its minimum.
+
+use std::collections::VecDeque;
 
 use crate::linalg::dot;
 
@@ -6,6 +8,7 @@ use crate::linalg::dot;
 const LONGEST_STEP: f64 = 2.0;
 /// The step for each unit of gradient, before anything is known of the curvature.
 const FIRST_STEP: f64 = 0.05;
+const MEMORY: usize = 80;
 const RETREATS: usize = 5;
 /// Steps over which the gain is averaged before it counts as too small.
 const PATIENCE: usize = 3;
@@ -21,19 +24,21 @@ pub(super) trait Objective {
     fn gradient(&mut self, state: &Self::State) -> Vec<f64>;
 }
 
-/// Keeps its estimate of the curvature between runs.
+/// A step taken, and the change in the gradient over it.
 #[derive(Clone, Debug)]
+struct Secant {
+    step: Vec<f64>,
+    change: Vec<f64>,
+    curvature: f64,
+}
+
+/// Keeps what it knows of the curvature between runs.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Descent {
-    /// The inverse Hessian, by rows.
-    inverse: Vec<Vec<f64>>,
+    secants: VecDeque<Secant>,
 }
 
 impl Descent {
-    pub fn new(size: usize) -> Self {
-        let row = |row: usize| (0..size).map(|column| if row == column { FIRST_STEP } else { 0.0 }).collect();
-        Self { inverse: (0..size).map(row).collect() }
-    }
-
     /// Moves `at` downhill, and returns the value there.
     pub fn run(&mut self, objective: &mut impl Objective, at: &mut Vec<f64>, steps: usize, enough: f64) -> f64 {
         let Some((mut value, mut state)) = objective.value(at) else { return f64::INFINITY };
@@ -41,9 +46,9 @@ impl Descent {
         for _ in 0..steps {
             let gradient = objective.gradient(&state);
             if let Some((step, before)) = last {
-                self.update(&step, &gradient.iter().zip(before).map(|(now, before)| now - before).collect::<Vec<_>>());
+                self.remember(step, gradient.iter().zip(before).map(|(now, before)| now - before).collect());
             }
-            let direction: Vec<f64> = self.inverse.iter().map(|row| -dot(row, &gradient)).collect();
+            let direction: Vec<f64> = self.divide(gradient.iter().map(|slope| -slope).collect());
             let slope = dot(&direction, &gradient);
             let mut length = (LONGEST_STEP / direction.iter().fold(0.0, |most, x| x.abs().max(most))).min(1.0);
             let found = (0..RETREATS).find_map(|_| {
@@ -57,7 +62,7 @@ impl Descent {
                 None
             });
             let Some(found) = found else {
-                *self = Self::new(at.len());
+                self.secants.clear();
                 break;
             };
             last = Some((direction.iter().map(|x| x * length).collect(), gradient));
@@ -70,23 +75,59 @@ impl Descent {
         value
     }
 
-    fn update(&mut self, step: &[f64], change: &[f64]) {
-        let curvature = dot(step, change);
-        if curvature.is_nan() || curvature <= 1e-3 * dot(step, step) {
-            // A straight slope, as when a weight heads for zero: take longer steps along it.
-            let norm = dot(step, step);
-            let along: f64 = self.inverse.iter().zip(step).map(|(row, x)| x * dot(row, step)).sum::<f64>() / norm;
-            for (row, a) in self.inverse.iter_mut().zip(step) {
-                row.iter_mut().zip(step).for_each(|(cell, b)| *cell += along * a * b / norm);
-            }
-            return;
+    fn remember(&mut self, step: Vec<f64>, mut change: Vec<f64>) {
+        let (curvature, square) = (dot(&step, &change), dot(&step, &step));
+        if curvature.is_nan() || curvature <= 1e-3 * square {
+            // A straight slope, as when a weight heads for zero: pretend just the curvature that doubles the next step.
+            let reach = dot(&step, &self.divide(step.clone())) / square;
+            change = step.iter().map(|x| x / (2.0 * reach)).collect();
         }
-        let image: Vec<f64> = self.inverse.iter().map(|row| dot(row, change)).collect();
-        let outer = (1.0 + dot(change, &image) / curvature) / curvature;
-        for (i, row) in self.inverse.iter_mut().enumerate() {
-            for (j, cell) in row.iter_mut().enumerate() {
-                *cell += outer * step[i] * step[j] - (image[i] * step[j] + step[i] * image[j]) / curvature;
-            }
+        if self.secants.len() == MEMORY {
+            self.secants.pop_front();
         }
+        self.secants.push_back(Secant { curvature: dot(&step, &change), step, change });
+    }
+
+    /// The estimated inverse Hessian times a vector.
+    fn divide(&self, mut vector: Vec<f64>) -> Vec<f64> {
+        let add =
+            |sum: &mut [f64], factor: f64, other: &[f64]| sum.iter_mut().zip(other).for_each(|(x, y)| *x += factor * y);
+        let mut shares = Vec::new();
+        for Secant { step, change, curvature } in self.secants.iter().rev() {
+            shares.push(dot(step, &vector) / curvature);
+            add(&mut vector, -shares[shares.len() - 1], change);
+        }
+        vector.iter_mut().for_each(|x| *x *= FIRST_STEP);
+        for (Secant { step, change, curvature }, share) in self.secants.iter().zip(shares.iter().rev()) {
+            let factor = share - dot(change, &vector) / curvature;
+            add(&mut vector, factor, step);
+        }
+        vector
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Rosenbrock;
+
+    impl Objective for Rosenbrock {
+        type State = [f64; 2];
+
+        fn value(&mut self, at: &[f64]) -> Option<(f64, [f64; 2])> {
+            Some(((1.0 - at[0]).powi(2) + 10.0 * (at[1] - at[0] * at[0]).powi(2), [at[0], at[1]]))
+        }
+
+        fn gradient(&mut self, &[x, y]: &[f64; 2]) -> Vec<f64> {
+            vec![2.0 * (x - 1.0) - 40.0 * x * (y - x * x), 20.0 * (y - x * x)]
+        }
+    }
+
+    #[test]
+    fn finds_the_bottom_of_a_curved_valley() {
+        let mut at = vec![-1.2, 1.0];
+        Descent::default().run(&mut Rosenbrock, &mut at, 80, 0.0);
+        assert!((at[0] - 1.0).abs() < 1e-5 && (at[1] - 1.0).abs() < 1e-5, "{at:?}");
     }
 }

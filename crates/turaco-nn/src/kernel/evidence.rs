@@ -187,7 +187,7 @@ pub struct Tuning {
 
 impl Tuning {
     pub fn new(covariance: Covariance) -> Self {
-        Self { descent: Descent::new(covariance.settings()), covariance }
+        Self { descent: Descent::default(), covariance }
     }
 
     pub fn covariance(&self) -> &Covariance {

@@ -30,7 +30,7 @@ impl Sparse {
         cancelled: impl Fn() -> bool,
     ) -> Option<Self> {
         let candidates = covariance.project(points.slice(0, (2 * most).max(2000)));
-        let (chosen, basis) = pivot(covariance, &candidates, most);
+        let (chosen, basis) = pivot(covariance, &candidates, most, covariance.noise() / labels.len() as f64);
         let (centres, count) = (candidates.select(&chosen), chosen.len());
         let centred = covariance.centre_on(&centres);
         // In this basis the prior on the weights is the identity, and the normal equations are well scaled.
@@ -48,8 +48,7 @@ impl Sparse {
             add_gram(normal.as_mut(), features.as_ref());
             add_product(column(&mut right), 1.0, features.as_ref(), column(&mut labels.to_vec()).as_ref());
         }
-        let ridge = covariance.noise().min(1e-3 * normal[(count - 1, count - 1)]).max(covariance.noise() * 1e-3);
-        (0..count).for_each(|index| normal[(index, index)] += ridge);
+        (0..count).for_each(|index| normal[(index, index)] += covariance.noise());
         let normal = Cholesky::new(normal)?;
         let mut weights = normal.solve(&right);
         basis.backward(column(&mut weights));
@@ -67,14 +66,16 @@ impl Sparse {
 }
 
 /// Picks, one by one, the point that those before it explain least. Returns them with their covariance's factor.
-fn pivot(covariance: &Covariance, points: &Projected, most: usize) -> (Vec<usize>, Cholesky) {
+/// A variance below `unlearnable` is lost in the noise, and needs no unit.
+fn pivot(covariance: &Covariance, points: &Projected, most: usize, unlearnable: f64) -> (Vec<usize>, Cholesky) {
     let (centred, prior) = (covariance.centre_on(points), covariance.diagonal(points));
     let (mut left, mut chosen) = (prior.clone(), Vec::new());
     let mut factor = Mat::<f64>::zeros(points.count, most.min(points.count).max(1));
     while chosen.len() < factor.ncols() {
         // Each step rounds what is left, and picking points for that alone would never end.
         let least = 0.1 * JITTER + 2.0 * f64::EPSILON * chosen.len() as f64;
-        let open = (0..points.count).filter(|&index| chosen.is_empty() || left[index] > least * prior[index]);
+        let open =
+            (0..points.count).filter(|&index| chosen.is_empty() || left[index] > least * prior[index] + unlearnable);
         let Some(next) = open.max_by(|&a, &b| left[a].total_cmp(&left[b])) else { break };
         let mut new = centred.responses(points.count, &points.select(&[next]), Part::Whole);
         let before = factor.get(.., ..chosen.len());

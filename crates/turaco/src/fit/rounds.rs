@@ -3,12 +3,10 @@
 use super::supply::{Offer, Supply};
 use crate::analysis::{Design, apportion};
 use crate::learn::Territory;
-use crate::learn::kernel::KernelLearner;
+use crate::learn::kernel::{KernelLearner, PICKED_LABELS};
 use crate::{Result, random};
 
-/// Up to this many labels, each is picked for what it will teach. Later ones fill their stratum evenly.
-const PICKED_LABELS: usize = 1000;
-/// Rows that a round picks from, and over which it averages the error.
+/// Rows that a round looks at.
 const OFFERED_ROWS: usize = 1200;
 const FEWEST_OFFERED: usize = 16;
 /// The first round takes about this part of the budget, but need not pass this many labels.
@@ -98,7 +96,7 @@ pub(super) fn adaptive(supply: &mut Supply, learner: &KernelLearner, count: usiz
     // With error falling as the square of the labels, these are the shares that make the total least.
     let shares: Vec<f64> =
         stakes.iter().zip(&paid).map(|(stake, &paid)| stake.cbrt() * (paid as f64 + 1.0).powf(2.0 / 3.0)).collect();
-    if supply.spent + count > PICKED_LABELS * 5 / 4 {
+    if supply.spent > PICKED_LABELS || count > PICKED_LABELS / 2 {
         return spread(supply, catch_up(&paid, &shares, count), &shares, Design::SpaceFilling);
     }
     // Half go by the plan, so that a stratum which only seems to be learnt is still looked at.

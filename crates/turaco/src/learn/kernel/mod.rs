@@ -24,6 +24,8 @@ use crate::graph::Graph;
 use crate::model::Truth;
 use crate::{Error, Monitor, Program, Result, Rows};
 
+/// Up to this many labels, each is picked for what it will teach. Later ones fill their stratum evenly.
+pub(crate) const PICKED_LABELS: usize = 1000;
 /// A mixed group is dropped once each of its strata has this many labels: they then do as well alone, at less cost.
 const SELF_SUFFICIENT: usize = 400;
 

@@ -2,6 +2,7 @@
 
 use turaco_nn::kernel::{HeldOut, Posterior, Sparse, Units};
 
+use super::PICKED_LABELS;
 use super::candidate::{Candidate, Labelled};
 use super::features::points;
 use super::hypotheses::Hypothesis;
@@ -23,7 +24,7 @@ pub(super) struct Solution {
     pub hypothesis: Hypothesis,
     pub output: OutputScale,
     pub units: Units,
-    /// Nothing after a sparse solve.
+    /// Kept only while labels may still be picked by it, since it is as large as their square.
     pub posterior: Option<Posterior>,
     /// The deviation of the labels' noise, in the user's units.
     pub noise: f64,
@@ -63,6 +64,9 @@ impl Solution {
         solution.noise = noise * mean(labelled.values.iter().map(|&value| solution.slope(value)))?;
         let estimate = |&member: &usize| solution.estimate(member, &held_out, request);
         solution.estimates = request.members.iter().map(estimate).collect();
+        if targets.len() > PICKED_LABELS {
+            solution.posterior = None;
+        }
         Some(solution)
     }
 

@@ -73,3 +73,16 @@ fn a_table_is_used_whole_or_up_to_the_budget() {
         assert!(case.error_against(&fit, program) < 1e-3);
     }
 }
+
+#[test]
+fn a_large_noisy_table_is_averaged_and_not_memorised() {
+    let (case, mut generator) =
+        (Case::new("fun (x, y) { return sin(x + y*y); }"), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(4));
+    let clean = |x: &[f64]| (x[0] + x[1] * x[1]).sin();
+    let inputs = case.analysis.test_rows(&case.program, 3000, 1).unwrap();
+    let outputs = Rows::from_values(inputs.iter().map(|x| clean(x) + generator.random_range(-0.02..0.02)).collect(), 1);
+    let options = FitOptions { learner: turaco::fit::Learner::Kernel, ..FitOptions::default() };
+    let error = case
+        .error_against(&case.try_fit(Labels::Table { inputs: &inputs, outputs: &outputs }, &options).unwrap(), clean);
+    assert!(error < 0.003, "{error}");
+}
