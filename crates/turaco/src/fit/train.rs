@@ -198,10 +198,13 @@ impl Trainer<'_> {
             learnt.networks.push(trained.network(&mut learnt.graph, &features));
             let answer =
                 |output| trained.constant(output).map_or(Answer::Network { network, output }, Answer::Constant);
-            let answers = (0..self.supply.program.outputs.len()).map(answer).collect();
+            let answers: Vec<Answer> = (0..self.supply.program.outputs.len()).map(answer).collect();
             let widths: Vec<String> = trained.widths().iter().map(usize::to_string).collect();
-            let learner =
-                if widths.is_empty() { "constant".to_owned() } else { format!("{name}: {} units", widths.join(" + ")) };
+            let learner = match widths.len() {
+                _ if answers.iter().all(|answer| matches!(answer, Answer::Constant(_))) => "constant".to_owned(),
+                0 => format!("{name}: no hidden layer"),
+                _ => format!("{name}: {} units", widths.join(" + ")),
+            };
             learnt.strata[stratum] = Served { answers, errors: trained.errors, learner };
         }
         learnt

@@ -122,7 +122,7 @@ impl KernelLearner {
     /// The units in the widest term.
     pub fn most_units(&self) -> usize {
         let widest = |contender: &Contender| match &contender.state {
-            State::Solved(solution) => solution.units.kernel.terms[0].weights.len(),
+            State::Solved(solution) => solution.width(),
             State::Unlabelled | State::Constant(_) => 0,
         };
         self.contenders.iter().map(widest).max().unwrap_or(0)
@@ -199,6 +199,10 @@ impl Contender {
         let solution = solution.or_else(|| {
             self.race.run(&labelled);
             solve(&self.race)
+        });
+        let solution = solution.map(|solution| match self.race.ranking().first() {
+            Some(leader) if last && settled(&solution) => solution.slimmed(leader, &request, negligible / 2.0),
+            _ => solution,
         });
         monitor.check()?;
         let name = &territories[self.group.members[0]].reach;

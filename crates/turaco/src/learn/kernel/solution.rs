@@ -12,6 +12,8 @@ use crate::{Monitor, Rows};
 
 /// The exact solve is cubic in the labels. Past this many, units sit on only some of them.
 pub(super) const MOST_UNITS: usize = 2400;
+/// One vector's worth, below which fewer units save no time.
+const FEWEST_UNITS: usize = 16;
 /// Unlabelled rows of each stratum over which the expected error is averaged.
 const JUDGED_ROWS: usize = 128;
 /// The mean magnitude of a standard normal variable.
@@ -68,6 +70,24 @@ impl Solution {
             solution.posterior = None;
         }
         Some(solution)
+    }
+
+    /// The units in each term.
+    pub fn width(&self) -> usize {
+        self.units.kernel.terms[0].weights.len()
+    }
+
+    /// Halves the units for as long as the held-out error stays `negligible`, so that a row costs less.
+    pub fn slimmed(mut self, candidate: &Candidate, request: &Request, negligible: f64) -> Self {
+        // A polynomial is written out in the end, whatever its units.
+        while !candidate.covariance().is_polynomial() && self.width() > FEWEST_UNITS {
+            let thinner = Self::new(candidate, &Request { most_units: self.width() / 2, ..*request });
+            let Some(thinner) = thinner.filter(|it| it.estimates.iter().all(|&error| error < negligible)) else {
+                break;
+            };
+            self = Self { noise: self.noise, ..thinner };
+        }
+        self
     }
 
     /// How far the output moves, at this value, for a unit of the network's raw output.
