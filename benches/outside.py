@@ -18,7 +18,7 @@ FLOOR = 1e-6
 
 def with_other_constants(program: turaco.Program) -> turaco.Program:
     """Changes by 7% each decimal constant that no condition depends on."""
-    rows, text = program.sample(500, labels=False, strategy="uniform").x, program.source
+    rows, text = program.sample(100_000, labels=False, strategy="uniform").x, program.source
     body = text.index("{", text.index("fun ("))
     for constant in reversed(list(re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])").finditer(text, body))):
         changed = f"{text[: constant.start()]}{1.07 * float(constant[0])!r}{text[constant.end() :]}"

@@ -108,6 +108,15 @@ impl Covariance {
         Self { profile, ..self.clone() }
     }
 
+    /// Expects little of each radial column that is only a switch: its two sides may well be one function.
+    pub fn with_switches(mut self, continuous: impl Fn(usize) -> bool) -> Self {
+        for Layout { shape, log_rates, .. } in &self.terms {
+            let switches = shape.radial.iter().zip(log_rates.clone()).filter(|(column, _)| !continuous(**column));
+            switches.for_each(|(_, setting)| self.settings[setting] = Setting::new(-2.0, 2.0));
+        }
+        self
+    }
+
     /// Adds a learnt warp to each radial column for which `continuous` holds.
     pub fn with_warps(&self, continuous: impl Fn(usize) -> bool) -> Self {
         let mut warped = self.clone();

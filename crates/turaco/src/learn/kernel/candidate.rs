@@ -75,7 +75,8 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub fn new(hypothesis: Hypothesis, noise: Noise) -> Self {
-        let tuning = Tuning::new(Covariance::new(hypothesis.features.shapes.clone(), Profile::Gaussian, noise));
+        let covariance = Covariance::new(hypothesis.features.shapes.clone(), Profile::Gaussian, noise);
+        let tuning = Tuning::new(covariance.with_switches(|column| hypothesis.features.continuous[column]));
         Self { hypothesis, tuning, freedoms: Vec::new(), offered: Vec::new(), surprise: f64::INFINITY }
     }
 
@@ -87,11 +88,10 @@ impl Candidate {
         self.hypothesis.scale == Scale::Plain
     }
 
-    /// Whether this is `other` with more settings.
-    pub fn extends(&self, other: &Self) -> bool {
+    /// Whether this has every setting that `other` has.
+    pub fn covers(&self, other: &Self) -> bool {
         let same_units = self.freedoms.contains(&Idea::Roughness) == other.freedoms.contains(&Idea::Roughness);
-        let more =
-            self.freedoms.len() > other.freedoms.len() && other.freedoms.iter().all(|x| self.freedoms.contains(x));
+        let more = other.freedoms.iter().all(|x| self.freedoms.contains(x));
         Arc::ptr_eq(&self.hypothesis.features, &other.hypothesis.features) && same_units && more
     }
 

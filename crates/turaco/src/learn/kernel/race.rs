@@ -17,6 +17,7 @@ const CHEAP_LABELS: usize = 80;
 
 /// No candidate leaves on fewer labels than this.
 const TELLING_LABELS: usize = 20;
+const RESTARTED: usize = 2;
 /// A lead in log probability that chance alone may give.
 const CHANCE: f64 = 12.0;
 
@@ -35,6 +36,8 @@ const REFINING: Pace = Pace { steps_for_all: 3, near: 0.1, steps_for_near: 8, st
 pub(super) struct Race {
     /// The leader is first.
     candidates: Vec<Candidate>,
+    /// The likeliest hypotheses, to start again from.
+    untuned: Vec<Candidate>,
     /// What the leader may yet be given.
     freedoms: Vec<Idea>,
     /// The labels that the race was last run on.
@@ -43,9 +46,15 @@ pub(super) struct Race {
 
 impl Race {
     pub fn new(hypotheses: Vec<Hypothesis>, noise: Noise, without: &[Idea]) -> Self {
-        let candidates = hypotheses.into_iter().map(|hypothesis| Candidate::new(hypothesis, noise)).collect();
+        let candidates: Vec<Candidate> =
+            hypotheses.into_iter().map(|hypothesis| Candidate::new(hypothesis, noise)).collect();
         let freedoms = [Idea::Shears, Idea::Warps, Idea::Roughness].into_iter().filter(|idea| !without.contains(idea));
-        Self { candidates, freedoms: freedoms.collect(), raced: 0 }
+        Self {
+            untuned: candidates.iter().take(RESTARTED).cloned().collect(),
+            candidates,
+            freedoms: freedoms.collect(),
+            raced: 0,
+        }
     }
 
     /// The best first.
@@ -72,6 +81,10 @@ impl Race {
         let count = self.raced;
         let cheap = count <= CHEAP_LABELS;
         let pace = if cheap { &EXPLORING } else { &REFINING };
+        // Settings tuned on a handful of labels can be stuck far from where more labels would have led them.
+        if cheap && self.candidates[0].surprise.is_finite() && count >= TELLING_LABELS {
+            self.candidates.extend(self.untuned.iter().cloned());
+        }
         self.heat(labelled, f64::INFINITY, pace.steps_for_all);
         self.heat(labelled, pace.near, pace.steps_for_near);
         for &freedom in &self.freedoms.clone() {
@@ -82,17 +95,18 @@ impl Race {
             self.candidates.push(freer);
             self.rank();
         }
-        let leader = self.candidates[0].clone();
-        let limit = leader.surprise + CHANCE + pace.hopeless * count as f64;
-        // A later label of the other sign ends every hypothesis about a logarithm, so one without is always kept.
-        let reserve = self.candidates.iter().position(Candidate::suits_any_labels);
-        let mut place = 0..;
-        self.candidates.retain(|candidate| {
-            // What the leader grew out of can do nothing that it cannot.
-            let outgrown = !cheap && leader.extends(candidate);
-            let hopeful = count < TELLING_LABELS || candidate.surprise <= limit && !outgrown;
-            place.next() == reserve || hopeful
-        });
+        let limit = self.candidates[0].surprise + CHANCE + pace.hopeless * count as f64;
+        let mut kept: Vec<Candidate> = Vec::new();
+        for candidate in std::mem::take(&mut self.candidates) {
+            // While steps are cheap a plainer form is kept too, in case the freer one has only fitted chance.
+            let outdoes = |better: &Candidate| better.covers(&candidate) && (!cheap || candidate.covers(better));
+            let hopeful = (count < TELLING_LABELS || candidate.surprise <= limit) && !kept.iter().any(outdoes);
+            // A later label of the other sign ends every hypothesis about a logarithm, so one without is always kept.
+            if hopeful || candidate.suits_any_labels() && !kept.iter().any(Candidate::suits_any_labels) {
+                kept.push(candidate);
+            }
+        }
+        self.candidates = kept;
     }
 
     /// Tunes the candidates that trail the leader by at most `margin` for each label.
