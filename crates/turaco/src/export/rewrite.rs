@@ -100,7 +100,7 @@ impl Rewriter<'_> {
     }
 
     /// ONNX Runtime has these in f32 alone, so they are built from those that it has in f64.
-    fn from_basics(&mut self, op: Unary, x: NodeId) -> NodeId {
+    fn in_basics(&mut self, op: Unary, x: NodeId) -> NodeId {
         match op {
             Unary::Tan => {
                 let (sine, cosine) = (self.graph.unary(Unary::Sin, x), self.graph.unary(Unary::Cos, x));
@@ -124,7 +124,7 @@ impl Rewriter<'_> {
                 with(graph, 0.5, Binary::Mul, sum)
             }
             Unary::Sinh => {
-                let (tanh, cosh) = (self.graph.unary(Unary::Tanh, x), self.from_basics(Unary::Cosh, x));
+                let (tanh, cosh) = (self.graph.unary(Unary::Tanh, x), self.in_basics(Unary::Cosh, x));
                 self.graph.binary(Binary::Mul, tanh, cosh)
             }
             Unary::Log1p => self.log1p(x),
@@ -197,7 +197,7 @@ impl Domain for Rewriter<'_> {
             let clamped = self.choose((high, Comparison::Less, x.node), high, raised);
             self.graph.unary(op, clamped)
         } else if target == Target::Onnx && self.style.precision == Precision::F64 {
-            self.from_basics(op, x.node)
+            self.in_basics(op, x.node)
         } else {
             self.graph.unary(op, x.node)
         };
