@@ -1,7 +1,8 @@
 //! Turns a numeric program with branches into a neural surrogate.
 //!
 //! Data flows one way, and each module uses only those before it:
-//! [`graph`] → [`eval`] → [`program`] → [`front`] → [`analysis`] → [`model`] → [`fit`].
+//! [`graph`] → [`eval`] → [`program`] → [`front`] → [`table`] → [`analysis`] → [`model`] → [`learn`] → [`fit`] →
+//! [`simulator`] → [`export`] → [`compare`] → [`report`] → [`workflow`].
 
 pub mod analysis;
 pub mod compare;

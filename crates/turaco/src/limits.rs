@@ -12,6 +12,9 @@ pub const THREADS: usize = 1024;
 /// Bytes in a program's file.
 pub const SOURCE_BYTES: usize = 32 << 20;
 
+/// Words and symbols in a program's file. Its syntax tree takes about a hundred bytes for each.
+pub const SOURCE_TOKENS: usize = 3_000_000;
+
 /// Brackets, blocks and prefix operators inside one another, in one function.
 pub const NESTING: usize = 500;
 
@@ -50,6 +53,9 @@ pub const HIDDEN_UNITS: usize = 65_536;
 
 /// Labels in one plan.
 pub const BUDGET: usize = 10_000_000;
+
+/// Fresh rows that measure a model.
+pub const TEST_ROWS: usize = 10_000_000;
 
 /// Operations in all the networks of an exported shader, which holds them unrolled.
 pub const SHADER_OPERATIONS: u64 = 2_000_000;

@@ -8,7 +8,7 @@ use turaco::fit::{FitOptions, PathSummary};
 use turaco::simulator::{Command, JournalFile, SimulatorOptions};
 use turaco::table::Labelled;
 use turaco::workflow::{self, Fitted, Truths};
-use turaco::{Monitor, file, report};
+use turaco::{Model, Monitor, file, report};
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
@@ -25,6 +25,9 @@ Examples:
 
 /// The most paths that the table lists. `--json` has them all.
 const PATH_LINES: usize = 30;
+
+/// The most untrained paths that are named.
+const UNTRAINED_NAMES: usize = 5;
 
 /// Learns a surrogate from a budget of labels, and saves it
 #[derive(clap::Args)]
@@ -181,6 +184,7 @@ impl Args {
                 .map(|(output, &noise)| format!("{} in {}", text::number(noise), output.name));
             lines.push(format!("The labels' noise is about {}.", each.collect::<Vec<_>>().join(", ")));
         }
+        lines.extend(untrained_line(&fitted.fit.model));
         if summary.failed_rows > 0 {
             lines.push(format!("Left out {} that had no label.", text::count(summary.failed_rows, "row")));
         }
@@ -188,6 +192,16 @@ impl Args {
         lines.push(format!("Saved the model to {}.", text::file(&self.output)));
         lines.join("\n")
     }
+}
+
+fn untrained_line(model: &Model) -> Option<String> {
+    let untrained = model.regions.iter().filter(|region| region.answers.is_empty());
+    let count = untrained.clone().count();
+    let mut names: Vec<String> =
+        untrained.take(UNTRAINED_NAMES).map(|region| text::path(&region.reach.to_string())).collect();
+    names.extend((count > UNTRAINED_NAMES).then(|| "…".to_owned()));
+    let (paths, names) = (text::count(count, "path"), names.join(", "));
+    (count > 0).then(|| format!("No labels went to {paths} ({names}), so rows there are flagged untrained-path."))
 }
 
 fn path_table(paths: &[PathSummary], is_estimate: bool) -> String {

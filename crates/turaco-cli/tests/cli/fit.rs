@@ -85,6 +85,8 @@ fn a_path_without_samples_is_flagged() {
     let sandbox = predicted(THREE_PATHS, "--budget 20 --frequencies l=1,rr=1", "x\n-0.7\n0.25\n");
     assert_eq!(sandbox.cells("y.csv", "flag"), ["", "untrained-path"]);
     assert_eq!(sandbox.numbers("y.csv", "y")[1], 0.0625);
+    let told = sandbox.ok("turaco fit p.t --budget 20 --frequencies l=1,rr=1 -o m").stdout;
+    assert!(told.contains("No labels went to 1 path (rl)"), "{told}");
 }
 
 #[test]
@@ -143,5 +145,6 @@ fn mistakes_are_named_and_leave_the_old_model() {
     sandbox.refuses("turaco fit pipe.t --budget 9 -o pipe.t", "would replace pipe.t");
     sandbox.refuses("turaco fit pipe.t --budget 9 -o m --report m", "would replace m");
     sandbox.refuses("turaco predict m --inputs pipe.t", "model");
+    sandbox.refuses("turaco fit pipe.t --budget 9 -o n && turaco fit n --budget 9 -o m", "n is a binary file");
     assert_eq!(sandbox.read("m"), "old");
 }

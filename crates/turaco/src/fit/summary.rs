@@ -106,7 +106,10 @@ pub(super) fn assemble(supply: &Supply, learnt: Learnt, truth: Truth) -> Result<
         estimated_error: None,
     }));
     let reference = match analysis.workload() {
-        Some(_) => Model::reference_from(&analysis.test_rows(program, TEST_ROWS, 0)?),
+        // Rows repeat to give each path its weight, and a short table needs few for that.
+        Some(workload) => {
+            Model::reference_from(&analysis.test_rows(program, TEST_ROWS.min(10 * workload.count()), 0)?)
+        }
         None => None,
     };
     let program = Program { graph: learnt.graph, inputs: analysis.inputs().to_vec(), ..(*program).clone() };

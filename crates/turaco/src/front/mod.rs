@@ -88,6 +88,7 @@ pub fn read_varying(source: &Source, language: Language, function: Option<&str>,
 
 fn on_large_stack(source: &Source, read: impl FnOnce() -> Result<Program> + Send) -> Result<Program> {
     check_size(&source.name, source.text.len())?;
+    check_tokens(source)?;
     std::thread::scope(|scope| {
         let reader = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
         let reader = reader.map_err(Error::file(Path::new(&source.name)))?;
@@ -102,6 +103,11 @@ fn read_file(path: &Path) -> Result<Source> {
     decoder.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     check_size(&name, bytes.len())?;
+    if bytes.contains(&0) {
+        return Err(Error::Source(format!(
+            "{name} is a binary file, not a program's source; a model is for `predict`, `eval` and `export`"
+        )));
+    }
     // Only comments hold text in a legacy encoding, so losing its accents loses nothing.
     Ok(Source::new(name, String::from_utf8_lossy(&bytes)))
 }
@@ -109,6 +115,17 @@ fn read_file(path: &Path) -> Result<Source> {
 fn check_size(name: &str, bytes: usize) -> Result<()> {
     if bytes > limits::SOURCE_BYTES {
         return Err(Error::Source(format!("{name} is too large: the limit is {} MiB", limits::SOURCE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+/// Counts in one way for every language, before any parser has spent memory.
+fn check_tokens(source: &Source) -> Result<()> {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+    let starts_token = |pair: &&[u8]| !pair[1].is_ascii_whitespace() && !pair.iter().all(|&byte| is_word(byte));
+    if source.text.as_bytes().windows(2).filter(starts_token).count() >= limits::SOURCE_TOKENS {
+        let (name, limit) = (&source.name, limits::SOURCE_TOKENS);
+        return Err(Error::Source(format!("{name} is too large: the limit is {limit} words and symbols")));
     }
     Ok(())
 }

@@ -170,7 +170,7 @@ impl Model {
 
 fn check_size(bytes: u64) -> Result<()> {
     if bytes > MODEL_BYTES {
-        return Err(Error::Model(format!("a model may take at most {} MB", MODEL_BYTES >> 20)));
+        return Err(Error::Model(format!("a model may take at most {} MiB", MODEL_BYTES >> 20)));
     }
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use super::Model;
 use crate::analysis::{AnalysisOptions, analyze};
-use crate::limits::{REFERENCE_NUMBERS, REFERENCE_ROWS};
-use crate::{Result, Rows, Silent};
+use crate::limits::{REFERENCE_NUMBERS, REFERENCE_ROWS, TEST_ROWS};
+use crate::{Error, Result, Rows, Silent};
 
 impl Model {
     /// As many evenly spaced rows as a model keeps for reference.
@@ -14,6 +14,9 @@ impl Model {
 
     /// `count` fresh rows from the declared ranges or, if the model keeps reference rows, at most that many of those.
     pub fn test_rows(&self, count: usize, seed: u64) -> Result<Rows> {
+        if count > TEST_ROWS {
+            return Err(Error::Options(format!("--rows is {count}, but the limit is {TEST_ROWS}")));
+        }
         match &self.reference {
             Some(rows) => Ok(spaced(rows, count.min(rows.len()))),
             None => analyze(&self.program, &AnalysisOptions::default(), &Silent)?.test_rows(&self.program, count, seed),

@@ -85,7 +85,9 @@ pub(crate) trait Walker<'a>: Sized {
                 self.builder().at(span).close(scope)
             });
             let builder = self.builder().at(span);
-            (turns, open_turns) = (turns + 1, open_turns + usize::from(builder.flow.reached != reached));
+            // A constant test also makes a new node at each turn, but one that holds for every input.
+            let is_open = builder.flow.reached != reached && builder.decided(builder.flow.reached).is_none();
+            (turns, open_turns) = (turns + 1, open_turns + usize::from(is_open));
             let problem = match built {
                 Ok(()) if open_turns > limits::OPEN_TURNS && builder.is_live() => format!(
                     "this loop is unbounded or too long: its end depends on the inputs for more than {} turns",

@@ -58,7 +58,7 @@ fn each_kind_of_bad_file_is_named() {
 
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(limits::MODEL_BYTES + 1).unwrap();
-    assert!(Model::load(huge.path()).unwrap_err().to_string().contains("at most 256 MB"));
+    assert!(Model::load(huge.path()).unwrap_err().to_string().contains("at most 256 MiB"));
 }
 
 #[test]
