@@ -60,7 +60,7 @@ pub const TEST_ROWS: usize = 10_000_000;
 /// Operations in all the networks of an exported shader, which holds them unrolled.
 pub const SHADER_OPERATIONS: u64 = 2_000_000;
 
-/// Tokens in a GLSL file, once its macros are expanded.
+/// Tokens in a shader, once its macros are expanded. naga's time grows with the square of a function's length.
 pub const SHADER_TOKENS: usize = 1_000_000;
 
 /// Turns of one loop that some inputs leave early.

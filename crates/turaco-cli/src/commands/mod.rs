@@ -64,7 +64,8 @@ impl Cli {
     pub fn run(&self, console: &Console) -> Result<()> {
         if let Some(threads) = self.threads {
             ensure!(threads <= limits::THREADS, "--threads may be at most {}", limits::THREADS);
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+            pool.map_err(|cause| anyhow::anyhow!("cannot start {threads} threads: {cause}; lower --threads"))?;
         }
         match &self.command {
             Command::Run(args) => args.run(console),

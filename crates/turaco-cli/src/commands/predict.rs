@@ -82,10 +82,10 @@ impl Args {
                 Truth::Program => "they hold the exact program's values",
                 Truth::Outside => "they are empty, unless you ask for a guess with --extrapolate",
             };
-            console.note(&format!(
-                "flagged {} as outside the domain and {untrained} as on an untrained path; {content}",
-                text::count(outside, "row")
-            ));
+            let kinds = [(outside, "outside the domain"), (untrained, "on an untrained path")].into_iter();
+            let kinds = kinds.filter(|&(rows, _)| rows > 0);
+            let kinds: Vec<_> = kinds.map(|(rows, kind)| format!("{} as {kind}", text::count(rows, "row"))).collect();
+            console.note(&format!("flagged {}; {content}", kinds.join(" and ")));
         }
         let result = json!({ "rows": rows, "outside_domain": outside, "untrained_path": untrained });
         console.result(&result, || format!("wrote {} to {}", text::count(rows, "row"), text::file(&self.output)))

@@ -88,7 +88,7 @@ pub fn read_varying(source: &Source, language: Language, function: Option<&str>,
 
 fn on_large_stack(source: &Source, read: impl FnOnce() -> Result<Program> + Send) -> Result<Program> {
     check_size(&source.name, source.text.len())?;
-    check_tokens(source)?;
+    check_tokens(source, limits::SOURCE_TOKENS)?;
     std::thread::scope(|scope| {
         let reader = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
         let reader = reader.map_err(Error::file(Path::new(&source.name)))?;
@@ -120,11 +120,11 @@ fn check_size(name: &str, bytes: usize) -> Result<()> {
 }
 
 /// Counts in one way for every language, before any parser has spent memory.
-fn check_tokens(source: &Source) -> Result<()> {
+fn check_tokens(source: &Source, limit: usize) -> Result<()> {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
     let starts_token = |pair: &&[u8]| !pair[1].is_ascii_whitespace() && !pair.iter().all(|&byte| is_word(byte));
-    if source.text.as_bytes().windows(2).filter(starts_token).count() >= limits::SOURCE_TOKENS {
-        let (name, limit) = (&source.name, limits::SOURCE_TOKENS);
+    if source.text.as_bytes().windows(2).filter(starts_token).count() >= limit {
+        let name = &source.name;
         return Err(Error::Source(format!("{name} is too large: the limit is {limit} words and symbols")));
     }
     Ok(())

@@ -5,12 +5,13 @@ use naga::{AddressSpace, Module};
 use rustc_hash::FxHashSet;
 
 use super::{Places, Shader, ports, user_name, written_globals};
-use crate::front::{check_depth, names};
+use crate::front::{check_depth, check_tokens, names};
 use crate::program::signature::{Passing, ShaderLanguage};
-use crate::{Program, Result, Source};
+use crate::{Program, Result, Source, limits};
 
 /// An `override` with a default is a constant, unless it is in `varying`.
 pub(in crate::front) fn read(source: &Source, function: Option<&str>, varying: &[&str]) -> Result<Program> {
+    check_tokens(source, limits::SHADER_TOKENS)?;
     check_depth(source, b"")?;
     let (module, places) = (parse(source)?, Places(None));
     let helpers = module.functions.iter().map(|(handle, function)| (function, module.functions.get_span(handle)));
