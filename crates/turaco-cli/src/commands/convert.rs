@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use turaco::{Error, file, front};
+use turaco::{file, front};
 
 use crate::console::Console;
 use crate::options::ProgramArgs;
@@ -36,7 +36,7 @@ impl Args {
             return console.result(&result, || source.trim_end().to_owned());
         };
         console.prepare_output(output, &[&self.program.path])?;
-        file::write_atomically(output, |file| file.write_all(source.as_bytes()).map_err(Error::file(output)))?;
+        file::write_bytes(output, source.as_bytes())?;
         console.result(&result, || format!("wrote {}", text::file(output)))
     }
 }

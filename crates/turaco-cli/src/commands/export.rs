@@ -71,7 +71,7 @@ impl Args {
             seed: self.seed,
         };
         let export = export(&Model::load(&self.model)?, &options, console)?;
-        file::write_atomically(&self.output, |file| file.write_all(&export.bytes).map_err(Error::file(&self.output)))?;
+        file::write_bytes(&self.output, &export.bytes)?;
         console.result(&export.summary, || {
             let ExportSummary { function, precision, cost, .. } = &export.summary;
             let (file, precision) = (text::file(&self.output), precision.name());

@@ -74,7 +74,7 @@ impl Model {
     /// Writes the file atomically. Equal models give equal bytes.
     pub fn save(&self, path: &std::path::Path) -> Result<()> {
         let bytes = self.to_bytes()?;
-        crate::file::write_atomically(path, |file| file.write_all(&bytes).map_err(Error::file(path)))
+        crate::file::write_bytes(path, &bytes)
     }
 
     pub fn load(path: &std::path::Path) -> Result<Self> {
