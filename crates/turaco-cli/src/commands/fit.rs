@@ -171,11 +171,6 @@ impl Args {
             }
             None => format!("With {labels} the error is unmeasured: they are too few to estimate it."),
         });
-        if let Some(target) =
-            self.target_error.filter(|&target| summary.estimated_error.is_none_or(|error| error > target))
-        {
-            lines.push(format!("The labels ran out before the estimated error reached {}.", text::number(target)));
-        }
         if let Some(noise) = &summary.noise {
             let each = program
                 .outputs

@@ -102,3 +102,9 @@ fn every_command_has_examples_and_completions() {
         assert!(completions.contains(command));
     }
 }
+
+#[test]
+fn a_table_is_never_written_as_a_false_spreadsheet() {
+    let sandbox = sandbox();
+    sandbox.refuses("turaco sample examples/pipe.t --budget 5 -o rows.xlsx", "a spreadsheet cannot be written");
+}

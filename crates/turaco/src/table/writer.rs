@@ -58,6 +58,10 @@ impl Writer<'_> {
 /// Writes a table that `fill` streams, atomically: Parquet for `.parquet`, tabs for `.tsv`, and otherwise CSV.
 pub fn write<T>(path: &Path, columns: &[Column], fill: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if ["xlsx", "xls", "ods"].iter().any(|spreadsheet| extension == *spreadsheet) {
+        let problem = "a spreadsheet cannot be written; name the file .csv, .tsv or .parquet";
+        return Err(Error::Options(format!("{}: {problem}", path.display())));
+    }
     write_atomically(path, |out| {
         let format = if extension == "parquet" || extension == "pq" {
             Format::Parquet(Box::new(ParquetWriter::new(out, columns).map_err(Error::file(path))?))

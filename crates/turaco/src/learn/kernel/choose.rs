@@ -11,6 +11,8 @@ use crate::learn::Territory;
 
 /// A network with less than this part of the largest one's error has no say.
 const NEGLIGIBLE: f64 = 1e-3;
+/// Nor do any but this many with the largest errors, since each holds a matrix over the whole shortlist.
+const MOST_VOTERS: usize = 32;
 /// Rows among which a round picks, at the least. The work of each pick is their square.
 const SHORTLIST: usize = 400;
 /// The part of the shortlist that is drawn evenly. The rest is drawn by doubt, so that rare hard rows are on it.
@@ -88,7 +90,10 @@ impl KernelLearner {
             }
         }
         let least = NEGLIGIBLE * stakes.iter().copied().fold(0.0, f64::max);
-        (0..stakes.len()).filter(|&contender| stakes[contender] > least).collect()
+        let mut voters: Vec<usize> = (0..stakes.len()).filter(|&contender| stakes[contender] > least).collect();
+        voters.sort_by(|&a, &b| stakes[b].total_cmp(&stakes[a]));
+        voters.truncate(MOST_VOTERS);
+        voters
     }
 
     /// About `count` of the places, each with its mass divided by its chance of being kept.
