@@ -89,7 +89,7 @@ def ideas() -> None:
     ]
     method = (
         "The factor by which error rises when one idea is left out, as a geometric mean over 60 and 300 labels and "
-        "three seeds, on the suite and on the ten programs of `benches/tuning`. The last column is the suite's score "
+        "three seeds, on the suite and on the twelve programs of `benches/tuning`. The last column is the suite's score "
         "without the idea. All rows but the last use `--learner kernel`."
     )
     section("What each idea is worth", method, ["Idea", "Suite", "Tuning", "× kriging without it"], rows)
@@ -136,7 +136,7 @@ def main() -> None:
     against_peers(
         "Error on programs that were not tuned on",
         UNSEEN,
-        "The same measure on five programs of 1 to 12 inputs, which were first fitted after all tuning was done.",
+        "The same measure on five programs of 1 to 12 inputs, which played no part in tuning.",
     )
     ideas()
     budgets()

@@ -17,6 +17,8 @@ use crate::{Error, Monitor, Result, Rows, random};
 const MANY_LABELS: usize = 70;
 /// Below this error the closed form is out of a compact network's reach.
 const OUT_OF_REACH: f64 = 3e-4;
+/// On noisy labels both held-out errors are mostly the noise, and the closed form is then the safer of the two.
+const CLEARLY_BETTER: f64 = 0.6;
 /// A pupil need do no better than this, which is about where `f32` ends.
 const SINGLE_PRECISION: f64 = 1e-5;
 /// Rows of each stratum that the closed form labels for its pupil.
@@ -92,7 +94,7 @@ impl Trainer<'_> {
         Ok(Some(learnt))
     }
 
-    /// Lets a compact network take each stratum that has many labels and on which it does better.
+    /// Lets a compact network take each stratum that has many labels and on which it does clearly better.
     fn challenge(&self, closed: Learnt) -> Result<Learnt> {
         let open = |stratum: usize| {
             self.supply.territories[stratum].inputs.len() >= MANY_LABELS
@@ -107,7 +109,8 @@ impl Trainer<'_> {
                 return Ok(None);
             }
             let pupil = self.train_compact(stratum, &territory.inputs, &territory.outputs, None)?;
-            Ok((self.error(&pupil.trained.errors) < self.error(&closed.strata[stratum].errors)).then_some(pupil))
+            let to_beat = CLEARLY_BETTER * self.error(&closed.strata[stratum].errors);
+            Ok((self.error(&pupil.trained.errors) < to_beat).then_some(pupil))
         })?;
         Ok(self.adopt(closed, pupils))
     }
