@@ -82,10 +82,18 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<16>(), b[..length].as_chunks::<16>());
     let mut lanes = [0.0; 16];
     for (a, b) in a.iter().zip(b) {
-        lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+        for lane in 0..16 {
+            lanes[lane] += a[lane] * b[lane];
+        }
     }
-    let halves: [f64; 4] = std::array::from_fn(|lane| lanes[lane..].iter().step_by(4).sum());
-    halves.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+    // Seeing the lanes summed, the compiler would split the loop above into narrow vectors.
+    let mut lanes = std::hint::black_box(lanes);
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] += lanes[lane + half];
+        }
+    }
+    a_rest.iter().zip(b_rest).fold(lanes[0], |sum, (a, b)| sum + a * b)
 }
 
 /// The eigenvectors of a symmetric matrix as columns, by rising eigenvalue. Nothing if the search for them fails.

@@ -172,6 +172,13 @@ impl Covariance {
         directions
     }
 
+    /// One term, without noise.
+    pub(super) fn term_alone(&self, term: usize) -> Self {
+        let mut alone = Self { terms: vec![self.terms[term].clone()], ..self.clone() };
+        alone.settings[0].value = f64::MIN_POSITIVE.ln();
+        alone
+    }
+
     pub(super) fn value(&self, setting: usize) -> f64 {
         self.settings[setting].value
     }

@@ -4,13 +4,16 @@ use faer::Mat;
 
 use super::evidence::JITTER;
 use super::placed::{Part, Points, Projected};
-use super::{Covariance, Units};
+use super::{Covariance, Kernel, Term, Units};
 use crate::linalg::{Cholesky, add_gram, add_product, column, dot};
 
 /// Labels whose responses are held in memory at a time.
 const BATCH: usize = 1024;
 /// Labels whose held-out residuals are worked out.
 const CHECKED: usize = 4096;
+/// The counts of units that a term is tried on, and how many tolerances it may then miss by at any point.
+const SMALL_SIZES: [usize; 3] = [16, 48, 112];
+const WORST_MISS: f64 = 100.0;
 
 /// A least-squares fit of all the labels by units at some of them.
 pub struct Sparse {
@@ -62,6 +65,32 @@ impl Sparse {
             (labels[index] - predicted) / (1.0 - dot(own, own)).max(1e-3)
         };
         Some(Self { residuals: units.predict(checked).into_iter().enumerate().map(residual).collect(), units })
+    }
+}
+
+impl Units {
+    /// Rewrites each term on as few units as give its values at the points, to within `tolerance` on average.
+    ///
+    /// Every term has a unit at every label, but one of few directions can do with a small part of them.
+    pub fn compress(&mut self, points: Points<'_>, tolerance: f64) {
+        let inputs = self.covariance.project(points);
+        for (index, term) in self.kernel.terms.iter_mut().enumerate().filter(|(_, term)| !term.radial.is_empty()) {
+            let (alone, mut values) = (self.covariance.term_alone(index), vec![0.0; points.count]);
+            Kernel { terms: vec![term.clone()] }.predict(&inputs.values, &mut values);
+            let active = term.weights.iter().filter(|&&weight| weight != 0.0).count();
+            let sizes = SMALL_SIZES.into_iter().take_while(|size| 2 * size <= active);
+            let faithful = |sparse: &Sparse| {
+                let misses = || sparse.residuals.iter().map(|residual| residual.abs());
+                misses().all(|miss| miss < WORST_MISS * tolerance)
+                    && misses().sum::<f64>() < tolerance * misses().len() as f64
+            };
+            let mut fits = sizes.filter_map(|size| Sparse::new(&alone, points, &values, size, || false));
+            if let Some(Term { weights, centres, .. }) =
+                fits.find(faithful).and_then(|mut fit| fit.units.kernel.terms.pop())
+            {
+                (term.weights, term.centres) = (weights, centres);
+            }
+        }
     }
 }
 

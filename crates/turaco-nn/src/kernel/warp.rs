@@ -17,7 +17,9 @@ impl Warp {
     }
 
     pub(super) fn apply(&self, u: f64) -> f64 {
-        self.gain * (self.sharpness * (u - self.centre)).asinh()
+        let t = self.sharpness * (u - self.centre);
+        // Several times quicker than `f64::asinh`, whose care for tiny and huge arguments is not needed.
+        self.gain * (t.abs() + (t * t + 1.0).sqrt()).ln().copysign(t)
     }
 
     /// Turns derivatives by the warped values into derivatives by the log of the sharpness and by the centre.

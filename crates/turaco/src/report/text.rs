@@ -11,8 +11,10 @@ pub fn number(value: f64) -> String {
 
 /// A fraction as a percentage, with a rare one still told from none.
 pub fn percent(fraction: f64) -> String {
-    if fraction > 0.0 && fraction < 0.0005 {
+    if fraction > 0.0 && fraction < 0.00001 {
         format!("{:.1e}%", 100.0 * fraction)
+    } else if fraction > 0.0 && fraction < 0.0005 {
+        format!("{:.3}%", 100.0 * fraction)
     } else {
         format!("{:.1}%", 100.0 * fraction)
     }

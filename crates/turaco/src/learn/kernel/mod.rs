@@ -204,6 +204,10 @@ impl Contender {
             Some(leader) if last && settled(&solution) => solution.slimmed(leader, &request, negligible / 2.0),
             _ => solution,
         });
+        let solution =
+            solution.map(
+                |solution| if last { solution.compressed(&request, &self.group.sample, negligible) } else { solution },
+            );
         monitor.check()?;
         let name = &territories[self.group.members[0]].reach;
         let failure = || Error::Training(format!("path {name}: the labels are too large or too small to solve for"));

@@ -12,6 +12,8 @@ use crate::{Monitor, Rows};
 
 /// The exact solve is cubic in the labels. Past this many, units sit on only some of them.
 pub(super) const MOST_UNITS: usize = 2400;
+/// The part of the error by which a term may change so that it takes fewer units.
+const HARMLESS: f64 = 0.2;
 /// One vector's worth, below which fewer units save no time.
 const FEWEST_UNITS: usize = 16;
 /// Unlabelled rows of each stratum over which the expected error is averaged.
@@ -72,20 +74,37 @@ impl Solution {
         Some(solution)
     }
 
-    /// The units in each term.
+    /// The units in the widest term.
     pub fn width(&self) -> usize {
-        self.units.kernel.terms[0].weights.len()
+        self.units.kernel.terms.iter().map(|term| term.weights.len()).max().unwrap_or(0)
     }
 
     /// Halves the units for as long as the held-out error stays `negligible`, so that a row costs less.
     pub fn slimmed(mut self, candidate: &Candidate, request: &Request, negligible: f64) -> Self {
         // A polynomial is written out in the end, whatever its units.
         while !candidate.covariance().is_polynomial() && self.width() > FEWEST_UNITS {
-            let thinner = Self::new(candidate, &Request { most_units: self.width() / 2, ..*request });
+            let thinner = Self::new(
+                candidate,
+                &Request { most_units: (self.width() / 2).next_multiple_of(FEWEST_UNITS), ..*request },
+            );
             let Some(thinner) = thinner.filter(|it| it.estimates.iter().all(|&error| error < negligible)) else {
                 break;
             };
             self = Self { noise: self.noise, ..thinner };
+        }
+        self
+    }
+
+    /// Gives each term as few units as it needs. `sample` and the labels are where that is checked.
+    pub fn compressed(mut self, request: &Request, sample: &Rows, negligible: f64) -> Self {
+        let inputs = &request.labelled.inputs;
+        let mut rows = inputs.select(0..inputs.len().min(PICKED_LABELS));
+        rows.append(sample);
+        let features = self.hypothesis.features.at(&rows);
+        let error = self.estimates.iter().copied().fold(f64::INFINITY, f64::min).max(negligible);
+        let tolerance = HARMLESS * error / self.slopes(&features).into_iter().fold(0.0, f64::max);
+        if tolerance.is_finite() {
+            self.units.compress(points(&features), tolerance);
         }
         self
     }

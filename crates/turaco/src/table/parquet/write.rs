@@ -106,9 +106,14 @@ impl Pending {
             (Self::Numbers(values), Cells::Numbers(numbers)) => {
                 values.extend(numbers.values().chunks_exact(numbers.width()).take(rows).map(|row| row[index]));
             }
-            (Self::Text { values, shared }, Cells::Text(cell)) => values.extend((0..rows).map(cell).map(|text| {
-                shared.get(text).cloned().unwrap_or_else(|| shared.entry(text.into()).or_insert(text.into()).clone())
-            })),
+            (Self::Text { values, shared }, Cells::Text(cell)) => {
+                // An empty string points at no memory, and glibc takes a hundred times as long to compare such a one.
+                let empty = ByteArray::from(" ").slice(0, 0);
+                values.extend((0..rows).map(cell).map(|text| {
+                    let known = if text.is_empty() { Some(&empty) } else { shared.get(text) };
+                    known.cloned().unwrap_or_else(|| shared.entry(text.into()).or_insert(text.into()).clone())
+                }));
+            }
             _ => panic!("cells must match the table's columns"),
         }
     }
