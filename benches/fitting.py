@@ -15,12 +15,15 @@ def megabytes(file: Path, *options: object) -> float:
 
 
 def main() -> None:
-    rows = []
+    rows, ratios = [], {}
     for file in SUITE + UNSEEN:
         ours = geomean(fit(file, seed, "--budget", 300).seconds for seed in SEEDS)
         theirs = geomean(peers.trial(task(file), peers.KRIGING["egobox"], 300, seed)[1] for seed in SEEDS)
         peak = max(megabytes(file, "--budget", 300, "--learner", learner) for learner in ("auto", "paper"))
+        ratios[file] = theirs / ours
         rows.append([f"`{file.name}`", f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}", f"{peak:.0f}"])
+    for name, files in (("the suite", SUITE), ("the other five", UNSEEN)):
+        rows.append([f"Geometric mean, {name}", "", "", f"**{geomean(ratios[file] for file in files):.1f}**", ""])
     option = EXAMPLES / "option.t"
     method = (
         "Wall seconds at 300 labels on all cores, as geometric means of three seeds. Turaco's is the whole command, "

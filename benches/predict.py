@@ -149,7 +149,7 @@ def against_egobox(bench: Bench) -> None:
         with one_core():
             ours = bench.time(model, rows.to_numpy(order="c"), 1)
             batch, single = time_egobox(labels, rows, paths)
-        theirs = f"{nanoseconds(batch)} ({batch / ours['batch']:.0f}×)"
+        theirs = f"{nanoseconds(batch)} ({batch / ours['batch']:.1f}×)"
         times = [nanoseconds(time) for time in (ours["gradient"], ours["single"], single)]
         lines.append([f"`{program}.t`", nanoseconds(ours["batch"]), theirs, *times])
     section(

@@ -22,9 +22,13 @@ fn a_simulator_is_learnt_as_well_as_the_program() {
     let sandbox = Sandbox::new();
     sandbox.write("other.t", sandbox.read("pipe.t").replace("3.7", "3.2").replace("2.51", "2.9").replace("64", "57"));
     for truth in ["pipe.t", "other.t"] {
-        sandbox.ok(&format!("turaco fit {truth} --budget 60 -o m"));
-        let (own, simulated) = (error_against(&sandbox, truth), fit_to_simulator(&sandbox, "pipe.t", truth, 60));
-        assert!(simulated < 2.0 * own.max(1e-6), "{truth}: {simulated} from the simulator, {own} from the program");
+        // At 60 labels two seeds of the same fit can differ threefold, so the ratio is a mean over several.
+        let ratios = [0, 1, 2, 3, 4].map(|seed| {
+            sandbox.ok(&format!("turaco fit {truth} --budget 60 --seed {seed} -o m"));
+            let own = error_against(&sandbox, truth).max(1e-6);
+            fit_to_simulator(&sandbox, &format!("pipe.t --seed {seed}"), truth, 60) / own
+        });
+        assert!(ratios.iter().product::<f64>().powf(0.2) < 2.0, "{truth}: {ratios:?}");
     }
 }
 

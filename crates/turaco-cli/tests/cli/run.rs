@@ -106,5 +106,5 @@ fn every_command_has_examples_and_completions() {
 #[test]
 fn a_table_is_never_written_as_a_false_spreadsheet() {
     let sandbox = sandbox();
-    sandbox.refuses("turaco sample examples/pipe.t --budget 5 -o rows.xlsx", "a spreadsheet cannot be written");
+    sandbox.refuses("turaco sample p.t --budget 5 -o rows.xlsx", "a spreadsheet cannot be written");
 }

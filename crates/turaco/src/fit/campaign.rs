@@ -38,6 +38,11 @@ impl Campaign<'_> {
         for &total in &totals {
             monitor.check()?;
             let (count, last) = (total - supply.spent, total == self.budget);
+            // Outside labels may yet show something that the program lacks, so they keep their rounds.
+            let exact = |kernel: &KernelLearner| self.truth == Truth::Program && kernel.is_settled(&supply.territories);
+            if !last && target.is_none() && kernel.as_ref().is_some_and(exact) {
+                continue;
+            }
             let offers = match kernel.as_ref().filter(|_| adaptive) {
                 Some(kernel) if supply.spent > 0 => rounds::adaptive(supply, kernel, count)?,
                 Some(kernel) if !last => {

@@ -96,7 +96,7 @@ pub(super) fn adaptive(supply: &mut Supply, learner: &KernelLearner, count: usiz
     // With error falling as the square of the labels, these are the shares that make the total least.
     let shares: Vec<f64> =
         stakes.iter().zip(&paid).map(|(stake, &paid)| stake.cbrt() * (paid as f64 + 1.0).powf(2.0 / 3.0)).collect();
-    if supply.spent > PICKED_LABELS || count > PICKED_LABELS / 2 {
+    if supply.spent > PICKED_LABELS || count > PICKED_LABELS / 2 || learner.is_settled(&supply.territories) {
         return spread(supply, catch_up(&paid, &shares, count), &shares, Design::SpaceFilling);
     }
     // Half go by the plan, so that a stratum which only seems to be learnt is still looked at.

@@ -119,6 +119,14 @@ impl KernelLearner {
         });
     }
 
+    /// Whether every output is as good as exact on every stratum, so that it hardly matters where more labels go.
+    pub fn is_settled(&self, territories: &[Territory]) -> bool {
+        let units = Territory::units(territories);
+        let settled =
+            |(choice, unit): (&Option<Choice>, &f64)| choice.is_some_and(|it| it.error < NEGLIGIBLE_ERROR * unit);
+        self.choices.iter().all(|choices| choices.iter().zip(&units).all(settled))
+    }
+
     /// The units in the widest term.
     pub fn most_units(&self) -> usize {
         let widest = |contender: &Contender| match &contender.state {
