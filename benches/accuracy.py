@@ -89,8 +89,8 @@ def ideas() -> None:
     ]
     method = (
         "The factor by which error rises when one idea is left out, as a geometric mean over 60 and 300 labels and "
-        "three seeds, on the suite and on the twelve programs of `benches/tuning`. The last column is the suite's score "
-        "without the idea. All rows but the last use `--learner kernel`."
+        "three seeds, on the suite and on the twelve programs of `benches/tuning`. The last column is the suite's "
+        "score without the idea. All rows but the last use `--learner kernel`."
     )
     section("What each idea is worth", method, ["Idea", "Suite", "Tuning", "× kriging without it"], rows)
 
