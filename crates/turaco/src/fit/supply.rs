@@ -119,7 +119,10 @@ impl<'a> Supply<'a> {
         let again = if self.analysis.workload().is_some() { self.territories[stratum].paid() } else { 0 };
         let seed = random::derive(self.seed, &format!("offer {}", self.offers));
         let rows = self.analysis.draw(self.program, &self.plan, stratum, count + again, design, seed)?;
-        let fresh = (0..rows.len()).filter(|&row| self.asked.is_empty() || !self.asked.contains(&bits(rows.row(row))));
+        // The first round keeps its repeats, since a strategy's counts are exact.
+        let mut offered = FxHashSet::default();
+        let mut is_new = |row: Vec<u64>| !self.asked.contains(&row) && offered.insert(row);
+        let fresh = (0..rows.len()).filter(|&row| self.asked.is_empty() || is_new(bits(rows.row(row))));
         Ok(Offer { rows: rows.select(fresh.take(count)), places: Vec::new() })
     }
 

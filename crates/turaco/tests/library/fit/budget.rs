@@ -93,3 +93,9 @@ fn new_rows_go_where_the_labels_leave_most_to_learn() {
         assert!(new.len() == 30 && new.iter().all(|row| old.iter().all(|known| known != row)));
     }
 }
+
+#[test]
+fn a_few_discrete_rows_do_not_take_the_whole_budget() {
+    let summary = Case::new("fun (m in {0, 1, 2}, n in {1, 5}) { return sin(m * n + m); }").fit(&budget(60)).summary;
+    assert!(summary.labels < 30 && summary.error.unwrap() < 1e-3, "{summary:?}");
+}
