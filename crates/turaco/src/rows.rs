@@ -116,3 +116,8 @@ fn ask_for_huge_pages(values: &[f64]) {
         unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
+
+/// The least and the greatest value, passing over NaN.
+pub(crate) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+}

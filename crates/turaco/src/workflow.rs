@@ -8,6 +8,7 @@ use crate::analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use crate::fit::{self, Fit, FitOptions, Labels, Summary};
 use crate::model::{Verdict, verdict};
 use crate::report::text;
+use crate::rows::extent;
 use crate::simulator::{Backend, Labeller, SimulatorOptions, Tally};
 use crate::table::Labelled;
 use crate::{Monitor, Program, Result, Rows};
@@ -125,7 +126,7 @@ pub fn sample(
 fn misfit(program: &Program, rows: &Rows, ranges_are_set: bool) -> Option<String> {
     let most_gap = (GAP_ROWS / rows.len() as f64).clamp(GAP_BOUNDS.0, GAP_BOUNDS.1);
     program.inputs.iter().enumerate().find_map(|(column, input)| {
-        let (low, high) = rows.column(column).fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+        let (low, high) = extent(rows.column(column));
         let (below, above) = input.distribution.levels(low, high);
         let is_inside =
             input.distribution.bounds().0.is_finite() && rows.column(column).all(|x| input.distribution.contains(x));

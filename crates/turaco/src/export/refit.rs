@@ -14,6 +14,7 @@ use crate::eval::Tape;
 use crate::graph::{Binary, Graph, Node, NodeId};
 use crate::model::slopes::Writer;
 use crate::model::{Body, Network};
+use crate::rows::extent;
 
 /// How far a term's radial inputs spread from their middles at least, in widths of a unit; and whether that holds for
 /// each input, or only for the widest, so that the others keep the proportions that the teacher gave them.
@@ -77,7 +78,7 @@ impl Menu {
         }
         self.offer(Term { radial: Vec::new(), ..term.clone() });
         let spread = |&input: &usize| {
-            let (low, high) = features.column(input).fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
+            let (low, high) = extent(features.column(input));
             (input, high / 2.0 - low / 2.0)
         };
         let spreads: Vec<(usize, f64)> = term.radial.iter().map(spread).filter(|&(_, own)| own > UNREAD).collect();

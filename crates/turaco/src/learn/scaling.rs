@@ -5,6 +5,7 @@ use crate::Rows;
 use crate::eval::Tape;
 use crate::graph::{Binary, Graph, Node, NodeId, Unary};
 use crate::model::{Link, OutputScale, Spread};
+use crate::rows::extent;
 
 /// What is done to a feature before its range is mapped to [-1, 1].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,10 +135,6 @@ pub(super) fn declared_warps(examples: &Examples) -> Vec<Warp> {
 /// The least and greatest value of a feature, with or without a label.
 pub(super) fn reach(examples: &Examples, feature: usize) -> (f64, f64) {
     extent(examples.features.column(feature).chain(examples.region.column(feature).filter(|x| x.is_finite())))
-}
-
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
 }
 
 fn unlink(link: Link, label: f64) -> f64 {

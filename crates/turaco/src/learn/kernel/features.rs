@@ -7,6 +7,7 @@ use super::group::Group;
 use crate::analysis::shape::{Kind, Monomial, Side, Sign, Term, Variable, Variables, WHOLE};
 use crate::eval::Tape;
 use crate::graph::{Binary, Comparison, Graph, Node, NodeId, Unary};
+use crate::rows::extent;
 use crate::{Program, Rows};
 
 /// Which smooth arguments are read on a logarithmic scale.
@@ -106,7 +107,7 @@ impl Builder<'_> {
             return Ok(known);
         }
         let values = Tape::new(self.graph, &[node]).run_rows(&self.group.sample).into_values();
-        let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+        let (low, high) = extent(values.iter().copied());
         let size = if centred {
             high / 2.0 - low / 2.0
         } else {

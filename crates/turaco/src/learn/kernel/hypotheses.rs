@@ -10,6 +10,7 @@ use crate::analysis::shape::{Extent, Kind, Monomial, Reading, Scale, Shape, Term
 use crate::eval::Tape;
 use crate::graph::{Graph, Node, NodeId};
 use crate::model::Truth;
+use crate::rows::extent;
 
 /// The program's own labels fit a polynomial with no more coefficients than this so soon that nothing else is tried.
 const SMALL_POLYNOMIAL: usize = 12;
@@ -120,13 +121,13 @@ fn overruled(mut terms: Vec<Term>, inputs: &[Monomial], read: &[Monomial]) -> [(
 
 fn reading(program: &Program, group: &Group, graph: &Graph, nodes: &[NodeId]) -> Reading {
     let values = Tape::new(graph, nodes).run_rows(&group.sample);
-    let extent = |(column, &id): (usize, &NodeId)| {
-        let (low, high) = values.column(column).fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+    let entry = |(column, &id): (usize, &NodeId)| {
+        let (low, high) = extent(values.column(column));
         let proven_low = match graph.node(id) {
             Node::Input(input) => program.inputs[input as usize].distribution.bounds().0,
             _ => f64::NEG_INFINITY,
         };
         (id, Extent { low, high, proven_low })
     };
-    nodes.iter().enumerate().map(extent).collect()
+    nodes.iter().enumerate().map(entry).collect()
 }

@@ -208,14 +208,13 @@ impl Contender {
             self.race.run(&labelled);
             solve(&self.race)
         });
-        let solution = solution.map(|solution| match self.race.ranking().first() {
-            Some(leader) if last && settled(&solution) => solution.slimmed(leader, &request, negligible / 2.0),
-            _ => solution,
-        });
-        let solution =
-            solution.map(
-                |solution| if last { solution.compressed(&request, &self.group.sample, negligible) } else { solution },
-            );
+        let finish = |mut solution: Solution| {
+            if settled(&solution) {
+                solution = solution.slimmed(&self.race.ranking()[0], &request, negligible / 2.0);
+            }
+            solution.compressed(&request, &self.group.sample, negligible)
+        };
+        let solution = if last { solution.map(finish) } else { solution };
         monitor.check()?;
         let name = &territories[self.group.members[0]].reach;
         let failure = || Error::Training(format!("path {name}: the labels are too large or too small to solve for"));

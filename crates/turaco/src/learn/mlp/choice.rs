@@ -5,8 +5,9 @@ use turaco_nn::compact::Method;
 use super::trial::{Candidate, Course, Trainer};
 use crate::Result;
 use crate::learn::Examples;
-use crate::learn::scaling::{Scaling, Warp, declared_warps, extent, reach};
+use crate::learn::scaling::{Scaling, Warp, declared_warps, reach};
 use crate::model::Link;
+use crate::rows::extent;
 
 /// A logarithm is worth a try where the greatest value is this many times the least.
 const LEAST_RATIO: f64 = 4.0;
