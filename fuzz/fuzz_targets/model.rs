@@ -1,7 +1,7 @@
 #![no_main]
 
-use turaco::Model;
-use turaco::model::{Predictor, Request};
+use turaco_model::{Model};
+use turaco_model::{Predictor, Request};
 use twox_hash::XxHash64;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,7 +1,7 @@
 //! What the fuzz targets share.
 
-use turaco::front::{self, Language};
-use turaco::{Program, Rows, Source};
+use turaco_read::front::{self, Language};
+use turaco_core::{Program, Rows, Source};
 
 /// Larger programs are only read: printing them would take most of the fuzzer's time.
 const PRINTED_NODES: usize = 2000;

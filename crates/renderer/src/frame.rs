@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
-use turaco::Rows;
+use turaco_core::Rows;
 
 use crate::picture::Picture;
 use crate::scene::{ASPECT, Clock, GAMMA, INPUTS, Pixel, Scene, View};

@@ -61,7 +61,7 @@ impl Picture {
     pub fn save(&self, path: &Path) -> Result<()> {
         let bytes: Vec<u8> =
             self.pixels.iter().flat_map(|pixel| (pixel * 255.0).round().as_u8vec3().to_array()).collect();
-        Ok(turaco::file::write_bytes(path, &turaco::report::png(self.width, &bytes))?)
+        Ok(turaco_core::file::write_bytes(path, &turaco_workflow::report::png(self.width, &bytes))?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Progress on standard error.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use turaco::Monitor;
+use turaco_core::Monitor;
 
 pub struct Progress(ProgressBar);
 

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, uvec2};
 use rayon::prelude::*;
-use turaco::Rows;
+use turaco_core::Rows;
 
 use crate::scene::noise::chance;
 use crate::scene::{Clock, INPUTS, Scene, View};

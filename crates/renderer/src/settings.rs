@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use clap::{Parser, ValueEnum};
-use turaco::fit::{Loss, Training};
+use turaco_learn::fit::{Loss, Training};
 
 use crate::recording::{DATA_SETS, DataSet};
 

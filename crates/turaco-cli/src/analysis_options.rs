@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-use turaco::analysis::{AnalysisOptions, Workload};
-use turaco::{Program, program};
+use turaco_analysis::{AnalysisOptions, Workload};
+use turaco_core::{Program, program};
 
 use crate::console::Console;
 use crate::options::{assignment, finite};

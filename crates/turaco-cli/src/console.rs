@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use turaco::{Error, Monitor, file};
+use turaco_core::{Error, Monitor, file};
 
 /// Where standard error is no terminal, a long stage writes a line this often.
 const LOG_SECONDS: u64 = 30;

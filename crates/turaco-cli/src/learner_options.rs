@@ -3,8 +3,8 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
-use turaco::analysis::Strategy;
-use turaco::fit::{Learner, Loss, Training};
+use turaco_analysis::Strategy;
+use turaco_learn::fit::{Learner, Loss, Training};
 
 use crate::options::finite;
 

@@ -35,13 +35,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let Err(error) = cli.run(&console) else { return 0 };
     match error.downcast_ref() {
         // The reader has all that it wants, as `head` does.
-        Some(turaco::Error::File { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
-        Some(turaco::Error::Interrupted) => {
+        Some(turaco_core::Error::File { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
+        Some(turaco_core::Error::Interrupted) => {
             console.tell("interrupted");
             INTERRUPTED
         }
-        _ => {
-            console.tell(&format!("error: {error}"));
+        ours => {
+            let message = ours.map_or_else(|| error.to_string(), |error| error.message(turaco_core::Spelling::Flag));
+            console.tell(&format!("error: {message}"));
             FAILED
         }
     }

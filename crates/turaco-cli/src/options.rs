@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use turaco::{Program, front};
+use turaco_core::Program;
+use turaco_read::front;
 
 use crate::console::Console;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
-pub use turaco::report::text::{count, number, path, percent};
+pub use turaco_workflow::report::text::{count, number, path, percent};
 
 /// Aligned columns under a header. Those named in `left` hold words, and the rest numbers.
 pub fn table(header: &[&str], left: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -19,5 +19,5 @@ pub fn table(header: &[&str], left: &[&str], rows: impl IntoIterator<Item = Vec<
 
 /// A file's name in a message.
 pub fn file(path: &Path) -> String {
-    if turaco::file::is_standard(path) { "standard output".into() } else { path.display().to_string() }
+    if turaco_core::file::is_standard(path) { "standard output".into() } else { path.display().to_string() }
 }

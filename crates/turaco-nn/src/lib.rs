@@ -3,10 +3,8 @@
 pub mod compact;
 pub mod kernel;
 pub mod linalg;
-pub mod math;
 mod mlp;
 mod product;
-pub mod simd;
 mod training;
 pub mod wide;
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
-use turaco::analysis::analyze;
-use turaco::compare::{CompareOptions, Experiment, Journal};
-use turaco::{Error, Monitor, Program, Result, report};
+use turaco_analysis::analyze;
+use turaco_core::{Error, Monitor, Program, Result};
+use turaco_workflow::compare::{CompareOptions, Experiment, Journal};
+use turaco_workflow::report;
 
 use crate::convert::{OrRaise, from_json, to_json};
 use crate::job::{self, Job};

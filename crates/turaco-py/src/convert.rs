@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use turaco::{Error, Rows};
+use turaco_core::{Error, ErrorKind, Rows};
 
 pub fn to_rows(array: &PyReadonlyArray2<'_, f64>) -> Rows {
     let mut rows = Rows::filled(array.shape()[0], array.shape()[1], 0.0);
@@ -25,9 +25,9 @@ pub fn shaped<'py, T: Element>(py: Python<'py>, shape: &[usize], values: Vec<T>)
 }
 
 /// Reads back what [`to_json`] wrote, which may have been another version's, on another machine.
-pub fn from_json<T: DeserializeOwned>(text: &str) -> turaco::Result<T> {
+pub fn from_json<T: DeserializeOwned>(text: &str) -> turaco_core::Result<T> {
     serde_json::from_str(text)
-        .map_err(|error| Error::Options(format!("this came from another version of Turaco: {error}")))
+        .map_err(|error| Error::options(format!("this came from another version of Turaco: {error}")))
 }
 
 pub fn to_json(value: &impl Serialize) -> String {
@@ -38,30 +38,31 @@ pub trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
 }
 
-impl<T> OrRaise<T> for turaco::Result<T> {
+impl<T> OrRaise<T> for turaco_core::Result<T> {
     fn or_raise(self) -> PyResult<T> {
         self.map_err(exception)
     }
 }
 
 pub fn exception(error: Error) -> PyErr {
-    let class = match &error {
-        Error::Source(_) => "SourceError",
-        Error::Domain(_) => "DomainError",
-        Error::Options(_) => "OptionsError",
-        Error::Data(_) => "DataError",
-        Error::Simulator(_) => "SimulatorError",
-        Error::Training(_) => "TrainingError",
-        Error::Model(_) => "ModelError",
-        Error::Export(_) => "ExportError",
-        Error::Interrupted => return PyKeyboardInterrupt::new_err(()),
-        // Given its number, `OSError` becomes the right subclass.
-        Error::File { path, cause } => {
-            return match cause.raw_os_error() {
-                Some(number) => PyOSError::new_err((number, cause.kind().to_string(), path.clone().into_os_string())),
-                None => std::io::Error::new(cause.kind(), error.to_string()).into(),
-            };
-        }
+    // Given its number, `OSError` becomes the right subclass.
+    if let Error::File { path, cause } = &error {
+        return match cause.raw_os_error() {
+            Some(number) => PyOSError::new_err((number, cause.kind().to_string(), path.clone().into_os_string())),
+            None => std::io::Error::new(cause.kind(), error.to_string()).into(),
+        };
+    }
+    let class = match error.kind() {
+        ErrorKind::Source => "SourceError",
+        ErrorKind::Domain => "DomainError",
+        ErrorKind::Options => "OptionsError",
+        ErrorKind::Data => "DataError",
+        ErrorKind::Simulator => "SimulatorError",
+        ErrorKind::Training => "TrainingError",
+        ErrorKind::Model => "ModelError",
+        ErrorKind::Export => "ExportError",
+        ErrorKind::Interrupted => return PyKeyboardInterrupt::new_err(()),
+        ErrorKind::File => return PyOSError::new_err(error.to_string()),
     };
     Python::attach(|py| {
         let raised = py.import("turaco.errors").and_then(|errors| errors.call_method1(class, (error.to_string(),)));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-use turaco::{Error, Monitor};
+use turaco_core::{Error, Monitor};
 
 use crate::convert::exception;
 use crate::threads;
@@ -28,7 +28,7 @@ pub struct Job<'a> {
     errands: Sender<Errand>,
 }
 
-pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job<'_>) -> turaco::Result<T> + Send) -> PyResult<T> {
+pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job<'_>) -> turaco_core::Result<T> + Send) -> PyResult<T> {
     let (pool, state, mut outcome) = (threads::fresh()?, State::default(), Err(Error::Interrupted));
     py.detach(|| {
         let (errands, inbox) = mpsc::channel::<Errand>();

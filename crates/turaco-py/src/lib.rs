@@ -35,6 +35,6 @@ mod module {
 
     #[pyfunction]
     fn match_columns(wanted: Vec<String>, header: Vec<String>) -> PyResult<Vec<Option<usize>>> {
-        turaco::table::match_columns(&wanted, wanted.len(), &header).map_err(turaco::Error::Data).or_raise()
+        turaco_read::table::match_columns(&wanted, wanted.len(), &header).map_err(turaco_core::Error::Data).or_raise()
     }
 }

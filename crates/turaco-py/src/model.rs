@@ -6,9 +6,9 @@ use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyUntypedArrayMet
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use serde_json::json;
-use turaco::export::{self, Constant, ExportOptions, Flagged, Values};
-use turaco::file;
-use turaco::model::{Predictor, Request, Truth, assess};
+use turaco_core::file;
+use turaco_export::{Constant, ExportOptions, Flagged, Values};
+use turaco_model::{Predictor, Request, Truth, assess};
 
 use crate::convert::{OrRaise, shaped, to_json};
 use crate::options::{Data, Keywords};
@@ -26,7 +26,7 @@ const SLICE_WORK: u64 = 1 << 33;
 
 #[pyclass(frozen, module = "turaco._turaco")]
 pub struct Model {
-    model: turaco::Model,
+    model: turaco_model::Model,
     predictor: Predictor,
 }
 
@@ -36,11 +36,11 @@ type Array<'py> = Bound<'py, PyArrayDyn<f64>>;
 type Answers = (Vec<f64>, Vec<u8>);
 
 impl Model {
-    pub fn new(model: turaco::Model) -> turaco::Result<Self> {
+    pub fn new(model: turaco_model::Model) -> turaco_core::Result<Self> {
         Ok(Self { predictor: Predictor::new(&model)?, model })
     }
 
-    fn answer(&self, inputs: &[f64], request: Request) -> turaco::Result<Answers> {
+    fn answer(&self, inputs: &[f64], request: Request) -> turaco_core::Result<Answers> {
         let prediction = self.predictor.predict_values(inputs, request)?;
         let flags = prediction.flags.into_iter().map(|flag| flag.map_or(0, |flag| flag as u8)).collect();
         Ok((prediction.gradients.unwrap_or(prediction.outputs).into_values(), flags))
@@ -87,12 +87,12 @@ impl Model {
 impl Model {
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        job::run(py, |_| Self::new(turaco::Model::load(&path)?))
+        job::run(py, |_| Self::new(turaco_model::Model::load(&path)?))
     }
 
     #[staticmethod]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        job::run(py, |_| Self::new(turaco::Model::from_bytes(bytes)?))
+        job::run(py, |_| Self::new(turaco_model::Model::from_bytes(bytes)?))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -105,7 +105,7 @@ impl Model {
     }
 
     fn describe(&self) -> String {
-        let turaco::Model { program, regions, truth, .. } = &self.model;
+        let turaco_model::Model { program, regions, truth, .. } = &self.model;
         let paths = regions.iter().map(|region| {
             let (path, frequency) = (region.reach.to_string(), region.frequency);
             json!({ "path": path, "frequency": frequency, "samples": region.labels, "estimated_error": region.estimated_error })
@@ -155,7 +155,7 @@ impl Model {
         };
         job::run(py, |job| {
             file::check_writable(&path)?;
-            let export = export::export(&self.model, &options, job)?;
+            let export = turaco_export::export(&self.model, &options, job)?;
             file::write_bytes(&path, &export.bytes)?;
             Ok(to_json(&export.summary))
         })
@@ -163,7 +163,7 @@ impl Model {
 
     /// Named arrays, and operations as (operator, inputs, output, attributes).
     fn tensor_graph<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let graph = py.detach(|| export::tensor_graph(&self.model, Flagged::Guess)).or_raise()?;
+        let graph = py.detach(|| turaco_export::tensor_graph(&self.model, Flagged::Guess)).or_raise()?;
         let constants = graph.constants.into_iter().map(|Constant { name, shape, values }| match values {
             Values::Numbers(numbers) => (name, shaped(py, &shape, numbers).into_any()),
             Values::Integers(integers) => (name, shaped(py, &shape, integers).into_any()),

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use turaco::analysis::{AnalysisOptions, Workload};
-use turaco::fit::{FitOptions, Training};
-use turaco::program::Path;
-use turaco::simulator::{JournalFile, SimulatorOptions};
-use turaco::table::{self, Labelled};
-use turaco::{Error, Monitor, Program, Result, Rows};
+use turaco_analysis::{AnalysisOptions, Workload};
+use turaco_core::program::Path;
+use turaco_core::{Error, Monitor, Program, Result, Rows};
+use turaco_learn::fit::{FitOptions, Training};
+use turaco_learn::simulator::{JournalFile, SimulatorOptions};
+use turaco_read::table::{self, Labelled};
 
 use crate::convert::{OrRaise, exception, to_rows};
 
@@ -77,7 +77,7 @@ impl<'py> Keywords<'_, 'py> {
         let Some(value) = self.0.get_item(name)?.filter(|value| !value.is_none()) else { return Ok(None) };
         value.extract::<T>().map(Some).map_err(|error| {
             let cause: PyErr = error.into();
-            exception(Error::Options(format!("{name} cannot be {value:?}: {}", cause.value(value.py()))))
+            exception(Error::options(format!("{name} cannot be {value:?}: {}", cause.value(value.py()))))
         })
     }
 
@@ -93,7 +93,7 @@ impl<'py> Keywords<'_, 'py> {
     pub fn setting(&self) -> PyResult<Setting> {
         let weighted = |(path, weight): (String, f64)| match Path::parse(&path) {
             Some(path) => Ok((path, weight)),
-            None => Err(Error::Options(format!("`{path}` is not a path, which is made of l and r"))),
+            None => Err(Error::options(format!("`{path}` is not a path, which is made of l and r"))),
         };
         let frequencies = self.or_default::<Vec<_>>("frequencies")?.into_iter().map(weighted);
         let options = AnalysisOptions {
@@ -114,7 +114,7 @@ impl<'py> Keywords<'_, 'py> {
             steps: self.get("steps")?,
             batch: self.get("batch")?,
             learning_rate: self.get("lr")?,
-            loss: loss.map_err(|error| Error::Options(format!("loss: {error}"))).or_raise()?,
+            loss: loss.map_err(|error| Error::options(format!("loss: {error}"))).or_raise()?,
         };
         Ok(FitOptions {
             budget: self.get("budget")?,

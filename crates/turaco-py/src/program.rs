@@ -6,12 +6,13 @@ use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde::{Deserialize, Serialize};
-use turaco::analysis::analyze;
-use turaco::front::{self, Language};
-use turaco::program::{Input, Presets};
-use turaco::simulator::{Backend, Command};
-use turaco::workflow::{self, Truths};
-use turaco::{Source, file, report};
+use turaco_analysis::analyze;
+use turaco_core::program::{Input, Presets};
+use turaco_core::{Source, file};
+use turaco_learn::simulator::{Backend, Command};
+use turaco_read::front::{self, Language};
+use turaco_workflow::Truths;
+use turaco_workflow::report;
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
 use crate::model::Model;
@@ -21,7 +22,7 @@ use crate::{compare, job, threads};
 
 #[pyclass(frozen, module = "turaco._turaco")]
 pub struct Program {
-    program: turaco::Program,
+    program: turaco_core::Program,
     reading: Reading,
     ranges_are_set: bool,
 }
@@ -87,11 +88,11 @@ impl Program {
         let State { source, reading, inputs, presets, ranges_are_set } = from_json(state).or_raise()?;
         let Self { program, reading, .. } =
             Self::read(py, source.name, source.text, reading.function, reading.varying)?;
-        Ok(Self { program: turaco::Program { inputs, presets, ..program }, reading, ranges_are_set })
+        Ok(Self { program: turaco_core::Program { inputs, presets, ..program }, reading, ranges_are_set })
     }
 
     fn state(&self) -> String {
-        let turaco::Program { source, inputs, presets, .. } = self.program.clone();
+        let turaco_core::Program { source, inputs, presets, .. } = self.program.clone();
         to_json(&State { source, reading: self.reading.clone(), inputs, presets, ranges_are_set: self.ranges_are_set })
     }
 
@@ -138,7 +139,7 @@ impl Program {
         let (py, setting, options) = (options.py(), Keywords(options).setting()?, Keywords(options).fit()?);
         let rows = job::run(py, |job| {
             let known = known.map(|known| known.known(&self.program)).transpose()?;
-            workflow::sample(&self.program, known.as_ref(), &setting.read(&self.program, job)?, &options, job)
+            turaco_workflow::sample(&self.program, known.as_ref(), &setting.read(&self.program, job)?, &options, job)
         })?;
         Ok(to_array(py, rows))
     }
@@ -163,7 +164,7 @@ impl Program {
                 (None, Some(backend)) => Truths::Simulator(backend.as_ref(), &running),
                 (None, None) => Truths::Program,
             };
-            let fitted = workflow::fit(program, truths, setting.read(program, job)?, &options, job)?;
+            let fitted = turaco_workflow::fit(program, truths, setting.read(program, job)?, &options, job)?;
             if let Some(path) = &report {
                 file::write_bytes(path, report::fit_page(program, &fitted.analysis, &fitted.fit)?.as_bytes())?;
             }
@@ -183,7 +184,7 @@ impl Program {
 
 pub fn paths_of(
     py: Python<'_>,
-    program: &turaco::Program,
+    program: &turaco_core::Program,
     x: &PyReadonlyArray2<'_, f64>,
 ) -> PyResult<Vec<Option<String>>> {
     let (rows, pool) = (to_rows(x), threads::shared(py)?);

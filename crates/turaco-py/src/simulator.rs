@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use turaco::simulator::{Backend, Batch, Identity};
-use turaco::{Error, Result, Rows};
+use turaco_core::{Error, Result, Rows};
+use turaco_learn::simulator::{Backend, Batch, Identity};
 
 use crate::convert::{to_array, to_rows};
 use crate::job::Job;

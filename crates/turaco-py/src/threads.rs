@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use turaco::{Error, limits};
+use turaco_core::{Error, limits};
 
 use crate::convert::exception;
 
@@ -25,7 +25,7 @@ static SHARED: Mutex<Option<(Owner, Arc<ThreadPool>)>> = Mutex::new(None);
 #[pyfunction]
 pub fn set_threads(count: Option<usize>) -> PyResult<()> {
     if count.is_some_and(|count| !(1..=limits::THREADS).contains(&count)) {
-        return Err(exception(Error::Options(format!("threads must be from 1 to {}", limits::THREADS))));
+        return Err(exception(Error::options(format!("threads must be from 1 to {}", limits::THREADS))));
     }
     THREADS.store(count.unwrap_or(0), Ordering::Relaxed);
     Ok(())

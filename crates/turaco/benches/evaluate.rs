@@ -5,7 +5,8 @@ use std::path::Path;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
-use turaco::{Rows, Silent, front};
+use turaco_core::{Rows, Silent};
+use turaco_read::front;
 
 #[path = "shared/timing.rs"]
 mod timing;

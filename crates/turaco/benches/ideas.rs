@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use serde_json::json;
-use turaco::analysis::{AnalysisOptions, Strategy, analyze};
-use turaco::fit::{FitOptions, Idea, Labels, Learner, fit};
-use turaco::{Result, Silent, front};
+use turaco_analysis::{AnalysisOptions, Strategy, analyze};
+use turaco_core::{Result, Silent};
+use turaco_learn::fit::{FitOptions, Idea, Labels, Learner, fit};
+use turaco_read::front;
 
 const BUDGETS: [usize; 2] = [60, 300];
 const SEEDS: u64 = 3;

@@ -3,8 +3,9 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use turaco::model::{Predictor, Request};
-use turaco::{Model, Rows};
+use turaco_core::Rows;
+use turaco_model::Model;
+use turaco_model::{Predictor, Request};
 
 #[path = "shared/timing.rs"]
 mod timing;

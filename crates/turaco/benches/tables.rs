@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use turaco::table;
+use turaco_read::table;
 
 #[path = "shared/timing.rs"]
 mod timing;
 use timing::least_seconds;
 
-fn main() -> turaco::Result<()> {
+fn main() -> turaco_core::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let [source, target, names @ ..] = &arguments[..] else {
         eprintln!("run this through benches/tables.py");

@@ -15,39 +15,9 @@
 //! assert!((prediction.outputs.row(0)[0] - 1f64.sin()).abs() < 1e-5);
 //! # Ok::<(), turaco::Error>(())
 //! ```
-//!
-//! Data flows one way, and each module uses only those before it:
-//! [`graph`] → [`eval`] → [`program`] → [`front`] → [`table`] → [`analysis`] → [`model`] → [`learn`] → [`fit`] →
-//! [`simulator`] → [`export`] → [`compare`] → [`report`] → [`workflow`].
 
-pub mod analysis;
-pub mod compare;
-mod error;
-pub mod eval;
-pub mod export;
-pub mod file;
-pub mod fit;
-pub mod front;
-#[cfg(feature = "gpu")]
-pub mod gpu;
-pub mod graph;
-pub mod learn;
-pub mod limits;
-pub mod model;
-mod monitor;
-mod names;
-pub mod program;
-mod random;
-pub mod report;
-mod rows;
-pub mod simulator;
-mod source;
-pub mod table;
-pub mod workflow;
-
-pub use error::{Error, Result};
-pub use model::Model;
-pub use monitor::{Monitor, Silent};
-pub use program::Program;
-pub use rows::Rows;
-pub use source::{Source, Span};
+pub use turaco_core::{Error, Monitor, Program, Result, Rows, Silent};
+pub use turaco_learn::fit;
+pub use turaco_model::Model;
+pub use turaco_read::front;
+pub use {turaco_analysis as analysis, turaco_export as export, turaco_model as model};

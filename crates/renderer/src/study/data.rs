@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use turaco::analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
-use turaco::compare::{CompareOptions, Experiment};
-use turaco::fit::{FitOptions, Learner};
-use turaco::{Program, Silent};
+use turaco_analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
+use turaco_core::{Program, Silent};
+use turaco_learn::fit::{FitOptions, Learner};
+use turaco_workflow::compare::{CompareOptions, Experiment};
 
 use crate::recording::{DATA_SETS, DataSet, Recording, Split};
 use crate::scene::Scene;

@@ -1,10 +1,11 @@
 //! Table 2 and Figure 17: the error of each strategy on each data set, and the default learner's beside them.
 
 use anyhow::Result;
-use turaco::analysis::Strategy;
-use turaco::compare::{Comparison, Curve, Estimate, Outcome};
-use turaco::report::text::{count, number};
-use turaco::{file, report};
+use turaco_analysis::Strategy;
+use turaco_core::file;
+use turaco_workflow::compare::{Comparison, Curve, Estimate, Outcome};
+use turaco_workflow::report;
+use turaco_workflow::report::text::{count, number};
 
 use super::data::{Data, Method};
 use super::markdown::{change, estimate, row, table};

@@ -1,11 +1,11 @@
 //! Section 2: three paths of two inputs, and the paper's Figure 2.
 
 use anyhow::Result;
-use turaco::Silent;
-use turaco::analysis::{AnalysisOptions, Strategy, analyze};
-use turaco::compare::{CompareOptions, Estimate, Experiment};
-use turaco::fit::Learner;
-use turaco::program::Path;
+use turaco_analysis::{AnalysisOptions, Strategy, analyze};
+use turaco_core::Silent;
+use turaco_core::program::Path;
+use turaco_learn::fit::Learner;
+use turaco_workflow::compare::{CompareOptions, Estimate, Experiment};
 
 use super::markdown::{change, row, table};
 use super::{CONTRASTS, Study};

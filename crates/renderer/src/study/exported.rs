@@ -1,8 +1,9 @@
 //! A frame through the exported shader on wgpu, checked against the CPU's picture.
 
 use anyhow::{Result, ensure};
-use turaco::export::{Export, ExportOptions, Flagged, Target, export};
-use turaco::{Model, Monitor, Rows, file};
+use turaco_core::{Monitor, Rows, file};
+use turaco_export::{Export, ExportOptions, Flagged, Target, export};
+use turaco_model::Model;
 
 use super::Study;
 use super::renders::{GAIN, blacken_gaps};
@@ -55,7 +56,7 @@ enum Run {
 
 #[cfg(feature = "gpu")]
 fn run(export: &Export, inputs: &Rows) -> Result<Run> {
-    use turaco::gpu::{Device, Shader};
+    use turaco_export::gpu::{Device, Shader};
 
     Ok(match Device::open() {
         Ok(device) => {

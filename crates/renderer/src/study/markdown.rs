@@ -1,6 +1,6 @@
 //! Tables for `study.md`.
 
-use turaco::compare::Estimate;
+use turaco_workflow::compare::Estimate;
 
 pub fn table<Header: AsRef<str>>(header: &[Header], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let header: Vec<&str> = header.iter().map(AsRef::as_ref).collect();

@@ -15,10 +15,11 @@ use anyhow::{Context, Result};
 use data::Data;
 #[cfg(test)]
 pub use paths::PATHS;
-use turaco::analysis::Strategy::{self, Flat, Frequency, Optimal, Uniform};
-use turaco::compare::{Comparison, Experiment};
-use turaco::front::{self, Language};
-use turaco::{Monitor, Program, Source, file, report};
+use turaco_analysis::Strategy::{self, Flat, Frequency, Optimal, Uniform};
+use turaco_core::{Monitor, Program, Source, file};
+use turaco_read::front::{self, Language};
+use turaco_workflow::compare::{Comparison, Experiment};
+use turaco_workflow::report;
 
 use crate::progress::Progress;
 use crate::scene::Scene;

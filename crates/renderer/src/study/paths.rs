@@ -1,8 +1,8 @@
 //! Tables 1 and 3: each path's complexity, and its frequency and share in each data set.
 
 use anyhow::Result;
-use turaco::analysis::{Analysis, AnalysisOptions, Strategy};
-use turaco::report::text;
+use turaco_analysis::{Analysis, AnalysisOptions, Strategy};
+use turaco_workflow::report::text;
 
 use super::data::{Data, Method};
 use super::markdown::{row, table};

@@ -1,7 +1,8 @@
 //! Figures 14 and 15: the four scenes and the path masks. Also the recorded pixels, as a table for `turaco`.
 
 use anyhow::Result;
-use turaco::{Monitor, table};
+use turaco_core::Monitor;
+use turaco_read::table;
 
 use super::data::Data;
 use super::paths::PATHS;

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use turaco::compare::Job;
-use turaco::model::{Predictor, Request, Truth};
-use turaco::report::text::count;
-use turaco::{Model, Rows};
+use turaco_core::Rows;
+use turaco_model::Model;
+use turaco_model::{Predictor, Request, Truth};
+use turaco_workflow::compare::Job;
+use turaco_workflow::report::text::count;
 
 use super::data::{Data, Method};
 use super::markdown::{row, table};

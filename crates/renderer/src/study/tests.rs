@@ -1,8 +1,8 @@
 use clap::Parser;
-use turaco::Silent;
-use turaco::analysis::Strategy;
-use turaco::compare::Job;
-use turaco::front::{self, Language};
+use turaco_analysis::Strategy;
+use turaco_core::Silent;
+use turaco_read::front::{self, Language};
+use turaco_workflow::compare::Job;
 
 use super::data::{Data, Method};
 use super::{Source, renders};

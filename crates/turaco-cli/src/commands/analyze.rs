@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use turaco::analysis::shape::{self, OutputShape};
-use turaco::analysis::{self, Absence, Analysis, ListedPath, Listing, Measure, Strategy};
-use turaco::program::Path;
-use turaco::{Program, front};
+use turaco_analysis::shape::{self, OutputShape};
+use turaco_analysis::{Absence, Analysis, ListedPath, Listing, Measure, Strategy};
+use turaco_core::Program;
+use turaco_core::program::Path;
+use turaco_read::front;
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
@@ -80,7 +81,7 @@ impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let program = self.program.load(console)?;
         let chosen = self.path.as_deref().map(|name| Chosen::new(&program, name)).transpose()?;
-        let analysis = analysis::analyze(&program, &self.analysis.options(&program, console)?, console)?;
+        let analysis = turaco_analysis::analyze(&program, &self.analysis.options(&program, console)?, console)?;
         let listing = analysis.listing(&program, self.strategy, self.budget)?;
         console.result(&Output { listing: &listing, chosen: &chosen }, || match &chosen {
             Some(chosen) => about_path(&program, &analysis, chosen) + &chosen.source,

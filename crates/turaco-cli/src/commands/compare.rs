@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use turaco::analysis::{Strategy, analyze};
-use turaco::compare::{CompareOptions, Comparison, Estimate, Experiment, Journal};
-use turaco::{file, report};
+use turaco_analysis::{Strategy, analyze};
+use turaco_core::file;
+use turaco_workflow::compare::{CompareOptions, Comparison, Estimate, Experiment, Journal};
+use turaco_workflow::report;
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use turaco::{file, front};
+use turaco_core::file;
+use turaco_read::front;
 
 use crate::console::Console;
 use crate::options::ProgramArgs;

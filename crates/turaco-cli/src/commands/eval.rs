@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use turaco::model::{Assessment, Errors, assess};
-use turaco::table::Labelled;
-use turaco::{Model, Monitor, Program};
+use turaco_core::{Monitor, Program};
+use turaco_model::Model;
+use turaco_model::{Assessment, Errors, assess};
+use turaco_read::table::Labelled;
 
 use crate::console::Console;
 use crate::options::positive_count;

@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use turaco::export::{ExportOptions, ExportSummary, Flagged, Precision, Target, export};
-use turaco::{Error, Model, file};
+use turaco_core::{Error, file};
+use turaco_export::{ExportOptions, ExportSummary, Flagged, Precision, Target, export};
+use turaco_model::Model;
 
 use crate::console::Console;
 use crate::text;

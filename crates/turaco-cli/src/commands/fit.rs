@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use turaco::analysis::Strategy;
-use turaco::fit::{FitOptions, PathSummary};
-use turaco::simulator::{Command, JournalFile, SimulatorOptions};
-use turaco::table::Labelled;
-use turaco::workflow::{self, Fitted, Truths};
-use turaco::{Model, Monitor, file, report};
+use turaco_analysis::Strategy;
+use turaco_core::{Monitor, file};
+use turaco_learn::fit::{FitOptions, PathSummary};
+use turaco_learn::simulator::{Command, JournalFile, SimulatorOptions};
+use turaco_model::Model;
+use turaco_read::table::Labelled;
+use turaco_workflow::report;
+use turaco_workflow::{Fitted, Truths};
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
@@ -112,8 +114,13 @@ impl Args {
             (None, Some(command)) => Truths::Simulator(command, &running),
             (None, None) => Truths::Program,
         };
-        let fitted =
-            workflow::fit(&program, truths, self.analysis.options(&program, console)?, &self.options(), console)?;
+        let fitted = turaco_workflow::fit(
+            &program,
+            truths,
+            self.analysis.options(&program, console)?,
+            &self.options(),
+            console,
+        )?;
         console.check()?;
         fitted.fit.model.save(&self.output)?;
         if let Some(path) = &self.report {

@@ -13,7 +13,7 @@ mod sample;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
-use turaco::limits;
+use turaco_core::limits;
 
 use crate::console::Console;
 use crate::options::positive_count;

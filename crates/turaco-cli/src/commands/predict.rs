@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use turaco::model::{Flag, Prediction, Predictor, Request, Truth};
-use turaco::table::{self, Cells, Column};
-use turaco::{Model, Monitor, Program, Rows};
+use turaco_core::{Monitor, Program, Rows};
+use turaco_model::Model;
+use turaco_model::{Flag, Prediction, Predictor, Request, Truth};
+use turaco_read::table::{self, Cells, Column};
 
 use crate::console::Console;
 use crate::text;
@@ -52,7 +53,7 @@ enum Device {
     Gpu,
 }
 
-type Predict = Box<dyn Fn(&Rows, Request) -> turaco::Result<Prediction> + Send + Sync>;
+type Predict = Box<dyn Fn(&Rows, Request) -> turaco_core::Result<Prediction> + Send + Sync>;
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
@@ -111,8 +112,8 @@ fn on_cpu(model: &Model) -> Result<Predict> {
 
 #[cfg(feature = "gpu")]
 fn on_gpu(model: &Model, console: &Console) -> Result<Predict> {
-    let device = turaco::gpu::Device::open()?;
-    let predictor = turaco::gpu::GpuPredictor::new(&device, model, console)?;
+    let device = turaco_export::gpu::Device::open()?;
+    let predictor = turaco_export::gpu::GpuPredictor::new(&device, model, console)?;
     console.note(&format!("running on {}; {}", device.name(), super::export::describe_deviation(predictor.summary())));
     Ok(Box::new(move |rows, request| predictor.predict(rows, request)))
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use turaco::table::{self, Cells, Column};
-use turaco::{Program, Rows};
+use turaco_core::{Program, Rows};
+use turaco_read::table::{self, Cells, Column};
 
 use crate::console::Console;
 use crate::options::{ProgramArgs, assignment, finite};

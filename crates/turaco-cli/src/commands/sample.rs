@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use turaco::analysis::Strategy;
-use turaco::fit::FitOptions;
-use turaco::{table, workflow};
+use turaco_analysis::Strategy;
+use turaco_learn::fit::FitOptions;
+use turaco_read::table;
 
 use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
@@ -63,8 +63,13 @@ impl Args {
             seed: self.analysis.seed,
             ..FitOptions::default()
         };
-        let rows =
-            workflow::sample(&program, known.as_ref(), &self.analysis.options(&program, console)?, &options, console)?;
+        let rows = turaco_workflow::sample(
+            &program,
+            known.as_ref(),
+            &self.analysis.options(&program, console)?,
+            &options,
+            console,
+        )?;
         if self.no_labels {
             table::write_rows_to(&self.output, &program.input_names(), &[&rows])?;
         } else {

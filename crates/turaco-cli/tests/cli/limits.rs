@@ -1,6 +1,6 @@
 //! Past each limit the refusal names it, and fits in 2 GB. Full disks and closed pipes are no panic.
 
-use turaco::limits;
+use turaco_core::limits;
 
 use crate::sandbox::Sandbox;
 

@@ -6,7 +6,7 @@ use super::ACTIVATION;
 use super::net::Net;
 use crate::Data;
 use crate::linalg::add_product;
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 /// Rows in a full block: enough for fast products, few enough for the Jacobian to stay in the cache.
 const BLOCK: usize = 128;

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use crate::linalg::dot;
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 /// The expected error is the weighted sum of the points' deviations.
 pub struct Doubt {

@@ -7,7 +7,7 @@ use super::placed::{Part, Points, Projected};
 use super::predict::{LANES, Lanes, Response, lanes, total};
 use super::{Covariance, Kernel, Term};
 use crate::linalg::{Cholesky, dot};
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 /// Added to the diagonal, as a part of it. With less, rounding makes the likelihood too rough to follow.
 pub(super) const JITTER: f64 = 1e-13;

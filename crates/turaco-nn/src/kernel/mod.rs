@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use sparse::Sparse;
 pub use warp::Warp;
 
-use crate::math;
+use turaco_core::math;
 
 /// How a unit's response falls with the squared distance `s` from its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::predict::{LANES, lanes};
 use super::{Covariance, Kernel, Power, Term};
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 /// Rows of `width` columns.
 #[derive(Clone, Copy)]

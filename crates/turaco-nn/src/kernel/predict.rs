@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::{Kernel, Profile, Term};
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 pub(super) const LANES: usize = 16;
 pub(super) type Lanes = [f64; LANES];

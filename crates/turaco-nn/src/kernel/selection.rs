@@ -5,7 +5,7 @@ use faer::Mat;
 use super::predict::LANES;
 use super::{Kernel, Points, Term};
 use crate::linalg::{Cholesky, add_gram, add_product, column, dot};
-use crate::simd::dispatch;
+use turaco_core::simd::dispatch;
 
 /// Rows whose responses are held in memory at a time.
 const BATCH: usize = 512;

@@ -222,7 +222,7 @@ mod tests {
             let mlp = Mlp { activation, layers: layers.collect() };
             let (width, count) = (mlp.inputs(), mlp.outputs());
             for (rows, arch) in
-                [0, 1, 7, 70].into_iter().flat_map(|n| crate::simd::available().into_iter().map(move |a| (n, a)))
+                [0, 1, 7, 70].into_iter().flat_map(|n| turaco_core::simd::available().into_iter().map(move |a| (n, a)))
             {
                 let (inputs, mut outputs) = (&numbers(rows * width), vec![0.0; rows * count]);
                 let (mut again, mut gradients) = (outputs.clone(), vec![0.0; rows * count * width]);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::simd::available;
+use turaco_core::simd::available;
 
 /// Inputs, hidden units, outputs and rows, chosen to leave a remainder in every kind of tile.
 const SHAPES: [[usize; 4]; 5] = [[2, 70, 1, 29], [0, 3, 1, 2], [1, 1, 2, 1], [10, 65, 7, 101], [4, 9, 70, 5]];

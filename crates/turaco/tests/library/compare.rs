@@ -2,10 +2,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use turaco::analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
-use turaco::compare::{CompareOptions, Comparison, Experiment, Journal, Outcome};
-use turaco::fit::{Learner, Training};
-use turaco::{Error, Monitor, Program, Rows, Silent, front, program};
+use turaco_analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
+use turaco_core::{Error, Monitor, Program, Rows, Silent, program};
+use turaco_learn::fit::{Learner, Training};
+use turaco_read::front;
+use turaco_workflow::compare::{CompareOptions, Comparison, Experiment, Journal, Outcome};
 
 const LUMINANCE: &str = include_str!("../../../../examples/luminance.t");
 

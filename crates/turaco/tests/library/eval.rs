@@ -2,9 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use turaco::eval::{BLOCK, Dual, Scalar, Tape};
-use turaco::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
-use turaco::{Program, Rows, front};
+use turaco_core::eval::{BLOCK, Dual, Scalar, Tape};
+use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
+use turaco_core::{Program, Rows};
+use turaco_read::front;
 
 const SPECIAL: [f64; 13] =
     [0.0, 5e-324, 1e-20, 0.5, 1.0, 2.0, 3.0, 710.0, 1e9, 1e22, f64::MAX, f64::INFINITY, f64::NAN];

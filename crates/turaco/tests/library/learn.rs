@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use turaco::graph::{Graph, Node, NodeId};
-use turaco::learn::mlp::{self, Aim};
-use turaco::learn::{Examples, Loss, PROGRESS, Trained, Training, paper};
-use turaco::model::{Link, Network};
-use turaco::{Error, Monitor, Result, Rows, Silent};
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::{Error, Monitor, Result, Rows, Silent};
+use turaco_learn::learn::mlp::{self, Aim};
+use turaco_learn::learn::{Examples, Loss, PROGRESS, Trained, Training, paper};
+use turaco_model::{Link, Network};
 
 #[derive(Clone, Copy, Debug)]
 enum Learner {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use turaco::gpu::{Device, WORKGROUP};
+use turaco_export::gpu::{Device, WORKGROUP};
 
 pub static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::open().unwrap());
 

@@ -1,7 +1,9 @@
-use turaco::analysis::analyze;
-use turaco::compare::{CompareOptions, Curve, Experiment};
-use turaco::fit::{FitOptions, Labels, fit};
-use turaco::{Program, Rows, Silent, front, report};
+use turaco_analysis::analyze;
+use turaco_core::{Program, Rows, Silent};
+use turaco_learn::fit::{FitOptions, Labels, fit};
+use turaco_read::front;
+use turaco_workflow::compare::{CompareOptions, Curve, Experiment};
+use turaco_workflow::report;
 
 use crate::compare::quick;
 

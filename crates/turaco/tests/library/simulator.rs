@@ -5,9 +5,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use turaco::fit::Simulator;
-use turaco::simulator::{Command, JournalFile, Labeller, SimulatorOptions, Tally};
-use turaco::{Program, Rows, Silent, front};
+use turaco_core::LabelSource;
+use turaco_core::{Program, Rows, Silent};
+use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions, Tally};
+use turaco_read::front;
 
 use crate::table::Notes;
 

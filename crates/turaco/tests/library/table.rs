@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use proptest::prelude::*;
-use turaco::table::{self, Cells, Column, Labelled};
-use turaco::{Monitor, Rows, front};
+use turaco_core::{Monitor, Rows};
+use turaco_read::front;
+use turaco_read::table::{self, Cells, Column, Labelled};
 
 const CLEAN: [f64; 6] = [1000.5, 0.001, 3000.0, -0.02, 1234567.25, 1e-7];
 

@@ -1,6 +1,6 @@
 //! Complexities against values worked out independently.
 
-use turaco::analysis::{AnalysisOptions, Strategy};
+use turaco_analysis::{AnalysisOptions, Strategy};
 
 use super::{analyze, analyze_with, assert_close, assert_refused, at_beta, example, parse, shares};
 

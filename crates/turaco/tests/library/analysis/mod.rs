@@ -6,9 +6,9 @@ mod plans;
 mod search;
 mod workload;
 
-use turaco::analysis::{self, Analysis, AnalysisOptions, Design, Plan};
-use turaco::program::Path;
-use turaco::{Program, Rows, Silent};
+use turaco_analysis::{Analysis, AnalysisOptions, Design, Plan};
+use turaco_core::program::Path;
+use turaco_core::{Program, Rows, Silent};
 
 use crate::front::{assert_close, example, parse};
 
@@ -18,7 +18,7 @@ fn path(name: &str) -> Path {
 
 #[track_caller]
 fn analyze_with(program: &Program, options: &AnalysisOptions) -> Analysis {
-    analysis::analyze(program, options, &Silent).unwrap_or_else(|error| panic!("{error}"))
+    turaco_analysis::analyze(program, options, &Silent).unwrap_or_else(|error| panic!("{error}"))
 }
 
 #[track_caller]
@@ -28,7 +28,8 @@ fn analyze(program: &Program) -> Analysis {
 
 #[track_caller]
 fn assert_refused(program: &Program, options: &AnalysisOptions, cause: &str) {
-    let message = analysis::analyze(program, options, &Silent).map(drop).expect_err("it was accepted").to_string();
+    let message =
+        turaco_analysis::analyze(program, options, &Silent).map(drop).expect_err("it was accepted").to_string();
     assert!(message.contains(cause), "{cause:?} is not in:\n{message}");
 }
 

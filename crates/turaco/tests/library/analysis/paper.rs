@@ -1,6 +1,6 @@
 //! The paper's own figures.
 
-use turaco::analysis::{AnalysisOptions, Strategy};
+use turaco_analysis::{AnalysisOptions, Strategy};
 
 use super::{analyze_with, assert_close, at_beta, by_hand, example, frequencies, names, path, samples, shares};
 

@@ -1,6 +1,6 @@
 //! Allocation, pooling, and the rows drawn for each stratum.
 
-use turaco::analysis::{Design, Strategy};
+use turaco_analysis::{Design, Strategy};
 
 use super::*;
 

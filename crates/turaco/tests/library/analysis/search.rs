@@ -2,10 +2,10 @@
 
 use std::f64::consts::{PI, TAU};
 
-use turaco::analysis::{Absence, Analysis, AnalysisOptions, Design, Strategy};
-use turaco::graph::{Comparison, Node, NodeId};
-use turaco::program::Distribution;
-use turaco::{Program, Rows};
+use turaco_analysis::{Absence, Analysis, AnalysisOptions, Design, Strategy};
+use turaco_core::graph::{Comparison, Node, NodeId};
+use turaco_core::program::Distribution;
+use turaco_core::{Program, Rows};
 
 use super::*;
 
@@ -171,7 +171,7 @@ fn a_constraint_filters_frequencies_and_rows() {
         let mut program = branching("x in [0, 1], y in [0, 1]", &["x < y / 3"]);
         let graph = &mut program.graph;
         let [x, y]: [NodeId; 2] = [0, 1].map(|column| graph.push(Node::Input(column)));
-        let (sum, limit) = (graph.binary(turaco::graph::Binary::Add, x, y), graph.number(limit));
+        let (sum, limit) = (graph.binary(turaco_core::graph::Binary::Add, x, y), graph.number(limit));
         program.constraint = Some(graph.push(Node::Compare(Comparison::Less, sum, limit)));
         program
     };

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use turaco::analysis::{Absence, Design, Strategy, Workload};
-use turaco::program::Distribution;
+use turaco_analysis::{Absence, Design, Strategy, Workload};
+use turaco_core::program::Distribution;
 
 use super::*;
 
-fn recorded(workload: turaco::Result<Workload>) -> AnalysisOptions {
+fn recorded(workload: turaco_core::Result<Workload>) -> AnalysisOptions {
     AnalysisOptions { workload: Some(Arc::new(workload.unwrap())), ..Default::default() }
 }
 

@@ -5,10 +5,11 @@ mod narrow;
 mod shaders;
 mod targets;
 
-use turaco::export::{Export, ExportOptions, Flagged, Precision, Target, export};
-use turaco::graph::{Binary, Node, Unary};
-use turaco::model::{Answer, Predictor, Request, Truth};
-use turaco::{Model, Rows, Silent};
+use turaco_core::graph::{Binary, Node, Unary};
+use turaco_core::{Rows, Silent};
+use turaco_export::{Export, ExportOptions, Flagged, Precision, Target, export};
+use turaco_model::Model;
+use turaco_model::{Answer, Predictor, Request, Truth};
 
 use self::targets::{TARGETS, run, run_with};
 use crate::model::{BRANCHY, KINDS, Kind, assert_close, imitating, random_model, region, sample};

@@ -1,6 +1,7 @@
-use turaco::export::{ExportOptions, Precision, Target};
-use turaco::model::{Answer, Body, Predictor, Request};
-use turaco::{Model, Rows};
+use turaco_core::Rows;
+use turaco_export::{ExportOptions, Precision, Target};
+use turaco_model::Model;
+use turaco_model::{Answer, Body, Predictor, Request};
 use turaco_nn::Kernel;
 use turaco_nn::kernel::{Profile, Term};
 
@@ -19,7 +20,7 @@ fn cancelling(source: &str, feature: &str) -> Model {
 }
 
 /// The mean difference of the export, as really run, in standard deviations of the model's output.
-fn true_deviation(model: &Model, options: &ExportOptions, rows: &Rows) -> (f64, turaco::export::ExportSummary) {
+fn true_deviation(model: &Model, options: &ExportOptions, rows: &Rows) -> (f64, turaco_export::ExportSummary) {
     let (export, count) = (exported(model, options), rows.len() as f64);
     let own = Predictor::new(model).unwrap().predict(rows, Request::default()).unwrap().outputs.into_values();
     let mean = own.iter().sum::<f64>() / count;

@@ -1,8 +1,11 @@
-use turaco::export::{ExportOptions, Target};
-use turaco::gpu::GpuPredictor;
-use turaco::model::{Predictor, Request};
-use turaco::program::signature::{Access, Parameter, Passing, Root, ScalarType, ShaderLanguage, Signature, Step, Type};
-use turaco::{Model, Silent};
+use turaco_core::Silent;
+use turaco_core::program::signature::{
+    Access, Parameter, Passing, Root, ScalarType, ShaderLanguage, Signature, Step, Type,
+};
+use turaco_export::gpu::GpuPredictor;
+use turaco_export::{ExportOptions, Target};
+use turaco_model::Model;
+use turaco_model::{Predictor, Request};
 
 use super::{exported, refusal};
 use crate::mesa::{DEVICE, glslang, run_glsl, run_wgsl};

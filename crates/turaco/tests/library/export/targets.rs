@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use turaco::Rows;
-use turaco::export::{Export, ExportSummary, Precision, Target};
+use turaco_core::Rows;
+use turaco_export::{Export, ExportSummary, Precision, Target};
 
 #[cfg(feature = "gpu")]
 pub const TARGETS: &[Target] = Target::ALL;
@@ -117,7 +117,7 @@ fn run_shader(export: &Export, rows: &Rows) -> Vec<f64> {
 
     let ExportSummary { target, core_function: ref name, inputs, outputs, .. } = export.summary;
     if target == Target::Wgsl {
-        let shader = turaco::gpu::Shader::new(&DEVICE, export).unwrap_or_else(|error| panic!("{error}"));
+        let shader = turaco_export::gpu::Shader::new(&DEVICE, export).unwrap_or_else(|error| panic!("{error}"));
         let (outputs, flags) = shader.run(rows).unwrap();
         return outputs.iter().zip(flags).flat_map(|(row, flag)| [&[f64::from(flag)], row].concat()).collect();
     }

@@ -1,8 +1,8 @@
 //! How labels are counted, split and saved.
 
-use turaco::analysis::Strategy;
-use turaco::fit::{FitOptions, Labels, Learner, propose};
-use turaco::{Rows, Silent};
+use turaco_analysis::Strategy;
+use turaco_core::{Rows, Silent};
+use turaco_learn::fit::{FitOptions, Labels, Learner, propose};
 
 use super::{Case, Function, budget};
 

@@ -1,6 +1,6 @@
 //! A model knows nothing of the outputs but what the labels told it.
 
-use turaco::fit::Labels;
+use turaco_learn::fit::Labels;
 
 use super::{Case, Function, budget};
 

@@ -6,10 +6,12 @@ mod outside;
 mod shape;
 mod values;
 
-use turaco::analysis::{Analysis, AnalysisOptions, analyze};
-use turaco::fit::{Fit, FitOptions, Labels, Simulator, fit};
-use turaco::model::{Prediction, Predictor, Request, evaluate};
-use turaco::{Program, Result, Rows, Silent, front};
+use turaco_analysis::{Analysis, AnalysisOptions, analyze};
+use turaco_core::LabelSource;
+use turaco_core::{Program, Result, Rows, Silent};
+use turaco_learn::fit::{Fit, FitOptions, Labels, fit};
+use turaco_model::{Prediction, Predictor, Request, evaluate};
+use turaco_read::front;
 
 struct Case {
     program: Program,
@@ -19,7 +21,7 @@ struct Case {
 /// A simulator that is a function of one row, and counts its calls.
 struct Function<F>(F, usize);
 
-impl<F: FnMut(&[f64]) -> f64> Simulator for Function<F> {
+impl<F: FnMut(&[f64]) -> f64> LabelSource for Function<F> {
     fn label(&mut self, inputs: &Rows) -> Result<Rows> {
         self.1 += inputs.len();
         Ok(Rows::from_values(inputs.iter().map(&mut self.0).collect(), 1))

@@ -1,8 +1,8 @@
 //! Labels from elsewhere overrule the program.
 
 use rand::{RngExt, SeedableRng};
-use turaco::Rows;
-use turaco::fit::{FitOptions, Labels};
+use turaco_core::Rows;
+use turaco_learn::fit::{FitOptions, Labels};
 
 use super::{Case, budget};
 
@@ -81,7 +81,7 @@ fn a_large_noisy_table_is_averaged_and_not_memorised() {
     let clean = |x: &[f64]| (x[0] + x[1] * x[1]).sin();
     let inputs = case.analysis.test_rows(&case.program, 3000, 1).unwrap();
     let outputs = Rows::from_values(inputs.iter().map(|x| clean(x) + generator.random_range(-0.02..0.02)).collect(), 1);
-    let options = FitOptions { learner: turaco::fit::Learner::Kernel, ..FitOptions::default() };
+    let options = FitOptions { learner: turaco_learn::fit::Learner::Kernel, ..FitOptions::default() };
     let error = case
         .error_against(&case.try_fit(Labels::Table { inputs: &inputs, outputs: &outputs }, &options).unwrap(), clean);
     assert!(error < 0.003, "{error}");

@@ -1,8 +1,8 @@
 //! Shapes, against ones worked out by hand.
 
-use turaco::analysis::shape::shapes;
-use turaco::front;
-use turaco::program::Path;
+use turaco_analysis::shape::shapes;
+use turaco_core::program::Path;
+use turaco_read::front;
 
 fn terms(expression: &str) -> String {
     let source = format!("fun (a in [1, 2], b in [1, 2], c in [1, 2], x, y) {{ return {expression}; }}");

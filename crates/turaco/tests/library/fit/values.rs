@@ -1,9 +1,9 @@
 //! What the surrogate answers.
 
 use rand::{RngExt, SeedableRng};
-use turaco::Silent;
-use turaco::analysis::{AnalysisOptions, Workload, analyze};
-use turaco::fit::{FitOptions, Labels, Learner, Training};
+use turaco_analysis::{AnalysisOptions, Workload, analyze};
+use turaco_core::Silent;
+use turaco_learn::fit::{FitOptions, Labels, Learner, Training};
 
 use super::{Case, budget, predict};
 

@@ -1,7 +1,7 @@
 //! FPCore.
 
-use turaco::Program;
-use turaco::program::Distribution;
+use turaco_core::Program;
+use turaco_core::program::Distribution;
 
 use super::{assert_gives, assert_refused, import, run};
 
@@ -95,8 +95,9 @@ fn the_precondition_gives_ranges_and_a_constraint() {
     let (a, b) = (Uniform { low: -1.0, high: 3.0 }, Uniform { low: 0.0, high: 2.0 });
     assert_eq!(distributions, [a, b, Choice(vec![9.0]), Choice(vec![1., 2., 3.]), Choice(vec![1., 5.]), Unknown]);
     assert!(program.sites.is_empty());
-    let constraint = turaco::eval::Tape::new(&program.graph, &[program.constraint.unwrap()]);
-    let holds = |a: f64, free: f64| constraint.run(&mut turaco::eval::Scalar(&[a, 50.0, 0.0, 0.0, 0.0, free])) == [1.0];
+    let constraint = turaco_core::eval::Tape::new(&program.graph, &[program.constraint.unwrap()]);
+    let holds =
+        |a: f64, free: f64| constraint.run(&mut turaco_core::eval::Scalar(&[a, 50.0, 0.0, 0.0, 0.0, free])) == [1.0];
     assert_eq!([holds(-10.0, 1.0), holds(-60.0, 1.0), holds(1.0, -1.0)], [true, false, false]);
     assert_gives(&program, &[1.0; 6], &[6.0], 0.0);
 }

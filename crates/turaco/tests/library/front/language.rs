@@ -3,8 +3,9 @@
 use std::f64::consts::{LN_2, PI};
 use std::sync::Mutex;
 
-use turaco::program::Distribution;
-use turaco::{Monitor, front};
+use turaco_core::Monitor;
+use turaco_core::program::Distribution;
+use turaco_read::front;
 
 use super::{assert_close, assert_refused, parse, run};
 
@@ -71,7 +72,7 @@ fn helpers_return_early_and_loops_break() {
 fn a_domain_error_counts_only_where_it_is_reached() {
     check("fun (x) { if (x > 0) { y = sqrt(x); } else { y = 3 * x; } return y; }", &[-2.0], &[-6.0], "r");
     check_at(-2.0, "x > 0 && abs(sqrt(x)) > 1 ? 1 : 2, x < 0 || ln(x) > 0 ? 3 : 4", &[2.0, 3.0], "rrl");
-    let rows = turaco::Rows::from_values(vec![-2.0], 1);
+    let rows = turaco_core::Rows::from_values(vec![-2.0], 1);
     let message = parse("fun (x) { return 1 + sqrt(x + 1); }").run(&rows).unwrap_err().to_string();
     assert!(message.contains("`sqrt(x + 1)`") && message.contains("x=-2"), "{message}");
 }
@@ -102,7 +103,7 @@ fn outputs_are_named_after_their_variables() {
     assert_eq!(names("fun (x) { path = x; x_out = 1; return x_out, x, path; }"), ["x_out", "x_out_out", "path_out"]);
 }
 
-fn distributions(program: &turaco::Program) -> Vec<Distribution> {
+fn distributions(program: &turaco_core::Program) -> Vec<Distribution> {
     program.inputs.iter().map(|input| input.distribution.clone()).collect()
 }
 

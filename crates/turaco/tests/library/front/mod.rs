@@ -11,7 +11,7 @@ mod random;
 mod refusals;
 mod shaders;
 
-use turaco::{Program, Rows};
+use turaco_core::{Program, Rows};
 
 /// The outputs and the path at one input.
 fn run(program: &Program, row: &[f64]) -> (Vec<f64>, String) {
@@ -28,18 +28,18 @@ pub fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64) {
 }
 
 #[track_caller]
-fn assert_refused(result: turaco::Result<Program>, parts: &[&str]) {
+fn assert_refused(result: turaco_core::Result<Program>, parts: &[&str]) {
     let message = result.map(|_| ()).expect_err("the program was accepted").to_string();
     assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} is not in:\n{message}");
 }
 
 pub fn parse(text: &str) -> Program {
-    turaco::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
+    turaco_read::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Reads text in the language of a file's name.
-fn import(name: &str, text: &str, function: Option<&str>) -> turaco::Result<Program> {
-    turaco::front::read(&turaco::Source::new(name, text), turaco::front::Language::of(name), function)
+fn import(name: &str, text: &str, function: Option<&str>) -> turaco_core::Result<Program> {
+    turaco_read::front::read(&turaco_core::Source::new(name, text), turaco_read::front::Language::of(name), function)
 }
 
 /// Checks that a program, and the Turaco source that it converts to, both give these values.
@@ -47,10 +47,10 @@ fn import(name: &str, text: &str, function: Option<&str>) -> turaco::Result<Prog
 fn assert_gives(program: &Program, row: &[f64], outputs: &[f64], tolerance: f64) {
     let actual = run(program, row).0;
     assert_close(&actual, outputs, tolerance);
-    assert_eq!(run(&parse(&turaco::front::print_program(program)), row).0, actual);
+    assert_eq!(run(&parse(&turaco_read::front::print_program(program)), row).0, actual);
 }
 
 pub fn example(name: &str) -> Program {
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
-    turaco::front::load(&path, None, &turaco::Silent).unwrap_or_else(|error| panic!("{error}"))
+    turaco_read::front::load(&path, None, &turaco_core::Silent).unwrap_or_else(|error| panic!("{error}"))
 }

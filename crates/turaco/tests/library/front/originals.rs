@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
-use turaco::Program;
-use turaco::program::Distribution;
-use turaco::program::signature::{Passing, Root, ScalarType, ShaderLanguage, Step, Type};
+use turaco_core::Program;
+use turaco_core::program::Distribution;
+use turaco_core::program::signature::{Passing, Root, ScalarType, ShaderLanguage, Step, Type};
 
 use super::{assert_gives, run};
 use crate::mesa;
@@ -110,8 +110,8 @@ fn imported_functions_equal_the_originals() {
     ];
     for (file, function, low, high) in cases {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
-        let program =
-            turaco::front::load(&path, Some(function), &turaco::Silent).unwrap_or_else(|error| panic!("{error}"));
+        let program = turaco_read::front::load(&path, Some(function), &turaco_core::Silent)
+            .unwrap_or_else(|error| panic!("{error}"));
         let rows = draw(&program, low, high);
         let originals = run_on_mesa(&program, &as_library(&std::fs::read_to_string(path).unwrap()), &rows);
         let widen = |values: &[f32]| values.iter().map(|&value| f64::from(value)).collect::<Vec<_>>();
@@ -133,8 +133,8 @@ fn imported_functions_equal_the_originals() {
 
 #[test]
 fn an_exported_function_takes_the_originals_place() {
-    use turaco::export::{ExportOptions, Target, export};
-    use turaco::fit::{FitOptions, Labels, fit};
+    use turaco_export::{ExportOptions, Target, export};
+    use turaco_learn::fit::{FitOptions, Labels, fit};
     let glsl = "struct Fog { float depth; vec2 tint; };\nuniform Fog fog;\n";
     let wgsl = "struct Fog { depth: f32, tint: vec2f }\n@group(0) @binding(0) var<uniform> fog: Fog;\n";
     let cases = [
@@ -154,9 +154,9 @@ fn an_exported_function_takes_the_originals_place() {
         ),
     ];
     for (name, target, around, function) in cases {
-        let (original, silent) = (format!("{around}{function}"), &turaco::Silent);
+        let (original, silent) = (format!("{around}{function}"), &turaco_core::Silent);
         let program = super::import(name, &original, None).unwrap();
-        let analysis = turaco::analysis::analyze(&program, &Default::default(), silent).unwrap();
+        let analysis = turaco_analysis::analyze(&program, &Default::default(), silent).unwrap();
         let options = FitOptions { budget: Some(120), ..Default::default() };
         let model = fit(&program, &analysis, Labels::Program, &options, silent).unwrap().model;
         let exported = export(&model, &ExportOptions::new(target), silent).unwrap().bytes;

@@ -1,7 +1,7 @@
 //! Programs and paths as source.
 
-use turaco::front;
-use turaco::program::Path;
+use turaco_core::program::Path;
+use turaco_read::front;
 
 use super::{example, parse};
 

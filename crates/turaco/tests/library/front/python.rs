@@ -1,8 +1,8 @@
 //! Python source.
 
-use turaco::front::{self, Language};
-use turaco::program::Distribution;
-use turaco::{Program, Source};
+use turaco_core::program::Distribution;
+use turaco_core::{Program, Source};
+use turaco_read::front::{self, Language};
 
 use super::{assert_gives, assert_refused, import, run};
 
@@ -23,7 +23,8 @@ fn functions_give_what_python_gives() {
     let cases: Vec<(String, Vec<f64>, Vec<f64>)> = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(cases.len(), 5 * 49);
     for cases in cases.chunk_by(|a, b| a.0 == b.0) {
-        let program = front::load(path.as_ref(), Some(&cases[0].0), &turaco::Silent).unwrap_or_else(|e| panic!("{e}"));
+        let program =
+            front::load(path.as_ref(), Some(&cases[0].0), &turaco_core::Silent).unwrap_or_else(|e| panic!("{e}"));
         cases.iter().for_each(|(_, row, outputs)| assert_gives(&program, row, outputs, 1e-13));
     }
 }

@@ -2,10 +2,10 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Generator;
-use turaco::eval::{Scalar, Tape};
-use turaco::front;
-use turaco::graph::{Graph, Node};
-use turaco::program::Path;
+use turaco_core::eval::{Scalar, Tape};
+use turaco_core::graph::{Graph, Node};
+use turaco_core::program::Path;
+use turaco_read::front;
 
 use super::{parse, run};
 

@@ -1,6 +1,6 @@
 //! Turaco programs that are wrong or too large.
 
-use turaco::front;
+use turaco_read::front;
 
 use super::{assert_refused, parse, run};
 

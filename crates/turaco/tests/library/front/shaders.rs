@@ -1,8 +1,8 @@
 //! GLSL and WGSL files as people have them, and their refusals.
 
-use turaco::program::Distribution;
-use turaco::program::signature::{Passing, Root};
-use turaco::{Program, Rows};
+use turaco_core::program::Distribution;
+use turaco_core::program::signature::{Passing, Root};
+use turaco_core::{Program, Rows};
 
 use super::{assert_refused, import, run};
 

@@ -1,7 +1,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use turaco::model::{Predictor, Request, Truth};
-use turaco::{Model, limits};
+use turaco_core::limits;
+use turaco_model::Model;
+use turaco_model::{Predictor, Request, Truth};
 use twox_hash::XxHash64;
 
 use super::{BRANCHY, KINDS, Kind, random_model, sample};

@@ -6,13 +6,15 @@ mod score;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use turaco::eval::{Scalar, Tape};
-use turaco::graph::{Binary, Node, Unary};
-use turaco::model::{Answer, Body, Link, Network, OutputScale, Region, Truth};
-use turaco::program::{Distribution, Path, Reach};
-use turaco::{Model, Program, Rows, front};
+use turaco_core::eval::{Scalar, Tape};
+use turaco_core::graph::{Binary, Node, Unary};
+use turaco_core::program::{Distribution, Path, Reach};
+use turaco_core::{Program, Rows};
+use turaco_model::Model;
+use turaco_model::{Answer, Body, Link, Network, OutputScale, Region, Truth};
 use turaco_nn::kernel::{Power, Profile, Term};
 use turaco_nn::{Activation, Kernel, Layer, Mlp};
+use turaco_read::front;
 
 /// Five paths, two outputs, and an input of each kind.
 pub const BRANCHY: &str = "fun (x in [-2, 2], re ~ loguniform(1, 1000), mode in {0, 0.1, 2}) {

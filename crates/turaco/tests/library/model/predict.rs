@@ -1,6 +1,8 @@
-use turaco::graph::{Comparison, Node};
-use turaco::model::{Answer, Flag, Prediction, Predictor, Request, Truth};
-use turaco::{Model, Rows, front};
+use turaco_core::Rows;
+use turaco_core::graph::{Comparison, Node};
+use turaco_model::Model;
+use turaco_model::{Answer, Flag, Prediction, Predictor, Request, Truth};
+use turaco_read::front;
 
 use super::{BRANCHY, KINDS, Kind, assert_close, imitating, plain, random_model, region, sample};
 

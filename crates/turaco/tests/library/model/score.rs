@@ -1,5 +1,5 @@
-use turaco::Rows;
-use turaco::model::{Answer, Truth, assess, evaluate};
+use turaco_core::Rows;
+use turaco_model::{Answer, Truth, assess, evaluate};
 
 use super::{assert_close, imitating, region, sample};
 

@@ -1,0 +1,134 @@
+//! The one form that every front end produces: scalar nodes, each stored once, operands first.
+
+mod cost;
+mod node;
+mod op;
+
+pub use cost::{ELEMENTARY, SLOW};
+pub use node::{Node, NodeId, Number};
+pub use op::{Binary, Comparison, Logic, Unary, select};
+use rustc_hash::FxHashMap;
+
+use crate::Span;
+
+/// Nodes are only ever added, so an id stays valid in a clone that has grown.
+///
+/// Constant expressions keep their operators, because the paper's published rules read them as written.
+/// [`Graph::constant`] gives their values.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    spans: Vec<Span>,
+    constants: Vec<Option<f64>>,
+    ids: FxHashMap<Node, NodeId>,
+}
+
+impl Graph {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    #[inline]
+    pub fn node(&self, id: NodeId) -> Node {
+        self.nodes[id.index()]
+    }
+
+    /// Where the node was first written.
+    pub fn span(&self, id: NodeId) -> Span {
+        self.spans[id.index()]
+    }
+
+    /// The node's value, if no input can change it.
+    #[inline]
+    pub fn constant(&self, id: NodeId) -> Option<f64> {
+        self.constants[id.index()]
+    }
+
+    /// Adds a node, or finds its equal. Choices and logic that are already decided reduce to an operand.
+    pub fn add(&mut self, node: Node, span: Span) -> NodeId {
+        if let Some(id) = self.decided(node).or_else(|| self.ids.get(&node).copied()) {
+            return id;
+        }
+        let id = NodeId(self.nodes.len() as u32);
+        self.constants.push(self.fold(node));
+        self.nodes.push(node);
+        self.spans.push(span);
+        self.ids.insert(node, id);
+        id
+    }
+
+    /// Adds a node that has no place in any source.
+    pub fn push(&mut self, node: Node) -> NodeId {
+        self.add(node, Span::default())
+    }
+
+    pub fn number(&mut self, value: f64) -> NodeId {
+        self.push(Node::Number(Number::new(value)))
+    }
+
+    pub fn unary(&mut self, op: Unary, x: NodeId) -> NodeId {
+        self.push(Node::Unary(op, x))
+    }
+
+    pub fn binary(&mut self, op: Binary, a: NodeId, b: NodeId) -> NodeId {
+        self.push(Node::Binary(op, a, b))
+    }
+
+    /// The roots and all that they are computed from, operands first. `follow` may drop the operands of a node, or
+    /// narrow them, by returning another node in its place.
+    pub fn cone(&self, roots: &[NodeId], mut follow: impl FnMut(NodeId) -> Node) -> Vec<NodeId> {
+        let mut seen = vec![false; roots.iter().max().map_or(0, |last| last.index() + 1)];
+        let mut pending = roots.to_vec();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut seen[id.index()], true) {
+                pending.extend(follow(id).operands());
+            }
+        }
+        (0..).zip(seen).filter_map(|(index, is_seen)| is_seen.then_some(NodeId(index))).collect()
+    }
+
+    /// The node, or its value where that is constant.
+    #[inline]
+    pub fn folded(&self, id: NodeId) -> Node {
+        match (self.node(id), self.constant(id)) {
+            (node, Some(value)) if !node.is_truth() => Node::Number(Number::new(value)),
+            (_, Some(value)) if !value.is_nan() => Node::Truth(value == 1.0),
+            (node, _) => node,
+        }
+    }
+
+    fn decided(&self, node: Node) -> Option<NodeId> {
+        let is = |id: NodeId, truth: bool| self.constant(id) == Some(f64::from(truth));
+        match node {
+            Node::Select(condition, then, otherwise) if then == otherwise || is(condition, true) => Some(then),
+            Node::Select(condition, _, otherwise) if is(condition, false) => Some(otherwise),
+            Node::Logic(op, a, b) if is(a, op == Logic::And) => Some(b),
+            Node::Logic(op, a, b) if a == b || is(a, op == Logic::Or) || is(b, op == Logic::And) => Some(a),
+            _ => None,
+        }
+    }
+
+    fn fold(&self, node: Node) -> Option<f64> {
+        let value = |id: NodeId| self.constant(id);
+        Some(match node {
+            Node::Input(_) => return None,
+            Node::Number(number) => number.value(),
+            Node::Truth(truth) => f64::from(truth),
+            Node::Unary(op, x) => op.apply(value(x)?),
+            Node::Binary(op, a, b) => op.apply(value(a)?, value(b)?),
+            Node::Compare(op, a, b) => op.apply(value(a)?, value(b)?),
+            Node::Logic(op, a, b) => op.apply(value(a)?, value(b)?),
+            Node::Not(x) => 1.0 - value(x)?,
+            Node::Select(condition, then, otherwise) => select(value(condition)?, value(then)?, value(otherwise)?),
+        })
+    }
+}

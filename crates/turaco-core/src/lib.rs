@@ -1,0 +1,25 @@
+//! What every part of Turaco shares: the graph of operations, its evaluation, rows of numbers and errors.
+
+mod error;
+pub mod eval;
+pub mod file;
+pub mod graph;
+mod labels;
+pub mod limits;
+pub mod math;
+mod message;
+mod monitor;
+pub mod names;
+pub mod program;
+pub mod random;
+pub mod rows;
+pub mod simd;
+mod source;
+
+pub use error::{Error, ErrorKind, Result};
+pub use labels::LabelSource;
+pub use message::{Message, Piece, Spelling, option, option_set};
+pub use monitor::{Monitor, Silent};
+pub use program::Program;
+pub use rows::Rows;
+pub use source::{Source, Span};

@@ -1,0 +1,110 @@
+//! Which column of a table a name means.
+
+use rustc_hash::FxHashMap;
+
+/// The most names that a message lists.
+const LISTED: usize = 12;
+
+/// For each wanted name, the position of its column in `header`. Fails with the cause if a name matches two columns, or
+/// if one of the first `required` matches none.
+///
+/// Exact spellings are settled first, so that a program with both `t` and `T` gets each from its own column.
+pub fn match_columns(wanted: &[String], required: usize, header: &[String]) -> Result<Vec<Option<usize>>, String> {
+    let (found, twice) = find(wanted, header);
+    if let Some(cause) = twice {
+        return Err(cause);
+    }
+    let missing: Vec<&String> = (0..required).filter(|&name| found[name].is_none()).map(|name| &wanted[name]).collect();
+    match missing.len() {
+        0 => Ok(found),
+        1 => Err(format!("there is no column {}; the columns are {}", list(missing), list(header))),
+        _ => Err(format!("there are no columns {}; the columns are {}", list(missing), list(header))),
+    }
+}
+
+/// How many of the wanted names a row holds.
+pub fn count_matches(wanted: &[String], header: &[String]) -> usize {
+    find(wanted, header).0.iter().flatten().count()
+}
+
+fn find(wanted: &[String], header: &[String]) -> (Vec<Option<usize>>, Option<String>) {
+    let spellings: [fn(&str) -> String; 3] =
+        [|name| name.trim().to_owned(), flatten, |name| flatten(name).to_lowercase()];
+    let (mut found, mut taken, mut twice) = (vec![None; wanted.len()], vec![false; header.len()], None);
+    for spelling in spellings {
+        let (mut columns, mut rivals) =
+            (FxHashMap::<String, Vec<usize>>::default(), FxHashMap::<String, usize>::default());
+        for column in (0..header.len()).filter(|&column| !taken[column]) {
+            columns.entry(spelling(&header[column])).or_default().push(column);
+        }
+        let open: Vec<(usize, String)> = (0..wanted.len())
+            .filter(|&name| found[name].is_none())
+            .map(|name| (name, spelling(&wanted[name])))
+            .collect();
+        open.iter().for_each(|(_, key)| *rivals.entry(key.clone()).or_default() += 1);
+        for (name, key) in open.iter().filter(|(_, key)| rivals[key] == 1) {
+            let Some(matches) = columns.get(key) else { continue };
+            (found[*name], taken[matches[0]]) = (Some(matches[0]), true);
+            if let [first, second, ..] = matches[..] {
+                let (first, second, name) = (first + 1, second + 1, &wanted[*name]);
+                twice.get_or_insert(format!("columns {first} and {second} are both `{name}`; rename or remove one"));
+            }
+        }
+    }
+    (found, twice)
+}
+
+/// Makes `m[1][0]`, `m_1_0` and `m [1] [0]` alike. It also drops the `#` that NumPy puts before a header, and the
+/// apostrophe that keeps a name from running as a formula.
+fn flatten(name: &str) -> String {
+    let is_gap = |letter: char| letter.is_whitespace() || matches!(letter, '[' | ']');
+    let words = name.trim().trim_start_matches(['#', '\'']).split(is_gap).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
+}
+
+pub fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut names = names.into_iter();
+    let listed: Vec<String> = names.by_ref().take(LISTED).map(|name| quote(name)).collect();
+    match names.count() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}
+
+/// Text from a file, cut short and without the control characters that a terminal would obey.
+pub fn quote(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let shown: String =
+        text.chars().take(LONGEST).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    format!("`{shown}{}`", if text.chars().nth(LONGEST).is_some() { "…" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matched(wanted: &str, header: &str) -> Result<Vec<usize>, String> {
+        let names = |text: &str| text.split(',').map(String::from).collect::<Vec<_>>();
+        Ok(match_columns(&names(wanted), names(wanted).len(), &names(header))?.into_iter().flatten().collect())
+    }
+
+    #[test]
+    fn spellings_match() {
+        assert_eq!(matched("x,v[0],m[1][0],sun_angle", ",M_1_0, X ,v_0,Sun Angle"), Ok(vec![2, 3, 1, 4]));
+        assert_eq!(matched("x,-y", "# x,'-y"), Ok(vec![0, 1]));
+    }
+
+    #[test]
+    fn exact_spellings_win() {
+        assert_eq!(matched("t,T", "T,t"), Ok(vec![1, 0]));
+        assert_eq!(matched("v[0],v_0", "v_0,v[0]"), Ok(vec![1, 0]));
+        assert_eq!(matched("x", "X,x"), Ok(vec![1]));
+    }
+
+    #[test]
+    fn doubt_is_refused() {
+        assert!(matched("x", "x,y,x").unwrap_err().contains("columns 1 and 3 are both `x`"));
+        assert!(matched("t,T", "t").unwrap_err().contains("no column `T`"));
+        assert!(matched("ab,Ab", "AB,aB").unwrap_err().contains("no columns `ab`, `Ab`"));
+    }
+}

@@ -1,0 +1,20 @@
+//! Seeds that follow from what they are for, so that no result depends on the order of threads.
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// A generator whose stream is the same on every platform.
+pub type Generator = Xoshiro256PlusPlus;
+
+/// An independent seed for one purpose, such as `"test rows"` or a path's name.
+pub fn derive(seed: u64, purpose: &str) -> u64 {
+    purpose.bytes().fold(mix(seed), |state, byte| mix(state ^ u64::from(byte)))
+}
+
+pub fn generator(seed: u64, purpose: &str) -> Generator {
+    Generator::seed_from_u64(derive(seed, purpose))
+}
+
+fn mix(state: u64) -> u64 {
+    rand::Rng::next_u64(&mut rand_xoshiro::SplitMix64::seed_from_u64(state))
+}

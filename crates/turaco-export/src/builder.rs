@@ -1,0 +1,145 @@
+//! Puts a routine together step by step.
+
+use rustc_hash::FxHashMap;
+
+use super::rewrite::rewrite;
+use super::routine::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
+use super::{Precision, Target};
+use turaco_core::eval::Tape;
+use turaco_core::graph::{Binary, Graph, Node, NodeId};
+use turaco_core::program::Input;
+use turaco_model::slopes::Writer;
+
+/// Interleaved sums in a loop: enough for the widest vectors of f64, or to hide the latency of narrow ones.
+const LANES: usize = 8;
+
+/// What the routines of one export have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    pub target: Target,
+    pub precision: Precision,
+    pub inputs: &'a [Input],
+}
+
+impl Style<'_> {
+    /// Whether the target runs loops over tables, which its compiler should turn into vector instructions.
+    pub fn has_loops(self) -> bool {
+        matches!(self.target, Target::C | Target::Rust)
+    }
+
+    /// The count of units once a sum's tables are padded to whole groups of lanes.
+    pub fn padded(self, units: usize) -> usize {
+        if self.has_loops() && units > LANES { units.next_multiple_of(LANES) } else { units }
+    }
+}
+
+pub(super) struct Builder<'a> {
+    pub style: Style<'a>,
+    /// Where the steps' formulas are drafted. An `Input` node is one of the routine's reads.
+    pub graph: Graph,
+    routine: Routine,
+    known: FxHashMap<Read, usize>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(style: Style<'a>) -> Self {
+        let routine = Routine { arrays: Vec::new(), reads: Vec::new(), steps: Vec::new() };
+        let mut builder = Self { style, graph: Graph::default(), routine, known: FxHashMap::default() };
+        builder.array("x", style.inputs.len());
+        builder.elements(GIVEN);
+        builder
+    }
+
+    /// Copies nodes of the model's graph.
+    pub fn copy(&mut self, graph: &Graph, roots: &[NodeId]) -> Vec<NodeId> {
+        Tape::new(graph, roots).run(&mut Writer(&mut self.graph))
+    }
+
+    pub fn table(&mut self, name: String, values: Vec<f64>) -> ArrayId {
+        let known = self.routine.arrays.iter().position(|array| array.name == name);
+        known.unwrap_or_else(|| {
+            self.routine.arrays.push(Array { name, len: values.len(), table: Some(values) });
+            self.routine.result()
+        })
+    }
+
+    pub fn elements(&mut self, array: ArrayId) -> Vec<NodeId> {
+        (0..self.routine.arrays[array].len).map(|offset| self.read(Read { array, offset, by_unit: false })).collect()
+    }
+
+    /// `array[offset + unit]`, for the formula of a loop.
+    pub fn by_unit(&mut self, array: ArrayId, offset: usize) -> NodeId {
+        self.read(Read { array, offset, by_unit: true })
+    }
+
+    pub fn fill(&mut self, name: &str, values: &[NodeId]) -> ArrayId {
+        let (target, formula) = (self.array(name, values.len()), self.formula(values));
+        self.routine.steps.push(Step::Fill { target, formula });
+        target
+    }
+
+    /// Makes an array for each named value.
+    pub fn map(&mut self, units: usize, values: &[(String, NodeId)]) -> Vec<ArrayId> {
+        let targets: Vec<ArrayId> = values.iter().map(|(name, _)| self.array(name, units)).collect();
+        let formula = self.formula(&values.iter().map(|(_, value)| *value).collect::<Vec<_>>());
+        self.routine.steps.push(Step::Map { targets: targets.clone(), formula, units });
+        targets
+    }
+
+    /// The sum of each value over the units.
+    pub fn sum(&mut self, name: &str, units: usize, values: &[NodeId]) -> Vec<NodeId> {
+        let (target, formula) = (self.array(name, values.len()), self.formula(values));
+        let lanes = if self.style.has_loops() && units.is_multiple_of(LANES) { LANES } else { 1 };
+        self.routine.steps.push(Step::Sum { target, formula, units, lanes });
+        self.elements(target)
+    }
+
+    pub fn dense(&mut self, name: &str, source: ArrayId, weights: ArrayId, biases: Option<ArrayId>) -> ArrayId {
+        let target = self.array(name, self.routine.arrays[weights].len / self.routine.arrays[source].len);
+        self.routine.steps.push(Step::Dense { target, source, weights, biases });
+        target
+    }
+
+    pub fn finish(mut self, results: &[NodeId]) -> Routine {
+        self.fill("y", results);
+        if self.style.target.is_shader() { self.routine.unrolled() } else { self.routine.pruned() }
+    }
+
+    pub fn number(&mut self, value: f64) -> NodeId {
+        self.graph.number(value)
+    }
+
+    /// Leaves out a zero, so that the code reads as a person would write it.
+    pub fn add(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        self.unless_neutral(Binary::Add, 0.0, a, b)
+    }
+
+    pub fn multiply(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        self.unless_neutral(Binary::Mul, 1.0, a, b)
+    }
+
+    fn unless_neutral(&mut self, op: Binary, neutral: f64, a: NodeId, b: NodeId) -> NodeId {
+        match [a, b].map(|operand| self.graph.constant(operand) == Some(neutral)) {
+            [true, _] => b,
+            [_, true] => a,
+            _ => self.graph.binary(op, a, b),
+        }
+    }
+
+    fn array(&mut self, name: &str, len: usize) -> ArrayId {
+        self.routine.arrays.push(Array { name: name.to_owned(), len, table: None });
+        self.routine.result()
+    }
+
+    fn read(&mut self, read: Read) -> NodeId {
+        let index = *self.known.entry(read).or_insert_with(|| {
+            self.routine.reads.push(read);
+            self.routine.reads.len() - 1
+        });
+        self.graph.push(Node::Input(index as u32))
+    }
+
+    fn formula(&self, values: &[NodeId]) -> Formula {
+        rewrite(&Tape::new(&self.graph, values), self.style)
+    }
+}

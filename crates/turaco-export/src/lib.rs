@@ -1,0 +1,146 @@
+//! A surrogate as one file that needs no Turaco.
+//!
+//! A model is lowered to routines, which are printed as source or as ONNX, and which are also run here to measure what
+//! was printed. For f32, networks that would not survive the rounding are replaced first.
+
+mod builder;
+mod emulate;
+#[cfg(feature = "gpu")]
+pub mod gpu;
+mod lower;
+mod narrow;
+mod network;
+mod onnx;
+mod options;
+mod refit;
+mod rewrite;
+mod routine;
+mod samples;
+mod source;
+mod student;
+mod trial;
+mod units;
+
+use std::borrow::Cow;
+
+pub use onnx::{Constant, Operation, TensorGraph, Values};
+use options::Language;
+pub use options::{ExportOptions, Flagged, Precision, Target};
+use serde::Serialize;
+pub use trial::Deviation;
+
+use self::builder::Style;
+use self::lower::Lowered;
+use self::source::Naming;
+use self::trial::Trial;
+use turaco_core::limits::SHADER_OPERATIONS;
+use turaco_core::{Error, Monitor, Result};
+use turaco_model::Model;
+use turaco_model::Truth;
+
+const DEFAULT_NAME: &str = "surrogate";
+
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The file: UTF-8 text, unless the target is ONNX.
+    pub bytes: Vec<u8>,
+    pub summary: ExportSummary,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ExportSummary {
+    pub target: Target,
+    pub precision: Precision,
+    /// The function to call; for ONNX, the graph's name.
+    pub function: String,
+    /// The function on arrays that returns the flag. It is another only where `function` keeps a shader's signature.
+    pub core_function: String,
+    pub inputs: usize,
+    pub outputs: usize,
+    pub flagged: Flagged,
+    #[serde(flatten)]
+    pub deviation: Deviation,
+    /// In f32, the greatest mean deviation that would have been accepted.
+    pub allowed_deviation: Option<f64>,
+    /// Networks that were replaced by ones that suit f32.
+    pub replaced_networks: usize,
+    /// See [`Model::cost`].
+    pub cost: u64,
+}
+
+/// Writes the model for a target and measures the result. Fails with the cause if f32 cannot hold the model.
+pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> Result<Export> {
+    model.check()?;
+    let (precision, flagged) = settle(model, options)?;
+    let (target, program, name) = (options.target, &model.program, options.name.as_deref());
+    let naming = target.language().map(|language| Naming::new(program, language, name)).transpose()?;
+    let style = Style { target, precision, inputs: &program.inputs };
+
+    let trial = Trial::new(model, options.seed)?;
+    let (narrowed, replaced_networks) = match precision {
+        Precision::F64 => (Cow::Borrowed(model), 0),
+        Precision::F32 => narrow::narrow(model, style, &trial, options.seed, monitor)?,
+    };
+    let operations: u64 = narrowed.networks.iter().map(|network| network.body.cost()).sum();
+    if target.is_shader() && operations > SHADER_OPERATIONS {
+        return Err(Error::Export(format!(
+            "the networks take {operations} operations in all, and a shader may hold {SHADER_OPERATIONS}; fit with --max-cost"
+        )));
+    }
+    let lowered = Lowered::new(&narrowed, style, flagged, options.gradient)?;
+    let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
+    let allowed_deviation = (precision == Precision::F32).then(|| narrow::allowance(model));
+
+    let (bytes, function, core_function) = match target.language().zip(naming) {
+        Some((language, naming)) => {
+            (source::print(&narrowed, &lowered, language, precision, &naming).into_bytes(), naming.name, naming.core)
+        }
+        None => {
+            let (name, graph) = (name.unwrap_or(DEFAULT_NAME), onnx::build(&lowered, program.outputs.len(), precision));
+            (onnx::encode(graph, program, precision, name), name.to_owned(), name.to_owned())
+        }
+    };
+    let summary = ExportSummary {
+        target,
+        precision,
+        function,
+        core_function,
+        inputs: program.inputs.len(),
+        outputs: program.outputs.len(),
+        flagged,
+        deviation,
+        allowed_deviation,
+        replaced_networks,
+        cost: narrowed.cost()?,
+    };
+    Ok(Export { bytes, summary })
+}
+
+/// What the ONNX export in f64 holds, as plain data.
+pub fn tensor_graph(model: &Model, flagged: Flagged) -> Result<TensorGraph> {
+    model.check()?;
+    let (precision, flagged) =
+        settle(model, &ExportOptions { flagged: Some(flagged), ..ExportOptions::new(Target::Onnx) })?;
+    let style = Style { target: Target::Onnx, precision, inputs: &model.program.inputs };
+    Ok(onnx::build(&Lowered::new(model, style, flagged, false)?, model.program.outputs.len(), precision))
+}
+
+/// Fills in the defaults, and refuses what the target or the model cannot give.
+fn settle(model: &Model, options: &ExportOptions) -> Result<(Precision, Flagged)> {
+    let (target, exact) = (options.target, model.truth == Truth::Program);
+    let replaces = target.language().and_then(|language| source::signature_for(&model.program, language)).is_some();
+    let precision = options.precision.unwrap_or(if target.is_shader() { Precision::F32 } else { Precision::F64 });
+    let flagged = options.flagged.unwrap_or(if replaces && exact { Flagged::Exact } else { Flagged::Nan });
+    let problem = if target.is_shader() && precision == Precision::F64 {
+        "shaders compute in f32, so --precision f64 is for c, rust and onnx"
+    } else if options.gradient && ![Target::C, Target::Rust].contains(&target) {
+        "--gradient is for c and rust"
+    } else if flagged == Flagged::Exact && !exact {
+        "this model learnt from outside labels, so the program has no exact values to give flagged rows"
+    } else if options.name.as_deref() == Some("") {
+        "--name cannot be empty"
+    } else {
+        return Ok((precision, flagged));
+    };
+    Err(Error::options(problem))
+}

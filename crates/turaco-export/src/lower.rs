@@ -1,0 +1,95 @@
+//! A whole model as routines, and the groups that say which of them answer a row.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::builder::{Builder, Style};
+use super::network::{lower_network, slopes_of};
+use super::routine::Routine;
+use super::{Flagged, Precision};
+use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId};
+use turaco_core::program::Distribution;
+use turaco_core::{Program, Result};
+use turaco_model::Answer;
+use turaco_model::Model;
+use turaco_model::routing::{Routing, networks_of};
+
+/// Routines whose results are outputs, with or without their derivatives after them.
+pub(super) struct Routines {
+    /// Those that some group uses, by their index in the model.
+    pub networks: BTreeMap<usize, Routine>,
+    /// The program itself, if flagged rows get its values.
+    pub exact: Option<Routine>,
+}
+
+pub(super) struct Lowered {
+    /// Gives 1 if the row is inside the domain, and then the row's group. Both may be NaN.
+    pub route: Routine,
+    pub groups: Vec<Vec<Answer>>,
+    pub values: Routines,
+    pub gradients: Option<Routines>,
+    pub flagged: Flagged,
+}
+
+impl Lowered {
+    pub fn new(model: &Model, style: Style, flagged: Flagged, gradient: bool) -> Result<Self> {
+        let (program, routing) = (&model.program, Routing::new(model)?);
+        let (route, graph) = (lower_route(program, &routing, style), &program.graph);
+        let routines = |gradient: bool| Routines {
+            networks: (networks_of(&routing.groups.concat()).into_par_iter())
+                .map(|index| (index, lower_network(&model.networks[index], index, graph, style, gradient)))
+                .collect(),
+            exact: (flagged == Flagged::Exact).then(|| lower_program(program, style, gradient)),
+        };
+        let (values, gradients) = (routines(false), gradient.then(|| routines(true)));
+        Ok(Self { route, groups: routing.groups, values, gradients, flagged })
+    }
+}
+
+pub(super) fn lower_route(program: &Program, routing: &Routing, style: Style) -> Routine {
+    let (mut graph, mut builder) = (program.graph.clone(), Builder::new(style));
+    let roots = [inside(program, style.precision, &mut graph), routing.write(&mut graph)];
+    let roots = builder.copy(&graph, &roots);
+    builder.finish(&roots)
+}
+
+fn lower_program(program: &Program, style: Style, gradient: bool) -> Routine {
+    let (mut builder, width) = (Builder::new(style), program.inputs.len());
+    let outputs = builder.copy(&program.graph, &program.output_nodes());
+    let mut gradients = Vec::new();
+    if gradient {
+        gradients.resize(outputs.len() * width, builder.number(0.0));
+        for slope in slopes_of(&mut builder, &outputs, 0..width) {
+            gradients[slope.root * width + slope.column] = slope.node;
+        }
+    }
+    builder.finish(&[outputs, gradients].concat())
+}
+
+/// A number that is 1 inside the domain. The bounds are rounded as the inputs will be, so rounding flags no row.
+fn inside(program: &Program, precision: Precision, graph: &mut Graph) -> NodeId {
+    let mut all = graph.push(Node::Truth(true));
+    for (column, input) in program.inputs.iter().enumerate() {
+        let x = graph.push(Node::Input(column as u32));
+        let bound = |graph: &mut Graph, value: f64| {
+            graph.number(precision.round(value.clamp(-precision.max(), precision.max())))
+        };
+        let tests = if let Distribution::Choice(values) = &input.distribution {
+            let none = graph.push(Node::Truth(false));
+            vec![values.iter().fold(none, |any, &value| {
+                let value = bound(graph, value);
+                let equal = graph.push(Node::Compare(Comparison::Equal, x, value));
+                graph.push(Node::Logic(Logic::Or, any, equal))
+            })]
+        } else {
+            let (low, high) = input.distribution.bounds();
+            let (low, high) = (bound(graph, low), bound(graph, high));
+            [(low, x), (x, high)].map(|(a, b)| graph.push(Node::Compare(Comparison::LessEqual, a, b))).to_vec()
+        };
+        all = tests.into_iter().fold(all, |all, test| graph.push(Node::Logic(Logic::And, all, test)));
+    }
+    let all = program.constraint.map_or(all, |constraint| graph.push(Node::Logic(Logic::And, all, constraint)));
+    let (yes, no) = (graph.number(1.0), graph.number(0.0));
+    graph.push(Node::Select(all, yes, no))
+}

@@ -1,0 +1,241 @@
+//! The form that every target is printed from: straight steps over arrays, each step made of formulas.
+
+use turaco_core::eval::{Domain, Tape};
+use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
+use turaco_model::slopes::Writer;
+
+/// An index into a routine's arrays.
+pub(super) type ArrayId = usize;
+
+/// The array that a routine is given: a row of the program's inputs.
+pub(super) const GIVEN: ArrayId = 0;
+
+#[derive(Clone, Debug)]
+pub(super) struct Array {
+    pub name: String,
+    pub len: usize,
+    /// The values of a constant array. Routines of one network share these by name.
+    pub table: Option<Vec<f64>>,
+}
+
+/// What an `Input` node of a formula stands for: `array[offset]`, or `array[offset + unit]` inside a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Read {
+    pub array: ArrayId,
+    pub offset: usize,
+    pub by_unit: bool,
+}
+
+/// Some values, as nodes over a routine's reads.
+#[derive(Clone, Debug)]
+pub(super) struct Formula {
+    pub graph: Graph,
+    pub roots: Vec<NodeId>,
+    pub tape: Tape,
+}
+
+impl Formula {
+    pub fn new(graph: Graph, roots: Vec<NodeId>) -> Self {
+        Self { tape: Tape::new(&graph, &roots), graph, roots }
+    }
+
+    /// The roots' values, with `read` giving those of the `Input` nodes.
+    pub fn run<D: Domain<Value: Clone>>(
+        &self,
+        domain: &mut D,
+        read: impl FnMut(&mut D, usize) -> D::Value,
+    ) -> Vec<D::Value> {
+        self.tape.run(&mut Bound { inner: domain, read })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    /// `target[k] = roots[k]`
+    Fill { target: ArrayId, formula: Formula },
+    /// `targets[k][unit] = roots[k]`, for each unit.
+    Map { targets: Vec<ArrayId>, formula: Formula, units: usize },
+    /// `target[k] = Σ roots[k]` over the units, in `lanes` interleaved sums so that compilers may use vectors.
+    Sum { target: ArrayId, formula: Formula, units: usize, lanes: usize },
+    /// `target[j] = biases[j] + Σ source[i] * weights[i][j]`
+    Dense { target: ArrayId, source: ArrayId, weights: ArrayId, biases: Option<ArrayId> },
+}
+
+impl Step {
+    fn targets(&self) -> &[ArrayId] {
+        match self {
+            Self::Fill { target, .. } | Self::Sum { target, .. } | Self::Dense { target, .. } => {
+                std::slice::from_ref(target)
+            }
+            Self::Map { targets, .. } => targets,
+        }
+    }
+
+    fn sources(&self, reads: &[Read]) -> Vec<ArrayId> {
+        match self {
+            Self::Fill { formula, .. } | Self::Map { formula, .. } | Self::Sum { formula, .. } => {
+                let cone = formula.graph.cone(&formula.roots, |id| formula.graph.folded(id)).into_iter();
+                let read = |id| if let Node::Input(read) = formula.graph.node(id) { Some(read as usize) } else { None };
+                cone.filter_map(read).map(|read| reads[read].array).collect()
+            }
+            Self::Dense { source, weights, biases, .. } => [*source, *weights].into_iter().chain(*biases).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Routine {
+    pub arrays: Vec<Array>,
+    /// The first are the program's inputs, in order.
+    pub reads: Vec<Read>,
+    /// The last one fills the last array, which is the result.
+    pub steps: Vec<Step>,
+}
+
+impl Routine {
+    pub fn result(&self) -> ArrayId {
+        self.arrays.len() - 1
+    }
+
+    pub fn results(&self) -> usize {
+        self.arrays[self.result()].len
+    }
+
+    /// Whether the result depends on each array.
+    pub fn arrays_read(&self) -> Vec<bool> {
+        let mut read = vec![false; self.arrays.len()];
+        read[self.result()] = true;
+        for step in self.steps.iter().rev() {
+            if step.targets().iter().any(|&target| read[target]) {
+                step.sources(&self.reads).into_iter().for_each(|source| read[source] = true);
+            }
+        }
+        read
+    }
+
+    /// Drops the steps that the result does not depend on, which compilers would warn of.
+    pub fn pruned(mut self) -> Self {
+        let read = self.arrays_read();
+        self.steps.retain(|step| step.targets().iter().any(|&target| read[target]));
+        self
+    }
+
+    /// Performs the operations in the order in which they are printed.
+    pub fn run<D: Domain<Value: Clone>>(&self, domain: &mut D) -> Vec<D::Value> {
+        let mut arrays = vec![Vec::new(); self.arrays.len()];
+        arrays[GIVEN] = (0..self.arrays[GIVEN].len).map(|column| domain.input(column)).collect();
+        for step in &self.steps {
+            let at = |domain: &mut D, array: ArrayId, index: usize| match &self.arrays[array].table {
+                Some(table) => domain.number(table[index]),
+                None => D::Value::clone(&arrays[array][index]),
+            };
+            let values = |domain: &mut D, formula: &Formula, unit: usize| {
+                formula.run(domain, |domain, read| {
+                    let Read { array, offset, by_unit } = self.reads[read];
+                    at(domain, array, offset + unit * usize::from(by_unit))
+                })
+            };
+            let add = |domain: &mut D, a: Vec<D::Value>, b: Vec<D::Value>| -> Vec<D::Value> {
+                a.iter().zip(&b).map(|(a, b)| domain.binary(Binary::Add, a, b)).collect()
+            };
+            match *step {
+                Step::Fill { target, ref formula } => arrays[target] = values(domain, formula, 0),
+                Step::Map { ref targets, ref formula, units } => {
+                    for unit in (0..units).map(|unit| values(domain, formula, unit)).collect::<Vec<_>>() {
+                        targets.iter().zip(unit).for_each(|(&target, value)| arrays[target].push(value));
+                    }
+                }
+                Step::Sum { target, ref formula, units, lanes } => {
+                    let mut total = Vec::new();
+                    for lane in 0..lanes {
+                        let mut sums = values(domain, formula, lane);
+                        for unit in (lane..units).step_by(lanes).skip(1) {
+                            let terms = values(domain, formula, unit);
+                            sums = add(domain, sums, terms);
+                        }
+                        total = if lane == 0 { sums } else { add(domain, total, sums) };
+                    }
+                    arrays[target] = total;
+                }
+                Step::Dense { target, source, weights, biases } => {
+                    let units = self.arrays[target].len;
+                    let sum = |unit: usize| {
+                        let mut sum = match biases {
+                            Some(biases) => at(domain, biases, unit),
+                            None => domain.number(0.0),
+                        };
+                        for (index, x) in arrays[source].iter().enumerate() {
+                            let weight = at(domain, weights, index * units + unit);
+                            let product = domain.binary(Binary::Mul, &weight, x);
+                            sum = domain.binary(Binary::Add, &sum, &product);
+                        }
+                        sum
+                    };
+                    arrays[target] = (0..units).map(sum).collect();
+                }
+            }
+        }
+        arrays.swap_remove(self.result())
+    }
+
+    /// The same operations as one formula. A GPU keeps such code in registers, but would copy a table for each pixel.
+    pub fn unrolled(&self) -> Self {
+        let (mut graph, given) = (Graph::default(), &self.arrays[GIVEN]);
+        let roots = self.run(&mut Writer(&mut graph));
+        Self {
+            arrays: vec![given.clone(), self.arrays[self.result()].clone()],
+            reads: self.reads[..given.len].to_vec(),
+            steps: vec![Step::Fill { target: 1, formula: Formula::new(graph, roots) }],
+        }
+    }
+}
+
+/// Another domain, with a new meaning for its inputs.
+struct Bound<'a, D, F> {
+    inner: &'a mut D,
+    read: F,
+}
+
+impl<D: Domain, F: FnMut(&mut D, usize) -> D::Value> Domain for Bound<'_, D, F> {
+    type Value = D::Value;
+
+    fn enter(&mut self, node: NodeId) {
+        self.inner.enter(node);
+    }
+
+    fn input(&mut self, column: usize) -> D::Value {
+        (self.read)(self.inner, column)
+    }
+
+    fn number(&mut self, value: f64) -> D::Value {
+        self.inner.number(value)
+    }
+
+    fn truth(&mut self, value: bool) -> D::Value {
+        self.inner.truth(value)
+    }
+
+    fn unary(&mut self, op: Unary, x: &D::Value) -> D::Value {
+        self.inner.unary(op, x)
+    }
+
+    fn binary(&mut self, op: Binary, a: &D::Value, b: &D::Value) -> D::Value {
+        self.inner.binary(op, a, b)
+    }
+
+    fn compare(&mut self, op: Comparison, a: &D::Value, b: &D::Value) -> D::Value {
+        self.inner.compare(op, a, b)
+    }
+
+    fn logic(&mut self, op: Logic, a: &D::Value, b: &D::Value) -> D::Value {
+        self.inner.logic(op, a, b)
+    }
+
+    fn not(&mut self, x: &D::Value) -> D::Value {
+        self.inner.not(x)
+    }
+
+    fn select(&mut self, condition: &D::Value, then: &D::Value, otherwise: &D::Value) -> D::Value {
+        self.inner.select(condition, then, otherwise)
+    }
+}

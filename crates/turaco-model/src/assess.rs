@@ -1,0 +1,86 @@
+//! All that `eval` reports: errors of values and of gradients, jumps between paths, and speed.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::jumps::{Jump, find_jumps};
+use super::{Model, Predictor, Request, Score, Spread, Truth, Verdict, evaluate, verdict};
+use turaco_core::eval::{BLOCK, Tape};
+use turaco_core::{Error, Result, Rows};
+
+/// Operations to spend on the program's own gradient, which takes a run for each input.
+const GRADIENT_WORK: u64 = 1 << 31;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Assessment {
+    #[serde(flatten)]
+    pub score: Score,
+    /// The mean length of the gradient's error over the mean length of the program's gradient, averaged over outputs,
+    /// with each input in units of its standard deviation. Nothing where the program is not the truth.
+    pub gradient_error: Option<f64>,
+    /// The largest first. Empty where the program is not the truth.
+    pub jumps: Vec<Jump>,
+    pub speed: Verdict,
+    /// Rows left out because the program has no finite value there.
+    pub undefined_rows: usize,
+}
+
+/// Judges a model on some rows: against `truths` if they are given, and otherwise against the program.
+pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Assessment> {
+    model.program.check_width(inputs.width())?;
+    if let Some(truths) = truths {
+        let (score, speed) = (evaluate(model, inputs, truths)?, verdict(model, inputs)?);
+        return Ok(Assessment { score, gradient_error: None, jumps: Vec::new(), speed, undefined_rows: 0 });
+    }
+    if model.truth == Truth::Outside {
+        return Err(Error::options(
+            "this model learnt from outside labels, so the program cannot judge it; give held-out rows with --data"
+                .to_owned(),
+        ));
+    }
+    let exact = Tape::new(&model.program.graph, &model.program.output_nodes());
+    let truths = exact.run_rows(inputs);
+    let defined = || (0..truths.len()).filter(|&row| truths.row(row).iter().all(|value| value.is_finite()));
+    let undefined_rows = inputs.len() - defined().count();
+    let (inputs, truths) = (inputs.select(defined()), truths.select(defined()));
+    let (score, predictor) = (evaluate(model, &inputs, &truths)?, Predictor::new(model)?);
+    Ok(Assessment {
+        score,
+        gradient_error: gradient_error(&predictor, &exact, &inputs)?,
+        jumps: find_jumps(&predictor, &exact, &inputs, &Spread::of_columns(&truths))?,
+        speed: verdict(model, &inputs)?,
+        undefined_rows,
+    })
+}
+
+/// A flagged row counts as a gradient of zero. Rows where the program has no finite gradient are left out.
+fn gradient_error(predictor: &Predictor, exact: &Tape, inputs: &Rows) -> Result<Option<f64>> {
+    let (width, outputs) = (inputs.width(), exact.roots());
+    let affordable = GRADIENT_WORK / (predictor.program().cost() + (outputs * BLOCK) as u64) / width as u64;
+    let inputs = inputs.select(0..inputs.len().min(BLOCK.max(affordable as usize)));
+    let mut truths = Rows::filled(inputs.len(), outputs * width, 0.0);
+    let blocks = truths.values_mut().par_chunks_mut(BLOCK * outputs * width);
+    blocks.zip(inputs.values().par_chunks(BLOCK * width)).for_each(|(truths, rows)| {
+        exact.run_slopes(rows, width, truths);
+    });
+    let prediction = predictor.predict(&inputs, Request { gradients: true, ..Request::default() })?;
+    let guesses = prediction.gradients.unwrap_or_default();
+
+    // An input that never varies says nothing of its slope, so the surrogate is not asked for one.
+    let units: Vec<f64> = Spread::of_columns(&inputs).iter().map(|spread| spread.deviation).collect();
+    let length = |slope: &dyn Fn(usize) -> f64| (0..width).map(|x| slope(x) * units[x]).fold(0.0, f64::hypot);
+    let ratios = (0..outputs).filter_map(|output| {
+        let (mut missed, mut total) = (0.0, 0.0);
+        for (row, flag) in prediction.flags.iter().enumerate() {
+            let (truth, guess) = (&truths.row(row)[output * width..], &guesses.row(row)[output * width..]);
+            let (size, miss) = (length(&|x| truth[x]), length(&|x| truth[x] - guess[x]));
+            if size.is_finite() {
+                total += size;
+                missed += if flag.is_none() && miss.is_finite() { miss } else { size };
+            }
+        }
+        (total > 0.0).then(|| missed / total)
+    });
+    let ratios: Vec<f64> = ratios.collect();
+    Ok((!ratios.is_empty()).then(|| ratios.iter().sum::<f64>() / ratios.len() as f64))
+}

@@ -1,0 +1,147 @@
+//! What must hold of a model for prediction and export to be safe. A file is trusted with none of it.
+
+use rustc_hash::FxHashSet;
+use turaco_nn::kernel::Term;
+use turaco_nn::{Kernel, Mlp};
+
+use super::{Answer, Body, Model, Network, Reach};
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::limits::{MODEL_DEGREE, MODEL_ROUTING};
+use turaco_core::program::{Distribution, Path};
+use turaco_core::{Error, Program, Result};
+
+/// Fails with the problem unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($problem:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(corrupt(format!($($problem)+)));
+        }
+    };
+}
+
+pub(super) fn corrupt(problem: impl std::fmt::Display) -> Error {
+    Error::Model(format!("the model is corrupt: {problem}"))
+}
+
+impl Model {
+    pub fn check(&self) -> Result<()> {
+        check_program(&self.program)?;
+        self.networks.iter().try_for_each(|network| check_network(network, &self.program.graph))?;
+        let (regions, nodes) = (self.regions.len(), self.program.graph.len() + self.program.sites.len());
+        if regions.saturating_mul(nodes) > MODEL_ROUTING {
+            return Err(Error::Model(format!(
+                "the model has {regions} regions in a program of {nodes} operations; their product may be at most \
+                 {MODEL_ROUTING}"
+            )));
+        }
+        let mut named = FxHashSet::default();
+        for region in &self.regions {
+            let path = match &region.reach {
+                Reach::Path(path) => Some(path.as_str()),
+                Reach::Rest => None,
+            };
+            require!(path.is_none_or(|path| Path::parse(path).is_some()), "a path has letters besides l and r");
+            require!(named.insert(path), "two regions take the same path");
+            require!(region.frequency.is_finite(), "a region's frequency is not finite");
+            let (answers, outputs) = (region.answers.len(), self.program.outputs.len());
+            require!(answers == 0 || answers == outputs, "a region has {answers} answers for {outputs} outputs");
+            let exists = |answer: &Answer| match *answer {
+                Answer::Constant(value) => value.is_finite(),
+                Answer::Network { network, output } => {
+                    self.networks.get(network).is_some_and(|network| output < network.outputs.len())
+                }
+            };
+            require!(region.answers.iter().all(exists), "a region's answer is neither finite nor a network's output");
+        }
+        if let Some(rows) = &self.reference {
+            let fits = !rows.is_empty() && rows.width() == self.program.inputs.len() && finite(rows.values());
+            require!(fits, "the reference rows are not finite rows of the inputs");
+        }
+        Ok(())
+    }
+}
+
+/// Checks a node against the graph that holds its operands.
+pub(super) fn check_node(node: Node, graph: &Graph, inputs: usize) -> Result<()> {
+    let sound = match node {
+        Node::Input(column) => (column as usize) < inputs,
+        Node::Number(_) | Node::Truth(_) => true,
+        Node::Unary(..) | Node::Binary(..) | Node::Compare(..) => node.operands().all(|id| is_number(graph, id)),
+        Node::Logic(..) | Node::Not(_) => node.operands().all(|id| is_truth(graph, id)),
+        Node::Select(condition, a, b) => is_truth(graph, condition) && is_number(graph, a) && is_number(graph, b),
+    };
+    require!(sound, "an operation has an operand of the wrong kind");
+    Ok(())
+}
+
+fn is_number(graph: &Graph, id: NodeId) -> bool {
+    id.index() < graph.len() && !graph.node(id).is_truth()
+}
+
+fn is_truth(graph: &Graph, id: NodeId) -> bool {
+    id.index() < graph.len() && graph.node(id).is_truth()
+}
+
+fn finite(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite())
+}
+
+fn check_program(program: &Program) -> Result<()> {
+    let graph = &program.graph;
+    require!(!program.inputs.is_empty() && !program.outputs.is_empty(), "it needs an input and an output");
+    require!(program.outputs.iter().all(|output| is_number(graph, output.node)), "an output is not a number");
+    let mut truths = program.routing_nodes().into_iter().chain(program.constraint);
+    require!(truths.all(|id| is_truth(graph, id)), "a condition is not a truth value");
+    for input in &program.inputs {
+        let sound = match &input.distribution {
+            Distribution::Uniform { low, high } => finite(&[*low, *high]) && low <= high,
+            Distribution::LogUniform { low, high } => 0.0 < *low && low <= high && high.is_finite(),
+            Distribution::Normal { mean, deviation } => finite(&[*mean, *deviation]) && *deviation >= 0.0,
+            Distribution::Choice(values) => !values.is_empty() && finite(values) && values.is_sorted(),
+            Distribution::Unknown => true,
+        };
+        require!(sound, "the range of {:?} is empty or not finite", input.name);
+    }
+    Ok(())
+}
+
+fn check_network(network: &Network, graph: &Graph) -> Result<()> {
+    require!(network.inputs.iter().all(|&id| is_number(graph, id)), "a network's input is not a number");
+    let scaled = network.outputs.iter().all(|output| finite(&[output.offset, output.scale]));
+    require!(scaled, "a network's output scale is not finite");
+    let outputs = match &network.body {
+        Body::Mlp(mlp) => check_mlp(mlp, network.inputs.len())?,
+        Body::Kernel(Kernel { terms }) => {
+            terms.iter().try_for_each(|term| check_term(term, network.inputs.len()))?;
+            1
+        }
+    };
+    require!(outputs == network.outputs.len(), "a network has {outputs} outputs, but not as many scales");
+    Ok(())
+}
+
+/// Returns the count of outputs.
+fn check_mlp(mlp: &Mlp, inputs: usize) -> Result<usize> {
+    require!(!mlp.layers.is_empty(), "a network has no layers");
+    let mut width = inputs;
+    for layer in &mlp.layers {
+        let fits = !layer.biases.is_empty() && layer.weights.len() == layer.biases.len() * width;
+        require!(fits, "a layer's weights do not match its width");
+        require!(finite(&layer.weights) && finite(&layer.biases), "a weight is not finite");
+        width = layer.biases.len();
+    }
+    Ok(width)
+}
+
+fn check_term(term: &Term, inputs: usize) -> Result<()> {
+    let powers = term.powers.iter().map(|power| power.input);
+    let mut read = powers.chain(term.radial.iter().copied()).chain(term.multiplier);
+    require!(read.all(|input| input < inputs), "a term reads an input that its network lacks");
+    require!(term.powers.iter().all(|power| power.degree <= MODEL_DEGREE), "a term's degree is over {MODEL_DEGREE}");
+    let rows = term.powers.len() + term.radial.len();
+    let fits = !term.weights.is_empty() && term.centres.len() == rows * term.weights.len();
+    require!(fits, "a term's centres do not match its weights");
+    require!(finite(&term.weights) && finite(&term.centres), "a weight is not finite");
+    Ok(())
+}

@@ -1,0 +1,276 @@
+//! A model as one safetensors file: numbers in tensors, and all else as JSON under one metadata key.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use rustc_hash::FxHashMap;
+use safetensors::{Dtype, SafeTensorError};
+use serde::{Deserialize, Serialize};
+use turaco_nn::kernel::{Power, Profile, Term};
+use turaco_nn::{Activation, Kernel, Layer, Mlp};
+
+use super::check::{check_node, corrupt};
+use super::routing::Routing;
+use super::tensors::{TensorReader, TensorWriter};
+use super::{Body, Model, Network, OutputScale, Region, Truth};
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::limits::MODEL_BYTES;
+use turaco_core::program::signature::Signature;
+use turaco_core::program::{Input, Output, Presets, Site};
+use turaco_core::{Error, Program, Result, Rows, Source, Span};
+
+/// The version of the file format that this release writes, and the newest that it reads.
+pub const FORMAT: u64 = 1;
+/// With a single key, the metadata has no order that could vary between runs.
+const KEY: &str = "turaco";
+/// A row of the graph's tensor: an index into the operations, and three operands.
+const NODE_WIDTH: usize = 4;
+
+/// Read first and alone, since a newer format may change everything else.
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u64,
+    name: String,
+    truth: Truth,
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    constraint: Option<NodeId>,
+    presets: Presets,
+    signature: Option<Signature>,
+    regions: Vec<Region>,
+    networks: Vec<NetworkHeader>,
+    /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
+    operations: Vec<Node>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NetworkHeader {
+    inputs: Vec<NodeId>,
+    body: BodyHeader,
+    outputs: Vec<OutputScale>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum BodyHeader {
+    Mlp { activation: Activation, layers: usize },
+    Kernel { terms: Vec<TermHeader> },
+}
+
+#[derive(Serialize, Deserialize)]
+struct TermHeader {
+    multiplier: Option<usize>,
+    powers: Vec<Power>,
+    radial: Vec<usize>,
+    profile: Profile,
+}
+
+impl Model {
+    /// Writes the file atomically. Equal models give equal bytes.
+    pub fn save(&self, path: &std::path::Path) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        turaco_core::file::write_bytes(path, &bytes)
+    }
+
+    pub fn load(path: &std::path::Path) -> Result<Self> {
+        let named = |error: Error| Error::Model(format!("{}: {error}", path.display()));
+        let file = std::fs::File::open(path).map_err(Error::file(path))?;
+        check_size(file.metadata().map_err(Error::file(path))?.len()).map_err(named)?;
+        // A pipe or a device has no length to check first.
+        let mut bytes = Vec::new();
+        file.take(MODEL_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file(path))?;
+        Self::from_bytes(&bytes).map_err(named)
+    }
+
+    /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.check()?;
+        let Program { source, graph, inputs, outputs, sites: _, constraint, presets, signature } = &self.program;
+        let routing = self.program.routing_nodes();
+        let mut roots = [self.program.output_nodes(), routing.clone()].concat();
+        roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
+        let kept = graph.cone(&roots, |id| graph.node(id));
+        let renumber = |id: NodeId| NodeId(kept.partition_point(|&other| other < id) as u32);
+
+        let mut tensors = TensorWriter::default();
+        let (operations, nodes) = encode_nodes(kept.iter().map(|&id| graph.node(id).map(renumber)));
+        tensors.indices("graph", nodes, NODE_WIDTH);
+        tensors.indices("sites", routing.into_iter().map(|id| renumber(id).0).collect(), 2);
+        if let Some(rows) = &self.reference {
+            tensors.numbers("reference".to_owned(), rows.values(), &[rows.len(), rows.width()]);
+        }
+        let networks = self.networks.iter().enumerate().map(|(index, network)| NetworkHeader {
+            inputs: network.inputs.iter().map(|&id| renumber(id)).collect(),
+            body: write_body(&network.body, &format!("network.{index}"), &mut tensors),
+            outputs: network.outputs.clone(),
+        });
+        let header = Header {
+            format: FORMAT,
+            name: source.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
+            truth: self.truth,
+            inputs: inputs.clone(),
+            outputs: outputs.iter().map(|output| Output { node: renumber(output.node), ..output.clone() }).collect(),
+            constraint: constraint.map(renumber),
+            presets: presets.clone(),
+            signature: signature.clone(),
+            regions: self.regions.clone(),
+            networks: networks.collect(),
+            operations,
+        };
+        let header = serde_json::to_string(&header).map_err(corrupt)?;
+        let bytes = tensors.finish(HashMap::from([(KEY.to_owned(), header)]))?;
+        check_size(bytes.len() as u64)?;
+        Ok(bytes)
+    }
+
+    /// Fails with the cause on bytes that are cut, corrupt, of a newer format or no model at all.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        check_size(bytes.len() as u64)?;
+        let tensors = TensorReader::new(bytes).map_err(|error| unreadable(bytes, &error))?;
+        let text = tensors.metadata(KEY);
+        let text = text.ok_or_else(|| Error::Model("this safetensors file is not a Turaco model".to_owned()))?;
+        let Version { format } = serde_json::from_str(text).map_err(corrupt)?;
+        if format != FORMAT {
+            return Err(Error::Model(format!(
+                "the model has format {format}, but this version of Turaco reads format {FORMAT}; a newer one may read it"
+            )));
+        }
+        let header: Header = serde_json::from_str(text).map_err(corrupt)?;
+
+        let graph = decode_nodes(&header.operations, &tensors.indices("graph")?, header.inputs.len())?;
+        let site = |ids: &[u32]| Site { reached: NodeId(ids[0]), condition: NodeId(ids[1]), span: Span::default() };
+        let program = Program {
+            source: Source::new(header.name, ""),
+            graph,
+            inputs: header.inputs,
+            outputs: header.outputs,
+            sites: tensors.indices("sites")?.chunks_exact(2).map(site).collect(),
+            constraint: header.constraint,
+            presets: header.presets,
+            signature: header.signature,
+        };
+        let networks = header.networks.into_iter().enumerate().map(|(index, network)| {
+            let body = read_body(network.body, &format!("network.{index}"), &tensors)?;
+            Ok(Network { inputs: network.inputs, body, outputs: network.outputs })
+        });
+        let networks = networks.collect::<Result<_>>()?;
+        let reference = read_reference(&tensors, program.inputs.len())?;
+        let model = Self { program, regions: header.regions, networks, truth: header.truth, reference };
+        model.check()?;
+        Routing::new(&model).map_err(corrupt)?;
+        tensors.verify()?;
+        Ok(model)
+    }
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MODEL_BYTES {
+        return Err(Error::Model(format!("a model may take at most {} MiB", MODEL_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+fn unreadable(bytes: &[u8], error: &SafeTensorError) -> Error {
+    // A safetensors file starts with the header's length in eight bytes, and then the header's brace.
+    if bytes.get(8) != Some(&b'{') {
+        return Error::Model("this is not a model file; `turaco fit` writes one".to_owned());
+    }
+    match error {
+        SafeTensorError::InvalidHeaderLength | SafeTensorError::MetadataIncompleteBuffer => Error::Model(format!(
+            "the model is cut short or overlong: its header does not match its {} bytes",
+            bytes.len()
+        )),
+        other => corrupt(other),
+    }
+}
+
+fn encode_nodes(nodes: impl Iterator<Item = Node>) -> (Vec<Node>, Vec<u32>) {
+    let (mut operations, mut known, mut rows) = (Vec::new(), FxHashMap::default(), Vec::new());
+    for node in nodes {
+        rows.push(*known.entry(node.map(|_| NodeId(0))).or_insert_with_key(|operation| {
+            operations.push(*operation);
+            operations.len() as u32 - 1
+        }));
+        rows.extend(node.operands().map(|id| id.0).chain([0; 3]).take(NODE_WIDTH - 1));
+    }
+    (operations, rows)
+}
+
+fn decode_nodes(operations: &[Node], rows: &[u32], inputs: usize) -> Result<Graph> {
+    let mut graph = Graph::default();
+    for (index, row) in rows.chunks_exact(NODE_WIDTH).enumerate() {
+        let operation = operations.get(row[0] as usize).ok_or_else(|| corrupt("a node has no operation"))?;
+        let mut operands = row[1..].iter();
+        let node = operation.map(|unset| operands.next().map_or(unset, |&id| NodeId(id)));
+        check_node(node, &graph, inputs)?;
+        // A saved graph holds no node that repeats or reduces to another.
+        if graph.push(node).index() != index {
+            return Err(corrupt("a node repeats another"));
+        }
+    }
+    Ok(graph)
+}
+
+fn write_body(body: &Body, prefix: &str, tensors: &mut TensorWriter) -> BodyHeader {
+    match body {
+        Body::Mlp(mlp) => {
+            for (index, Layer { weights, biases }) in mlp.layers.iter().enumerate() {
+                let units = biases.len();
+                tensors.numbers(format!("{prefix}.layer.{index}.weights"), weights, &[units, weights.len() / units]);
+                tensors.numbers(format!("{prefix}.layer.{index}.biases"), biases, &[units]);
+            }
+            BodyHeader::Mlp { activation: mlp.activation, layers: mlp.layers.len() }
+        }
+        Body::Kernel(kernel) => {
+            let terms = kernel.terms.iter().enumerate().map(|(index, term)| {
+                let Term { multiplier, powers, radial, profile, weights, centres } = term;
+                let units = weights.len();
+                tensors.numbers(format!("{prefix}.term.{index}.weights"), weights, &[units]);
+                tensors.numbers(format!("{prefix}.term.{index}.centres"), centres, &[centres.len() / units, units]);
+                TermHeader {
+                    multiplier: *multiplier,
+                    powers: powers.clone(),
+                    radial: radial.clone(),
+                    profile: *profile,
+                }
+            });
+            BodyHeader::Kernel { terms: terms.collect() }
+        }
+    }
+}
+
+fn read_body(header: BodyHeader, prefix: &str, tensors: &TensorReader) -> Result<Body> {
+    Ok(match header {
+        BodyHeader::Mlp { activation, layers } => {
+            let layers = (0..layers).map(|index| {
+                let read = |part: &str| tensors.numbers(&format!("{prefix}.layer.{index}.{part}"));
+                Ok(Layer { weights: read("weights")?, biases: read("biases")? })
+            });
+            Body::Mlp(Mlp { activation, layers: layers.collect::<Result<_>>()? })
+        }
+        BodyHeader::Kernel { terms } => {
+            let terms = terms.into_iter().enumerate().map(|(index, term)| {
+                let TermHeader { multiplier, powers, radial, profile } = term;
+                let read = |part: &str| tensors.numbers(&format!("{prefix}.term.{index}.{part}"));
+                Ok(Term { multiplier, powers, radial, profile, weights: read("weights")?, centres: read("centres")? })
+            });
+            Body::Kernel(Kernel { terms: terms.collect::<Result<_>>()? })
+        }
+    })
+}
+
+fn read_reference(tensors: &TensorReader, width: usize) -> Result<Option<Rows>> {
+    if !tensors.has("reference", Dtype::F64) {
+        return Ok(None);
+    }
+    let values = tensors.numbers("reference")?;
+    if !values.len().is_multiple_of(width) {
+        return Err(corrupt("the reference rows have the wrong width"));
+    }
+    Ok(Some(Rows::from_values(values, width)))
+}

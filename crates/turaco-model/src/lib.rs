@@ -1,0 +1,105 @@
+//! A trained surrogate: routing, and the networks that it chooses between.
+
+mod assess;
+mod check;
+mod cost;
+mod format;
+mod jumps;
+mod network;
+mod predict;
+pub mod routing;
+mod rows;
+mod score;
+pub mod slopes;
+mod tensors;
+mod verdict;
+
+pub use assess::{Assessment, assess};
+pub use format::FORMAT;
+pub use jumps::Jump;
+pub use predict::{Flag, Prediction, Predictor, Request};
+pub use score::Spread;
+pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
+use serde::{Deserialize, Serialize};
+use turaco_nn::{Kernel, Mlp};
+pub use verdict::{Verdict, verdict};
+
+use turaco_core::graph::NodeId;
+use turaco_core::program::Reach;
+use turaco_core::{Program, Rows};
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Mlp(Mlp),
+    Kernel(Kernel),
+}
+
+/// From a network's raw output `t` to the user's units: `u = offset + scale * t`, then the link.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OutputScale {
+    pub offset: f64,
+    pub scale: f64,
+    pub link: Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Link {
+    /// `u`
+    Identity,
+    /// `exp(u)`
+    Exp,
+    /// `-exp(u)`
+    NegativeExp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    /// Number nodes of the model's graph. All scaling and warping of inputs is written there.
+    pub inputs: Vec<NodeId>,
+    pub body: Body,
+    pub outputs: Vec<OutputScale>,
+}
+
+/// Where a region gets one of the program's outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answer {
+    Constant(f64),
+    Network { network: usize, output: usize },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Region {
+    pub reach: Reach,
+    /// One for each output; none if the region is untrained, so that its rows are flagged.
+    pub answers: Vec<Answer>,
+    pub frequency: f64,
+    pub labels: usize,
+    /// From the training labels alone; nothing where there were too few to tell.
+    pub estimated_error: Option<f64>,
+}
+
+/// Where the labels came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Truth {
+    /// The program itself, which can therefore answer for a flagged row and judge the surrogate.
+    Program,
+    /// A table or a simulator. The program's own values mean nothing.
+    Outside,
+}
+
+/// A row whose path is in no region is flagged as untrained.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// Gives the routing and the domain. Its graph also holds the networks' inputs.
+    pub program: Program,
+    pub regions: Vec<Region>,
+    /// Regions may share a network.
+    pub networks: Vec<Network>,
+    pub truth: Truth,
+    /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
+    /// give only their box, most of which correlated inputs never visit.
+    pub reference: Option<Rows>,
+}

@@ -1,0 +1,132 @@
+//! One network, from rows of the program's inputs to outputs and derivatives in the user's units.
+
+use std::sync::OnceLock;
+
+use turaco_core::{math, simd};
+
+use super::slopes::{Slope, write_slopes};
+use super::{Body, Link, Network, OutputScale};
+use turaco_core::Rows;
+use turaco_core::eval::Tape;
+use turaco_core::graph::Graph;
+
+impl OutputScale {
+    /// The output for a raw output `t`, and its derivative by `t`.
+    #[inline(always)]
+    pub fn apply(self, t: f64) -> (f64, f64) {
+        let u = self.offset + self.scale * t;
+        let y = match self.link {
+            Link::Identity => return (u, self.scale),
+            Link::Exp => math::exp(u),
+            Link::NegativeExp => -math::exp(u),
+        };
+        (y, y * self.scale)
+    }
+}
+
+impl Network {
+    /// The outputs in the user's units, whatever the rows' paths and ranges.
+    pub fn predict(&self, graph: &Graph, inputs: &Rows) -> Rows {
+        let mut buffers = Buffers::default();
+        CompiledNetwork::new(self, graph).run(inputs.values(), inputs.width(), false, &mut buffers);
+        Rows::from_values(buffers.outputs, self.outputs.len())
+    }
+}
+
+/// Memory that is kept from one call to the next.
+#[derive(Default)]
+pub(super) struct Buffers {
+    features: Vec<f64>,
+    by_feature: Vec<f64>,
+    slopes: Vec<f64>,
+    /// `[row][output]`
+    pub outputs: Vec<f64>,
+    /// `[row][output][input]`
+    pub gradients: Vec<f64>,
+}
+
+#[derive(Debug)]
+pub(super) struct CompiledNetwork {
+    features: Tape,
+    /// The features' derivatives, compiled when a gradient is first asked for.
+    slopes: OnceLock<(Tape, Vec<Slope>)>,
+    body: Body,
+    scales: Vec<OutputScale>,
+}
+
+impl CompiledNetwork {
+    pub fn new(network: &Network, graph: &Graph) -> Self {
+        let (body, scales) = (network.body.clone(), network.outputs.clone());
+        Self { features: Tape::new(graph, &network.inputs), slopes: OnceLock::new(), body, scales }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// Fills `buffers.outputs`, and `buffers.gradients` if asked.
+    pub fn run(&self, rows: &[f64], width: usize, gradients: bool, buffers: &mut Buffers) {
+        let (count, features, outputs) = (rows.len() / width, self.features.roots(), self.outputs());
+        buffers.features.resize(count * features, 0.0);
+        buffers.outputs.resize(count * outputs, 0.0);
+        self.features.run_slice(rows, width, &mut buffers.features);
+        if gradients {
+            buffers.by_feature.resize(count * outputs * features, 0.0);
+            match &self.body {
+                Body::Mlp(mlp) => mlp.gradient(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature),
+                Body::Kernel(kernel) => {
+                    kernel.gradient(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature);
+                }
+            }
+            self.chain(rows, width, buffers);
+        } else {
+            match &self.body {
+                Body::Mlp(mlp) => mlp.predict(&buffers.features, &mut buffers.outputs),
+                Body::Kernel(kernel) => kernel.predict(&buffers.features, &mut buffers.outputs),
+            }
+        }
+        self.scale(&mut buffers.outputs);
+    }
+
+    fn scale(&self, values: &mut [f64]) {
+        simd::dispatch(
+            #[inline(always)]
+            || match *self.scales {
+                // Alone, an output's values lie side by side, and the loop becomes vector instructions.
+                [scale] => {
+                    for value in values {
+                        *value = scale.apply(*value).0;
+                    }
+                }
+                _ => {
+                    for row in values.chunks_exact_mut(self.scales.len()) {
+                        for (value, scale) in row.iter_mut().zip(&self.scales) {
+                            *value = scale.apply(*value).0;
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// From derivatives of the raw outputs by the features to those of the outputs by the inputs.
+    fn chain(&self, rows: &[f64], width: usize, buffers: &mut Buffers) {
+        let (tape, entries) = self.slopes.get_or_init(|| {
+            let mut graph = Graph::default();
+            let entries = write_slopes(&self.features, 0..width, &mut graph);
+            (Tape::new(&graph, &entries.iter().map(|slope| slope.node).collect::<Vec<_>>()), entries)
+        });
+        let (count, features, outputs) = (rows.len() / width, self.features.roots(), self.outputs());
+        buffers.slopes.resize(count * entries.len(), 0.0);
+        tape.run_slice(rows, width, &mut buffers.slopes);
+        buffers.gradients.clear();
+        buffers.gradients.resize(count * outputs * width, 0.0);
+        for (cell, gradient) in buffers.gradients.chunks_exact_mut(width).enumerate() {
+            let factor = self.scales[cell % outputs].apply(buffers.outputs[cell]).1;
+            let by_feature = &buffers.by_feature[cell * features..][..features];
+            for (entry, slope) in entries.iter().zip(&buffers.slopes[cell / outputs * entries.len()..]) {
+                gradient[entry.column] += factor * by_feature[entry.root] * slope;
+            }
+        }
+    }
+}

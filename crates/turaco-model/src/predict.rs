@@ -1,0 +1,327 @@
+//! Running a model: route each row, gather the rows of each group, and give them to its networks in blocks.
+
+use std::cell::Cell;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::network::{Buffers, CompiledNetwork};
+use super::routing::{Routing, UNTRAINED, networks_of};
+use super::{Answer, Model, Truth};
+use turaco_core::eval::Tape;
+use turaco_core::graph::Node;
+use turaco_core::program::{Distribution, Paths};
+use turaco_core::{Error, Program, Result, Rows};
+
+/// The most rows that are routed together. More would leave the cache; fewer would leave rare groups' blocks empty.
+const TASK_ROWS: usize = 4096;
+/// The most numbers in the inputs of a block of one group's rows.
+const GATHERED: usize = 4096;
+/// Work, in the unit of [`Model::cost`], that is worth handing to another thread.
+const TASK_COST: u64 = 1 << 20;
+
+/// Why the surrogate does not vouch for a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Flag {
+    /// An input is NaN or out of its range, the row breaks the program's constraint, or it has no finite value.
+    OutsideDomain = 1,
+    UntrainedPath = 2,
+}
+
+impl Flag {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OutsideDomain => "outside-domain",
+            Self::UntrainedPath => "untrained-path",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    /// Gives a flagged row the surrogate's guess, where it has one. The row stays flagged.
+    pub extrapolate: bool,
+    pub gradients: bool,
+    pub paths: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// A flagged row holds the exact program's values where the program gave the labels, and NaN otherwise.
+    pub outputs: Rows,
+    pub flags: Vec<Option<Flag>>,
+    /// If asked for, the derivatives of `outputs` in the user's units: each row is `[output][input]`.
+    pub gradients: Option<Rows>,
+    pub paths: Option<Paths>,
+}
+
+/// A model compiled for prediction. Build it once; it can be shared between threads.
+#[derive(Debug)]
+pub struct Predictor {
+    program: Program,
+    bounds: Vec<(f64, f64)>,
+    /// The inputs for which the bounds do not say it all.
+    choices: Vec<usize>,
+    /// Gives the row's group, or NaN.
+    router: Tape,
+    constraint: Option<Tape>,
+    groups: Vec<Group>,
+    networks: Vec<CompiledNetwork>,
+    exact: Option<Tape>,
+    cost: u64,
+}
+
+#[derive(Debug)]
+struct Group {
+    constants: Vec<(usize, f64)>,
+    /// Each network, with pairs of the program's output and the network's.
+    networks: Vec<(usize, Vec<(usize, usize)>)>,
+}
+
+/// Some rows, and the places for their results.
+struct Task<'a> {
+    inputs: &'a [f64],
+    outputs: &'a mut [f64],
+    flags: &'a mut [Option<Flag>],
+    /// Empty unless gradients are asked for.
+    gradients: &'a mut [f64],
+}
+
+#[derive(Default)]
+struct Scratch {
+    routes: Vec<f64>,
+    allowed: Vec<f64>,
+    /// The rows of each group.
+    members: Vec<Vec<u32>>,
+    unanswered: Vec<u32>,
+    gathered: Vec<f64>,
+    buffers: Buffers,
+}
+
+thread_local! {
+    /// Kept between calls, so that a single row does not pay for allocations.
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+impl Predictor {
+    pub fn new(model: &Model) -> Result<Self> {
+        model.check()?;
+        let (routing, mut program) = (Routing::new(model)?, model.program.clone());
+        let route = routing.write(&mut program.graph);
+        let graph = &program.graph;
+        let is_choice = |&input: &usize| matches!(program.inputs[input].distribution, Distribution::Choice(_));
+        let bounds = program.inputs.iter().map(|input| input.distribution.bounds());
+        let constraint = program.constraint.filter(|&id| graph.folded(id) != Node::Truth(true));
+        Ok(Self {
+            bounds: bounds.map(|(low, high)| (low.max(f64::MIN), high.min(f64::MAX))).collect(),
+            choices: (0..program.inputs.len()).filter(is_choice).collect(),
+            router: Tape::new(graph, &[route]),
+            constraint: constraint.map(|constraint| Tape::new(graph, &[constraint])),
+            groups: routing.groups.iter().map(|answers| Group::new(answers)).collect(),
+            networks: model.networks.iter().map(|network| CompiledNetwork::new(network, graph)).collect(),
+            exact: (model.truth == Truth::Program).then(|| Tape::new(graph, &program.output_nodes())),
+            cost: model.cost_with(&routing),
+            program,
+        })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// See [`Model::cost`].
+    pub fn cost(&self) -> u64 {
+        self.cost
+    }
+
+    /// Uses all of rayon's threads where there is enough work. The result does not depend on their number.
+    pub fn predict(&self, inputs: &Rows, request: Request) -> Result<Prediction> {
+        self.program.check_width(inputs.width())?;
+        let mut prediction = self.predict_values(inputs.values(), Request { paths: false, ..request })?;
+        prediction.paths = request.paths.then(|| self.program.route(inputs));
+        Ok(prediction)
+    }
+
+    /// As [`Predictor::predict`], for rows that lie one after another in borrowed memory.
+    pub fn predict_values(&self, inputs: &[f64], request: Request) -> Result<Prediction> {
+        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        if !inputs.len().is_multiple_of(width) {
+            let names = self.program.input_names().join(", ");
+            return Err(Error::Data(format!("{} numbers do not fill rows of the inputs {names}", inputs.len())));
+        }
+        let rows = inputs.len() / width;
+        let mut prediction = Prediction {
+            outputs: Rows::filled(rows, outputs, 0.0),
+            flags: vec![None; rows],
+            gradients: request.gradients.then(|| Rows::filled(rows, outputs * width, 0.0)),
+            paths: request.paths.then(|| self.program.route(&Rows::from_values(inputs.to_vec(), width))),
+        };
+        let size = (TASK_COST / self.cost.max(1)).max(rows as u64 / 16).clamp(256, TASK_ROWS as u64) as usize;
+        let mut gradients =
+            prediction.gradients.as_mut().map(|all| all.values_mut().chunks_mut(size * outputs * width));
+        let places = prediction.outputs.values_mut().chunks_mut(size * outputs).zip(prediction.flags.chunks_mut(size));
+        let tasks = inputs.chunks(size * width).zip(places).map(|(inputs, (outputs, flags))| Task {
+            inputs,
+            outputs,
+            flags,
+            gradients: gradients.as_mut().and_then(Iterator::next).unwrap_or_default(),
+        });
+        if rows <= size {
+            tasks.for_each(|task| self.run(task, request.extrapolate));
+        } else {
+            tasks.collect::<Vec<_>>().into_par_iter().for_each(|task| self.run(task, request.extrapolate));
+        }
+        Ok(prediction)
+    }
+
+    /// One row, on this thread and with no allocation. Returns its flag.
+    pub fn predict_row(&self, row: &[f64], outputs: &mut [f64], extrapolate: bool) -> Result<Option<Flag>> {
+        self.program.check_width(row.len())?;
+        if outputs.len() != self.program.outputs.len() {
+            let names = self.program.output_names().join(", ");
+            return Err(Error::Data(format!("{} places cannot hold the outputs {names}", outputs.len())));
+        }
+        let mut flags = [None];
+        self.run(Task { inputs: row, outputs, flags: &mut flags, gradients: &mut [] }, extrapolate);
+        Ok(flags[0])
+    }
+
+    fn run(&self, mut task: Task, extrapolate: bool) {
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        self.route(&mut task, extrapolate, &mut scratch);
+        let Scratch { members, unanswered, gathered, buffers, .. } = &mut *scratch;
+        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        let block = (GATHERED / width).clamp(64, 512) / 64 * 64;
+        for (group, members) in self.groups.iter().zip(members) {
+            for members in members.chunks(block) {
+                self.answer(group, members, &mut task, gathered, buffers);
+            }
+            members.clear();
+        }
+        if !task.outputs.iter().fold(true, |finite, value| finite & value.is_finite()) {
+            for (row, values) in task.outputs.chunks_exact(outputs).enumerate() {
+                if values.iter().any(|value| !value.is_finite()) {
+                    task.flags[row].get_or_insert(Flag::OutsideDomain);
+                    unanswered.push(row as u32);
+                }
+            }
+        }
+        for members in unanswered.chunks(block) {
+            self.fall_back(members, &mut task, gathered, buffers);
+        }
+        unanswered.clear();
+        SCRATCH.set(Some(scratch));
+    }
+
+    /// Flags each row and lists it under its group. A row that no group will answer gets NaN.
+    fn route(&self, task: &mut Task, extrapolate: bool, scratch: &mut Scratch) {
+        let (width, outputs, rows) = (self.bounds.len(), self.program.outputs.len(), task.flags.len());
+        scratch.members.resize(scratch.members.len().max(self.groups.len()), Vec::new());
+        scratch.routes.resize(rows, 0.0);
+        self.router.run_slice(task.inputs, width, &mut scratch.routes);
+        if let Some(constraint) = &self.constraint {
+            scratch.allowed.resize(rows, 0.0);
+            constraint.run_slice(task.inputs, width, &mut scratch.allowed);
+        }
+        for (index, (row, &route)) in task.inputs.chunks_exact(width).zip(&scratch.routes).enumerate() {
+            let boxed = row.iter().zip(&self.bounds).fold(true, |all, (x, (low, high))| all & (low <= x) & (x <= high));
+            let inside = boxed
+                && !route.is_nan()
+                && self.choices.iter().all(|&input| self.program.inputs[input].distribution.contains(row[input]))
+                && (self.constraint.is_none() || scratch.allowed[index] == 1.0);
+            // NaN converts to 0, which is the group without answers.
+            let group = route as u32 as usize;
+            if !inside || group == UNTRAINED {
+                task.flags[index] = Some(if inside { Flag::UntrainedPath } else { Flag::OutsideDomain });
+                if !extrapolate || group == UNTRAINED || row.iter().any(|x| x.is_nan()) {
+                    task.outputs[index * outputs] = f64::NAN;
+                    continue;
+                }
+            }
+            scratch.members[group].push(index as u32);
+        }
+    }
+
+    fn answer(&self, group: &Group, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
+        let (width, outputs, sloped) = (self.bounds.len(), self.program.outputs.len(), !task.gradients.is_empty());
+        for &(output, value) in &group.constants {
+            members.iter().for_each(|&row| task.outputs[row as usize * outputs + output] = value);
+        }
+        if group.networks.is_empty() {
+            return;
+        }
+        let rows = gather(task.inputs, width, members, gathered);
+        for (network, pairs) in &group.networks {
+            let network = &self.networks[*network];
+            network.run(rows, width, sloped, buffers);
+            for &(output, own) in pairs {
+                let places = members.iter().map(|&row| row as usize * outputs + output);
+                let cells = places.zip((own..).step_by(network.outputs()));
+                cells.clone().for_each(|(to, from)| task.outputs[to] = buffers.outputs[from]);
+                for (to, from) in cells.take_while(|_| sloped) {
+                    task.gradients[to * width..][..width].copy_from_slice(&buffers.gradients[from * width..][..width]);
+                }
+            }
+        }
+    }
+
+    /// Gives rows that the surrogate did not answer the exact program's values, or else NaN.
+    fn fall_back(&self, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
+        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        let slopes = if task.gradients.is_empty() { 0 } else { outputs * width };
+        buffers.outputs.clear();
+        buffers.outputs.resize(members.len() * outputs, f64::NAN);
+        buffers.gradients.resize(members.len() * slopes, 0.0);
+        if let Some(exact) = &self.exact {
+            let rows = gather(task.inputs, width, members, gathered);
+            exact.run_slice(rows, width, &mut buffers.outputs);
+            if slopes > 0 {
+                exact.run_slopes(rows, width, &mut buffers.gradients);
+            }
+        }
+        for (index, &row) in members.iter().enumerate() {
+            let (row, values) = (row as usize, &buffers.outputs[index * outputs..][..outputs]);
+            let (places, gradients) = (&mut task.outputs[row * outputs..], &mut task.gradients[row * slopes..]);
+            let given = !task.inputs[row * width..][..width].iter().any(|x| x.is_nan());
+            if given && values.iter().all(|value| value.is_finite()) {
+                places[..outputs].copy_from_slice(values);
+                gradients[..slopes].copy_from_slice(&buffers.gradients[index * slopes..][..slopes]);
+            } else {
+                places[..outputs].fill(f64::NAN);
+                gradients[..slopes].fill(f64::NAN);
+            }
+        }
+    }
+}
+
+impl Group {
+    fn new(answers: &[Answer]) -> Self {
+        let networks = networks_of(answers).into_iter().map(|network| (network, Vec::new()));
+        let mut group = Self { constants: Vec::new(), networks: networks.collect() };
+        for (index, answer) in answers.iter().enumerate() {
+            match *answer {
+                Answer::Constant(value) => group.constants.push((index, value)),
+                Answer::Network { network, output } => {
+                    let at = group.networks.partition_point(|(other, _)| *other < network);
+                    group.networks[at].1.push((index, output));
+                }
+            }
+        }
+        group
+    }
+}
+
+/// The given rows side by side. `members` rises, so a run without gaps needs no copy.
+fn gather<'a>(inputs: &'a [f64], width: usize, members: &[u32], gathered: &'a mut Vec<f64>) -> &'a [f64] {
+    let (first, last) = (members[0] as usize, members[members.len() - 1] as usize);
+    if last - first + 1 == members.len() {
+        return &inputs[first * width..(last + 1) * width];
+    }
+    gathered.resize(members.len() * width, 0.0);
+    for (place, &row) in gathered.chunks_exact_mut(width).zip(members) {
+        // Rows are short, so a call to memcpy would cost more than the copy.
+        place.iter_mut().zip(&inputs[row as usize * width..]).for_each(|(cell, value)| *cell = *value);
+    }
+    gathered
+}

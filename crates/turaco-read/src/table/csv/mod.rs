@@ -1,0 +1,14 @@
+//! Delimited text, as people and spreadsheets save it.
+//!
+//! Cells are split here and not by a CSV library because a number is parsed where it lies, which finds its end for free.
+
+mod cells;
+mod decimal;
+mod header;
+pub(super) mod number;
+mod read;
+mod records;
+mod write;
+
+pub use read::TextReader;
+pub use write::{write_header, write_rows};

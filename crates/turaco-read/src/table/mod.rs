@@ -1,0 +1,25 @@
+//! CSV and Parquet tables, streamed in blocks and matched by column name.
+
+mod csv;
+mod labelled;
+mod parquet;
+mod reader;
+mod stream;
+mod writer;
+
+use std::path::Path;
+
+pub use csv::{TextReader, write_header, write_rows};
+pub use labelled::LeftOut;
+pub use labelled::{Labelled, complete_rows, join, read_known, scan};
+pub use reader::{Block, Columns, Gaps, Place, Reader};
+pub use stream::transform;
+pub use turaco_core::names::match_columns;
+pub use writer::{Cells, Column, Writer, write, write_rows_to};
+
+use turaco_core::{Result, Rows};
+
+/// The named columns of a whole table, in that order. Every cell must be a finite number.
+pub fn read(path: &Path, names: &[String]) -> Result<Rows> {
+    Reader::open(path, Columns::new(names, Gaps::Refuse))?.read_all()
+}
