@@ -7,7 +7,7 @@ use twox_hash::XxHash64;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Model::from_bytes(&reseal(bytes).unwrap_or_else(|| bytes.to_vec())) else { return };
     let request = Request { extrapolate: true, gradients: true, paths: true };
-    Predictor::new(&model).unwrap().predict(&turaco_fuzz::middle_row(&model.program), request).unwrap();
+    Predictor::new(&model).unwrap().predict(&turaco_fuzz::middle_row(&model.problem), request).unwrap();
 });
 
 /// Mends the header's length and the checksum, which would otherwise stop nearly every mutation.

@@ -12,7 +12,7 @@ use super::survey::Population;
 use super::workload::{Group, Member};
 use super::{Analysis, Plan, Workload, apportion};
 use turaco_core::program::{Path, Reach};
-use turaco_core::{Error, Program, Result, Rows, random};
+use turaco_core::{Error, Problem, Result, Rows, random};
 
 /// A set of paths is drawn from as a whole unless that would take this many rows, and drawing from each path in turn
 /// would take fewer: about the second number for each.
@@ -24,7 +24,7 @@ impl Analysis {
     /// chosen at random under either design, so there may be fewer.
     pub fn draw(
         &self,
-        program: &Program,
+        program: &Problem,
         plan: &Plan,
         stratum: usize,
         count: usize,
@@ -52,7 +52,7 @@ impl Analysis {
     }
 
     /// `count` fresh rows in which paths have their frequencies. From a workload they are held-out rows.
-    pub fn test_rows(&self, program: &Program, count: usize, seed: u64) -> Result<Rows> {
+    pub fn test_rows(&self, program: &Problem, count: usize, seed: u64) -> Result<Rows> {
         program.check_width(self.inputs.len())?;
         let seed = random::derive(seed, "test rows");
         if let Some(workload) = self.workload() {

@@ -33,7 +33,7 @@ use survey::{Population, Survey};
 pub use workload::{Workload, WorkloadBuilder};
 
 use turaco_core::program::{Input, Path};
-use turaco_core::{Error, Monitor, Program, Result};
+use turaco_core::{Error, Monitor, Problem, Result};
 
 /// Nodes to spend on describing paths one by one, and the fewest and most paths that are described.
 const LISTING_WORK: usize = 1 << 23;
@@ -49,7 +49,7 @@ pub struct PathInfo {
     pub path: Path,
     /// Zero if frequencies were given by hand and left this path out.
     pub frequency: f64,
-    /// The paper's ζ. Nothing where it is unbounded, and then `divergence` tells why.
+    /// The paper's ζ. Nothing without a prior, or where it is unbounded, and then `divergence` tells why.
     pub complexity: Option<f64>,
     pub divergence: Option<Divergence>,
     /// Each input's least and greatest value on the path: exact for a workload, and otherwise an estimate.
@@ -98,7 +98,7 @@ impl Analysis {
 }
 
 /// Finds a program's paths with their frequencies and complexities. The seed fixes the result at any thread count.
-pub fn analyze(program: &Program, options: &AnalysisOptions, monitor: &dyn Monitor) -> Result<Analysis> {
+pub fn analyze(program: &Problem, options: &AnalysisOptions, monitor: &dyn Monitor) -> Result<Analysis> {
     let (measure, delta) = (options.measure(program)?, options.delta()?);
     let inputs = options.workload.as_ref().map_or_else(|| Ok(program.inputs.clone()), |rows| rows.inputs(program))?;
     survey::check_ranges(&inputs)?;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::shape::{self, OutputShape};
 use super::{AbsentPaths, Analysis, Measure, PathInfo, Strategy, Stratum};
 use turaco_core::program::{Path, Reach};
-use turaco_core::{Program, Result};
+use turaco_core::{Problem, Result};
 
 /// Nodes to spend on shapes, and the most paths to show them for.
 const SHAPE_WORK: usize = 1 << 18;
@@ -52,7 +52,7 @@ pub struct Listing {
 
 impl Analysis {
     /// Each path with its share, and with its samples if there is a budget.
-    pub fn listing(&self, program: &Program, strategy: Strategy, budget: Option<usize>) -> Result<Listing> {
+    pub fn listing(&self, program: &Problem, strategy: Strategy, budget: Option<usize>) -> Result<Listing> {
         let plan = budget.map_or_else(|| Ok(self.shares(strategy)), |budget| self.plan(strategy, budget))?;
         let listed = |info: &PathInfo| {
             let stratum = plan.stratum_of(&info.path).map(|index| &plan.strata[index]);
@@ -100,7 +100,7 @@ impl Analysis {
     }
 }
 
-fn add_shapes(program: &Program, paths: &mut [ListedPath]) {
+fn add_shapes(program: &Problem, paths: &mut [ListedPath]) {
     if paths.len() <= MOST_SHAPES && paths.len() * program.graph.len() <= SHAPE_WORK {
         let names: Vec<Path> = paths.iter().filter_map(|listed| Path::parse(&listed.path)).collect();
         paths.iter_mut().zip(shape::shapes(program, &names)).for_each(|(listed, shape)| listed.shape = shape);

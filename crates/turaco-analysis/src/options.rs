@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Measure, Workload};
 use turaco_core::program::Path;
-use turaco_core::{Error, Program, Result};
+use turaco_core::{Error, Problem, Result, message, option};
 
 const DEFAULT_DELTA: f64 = 0.01;
 
@@ -25,14 +25,16 @@ pub struct AnalysisOptions {
 }
 
 impl AnalysisOptions {
-    pub(super) fn measure(&self, program: &Program) -> Result<Measure> {
+    pub(super) fn measure(&self, program: &Problem) -> Result<Measure> {
         match (self.beta.or(program.presets.beta), self.published) {
             (Some(beta), _) if !(beta > 0.0 && beta.is_finite()) => {
-                Err(Error::options(format!("beta must be a positive number, not {beta}")))
+                Err(Error::invalid("beta", "a positive number", beta))
             }
             (Some(beta), true) => Ok(Measure::Published { beta }),
             (Some(beta), false) => Ok(Measure::Origin { beta }),
-            (None, true) => Err(Error::options("the published rules expand about 0, so they need --beta")),
+            (None, true) => {
+                Err(Error::options(message!["the published rules expand about 0, so they need ", option("beta")]))
+            }
             (None, false) => Ok(Measure::Regional),
         }
     }
@@ -40,7 +42,7 @@ impl AnalysisOptions {
     pub(super) fn delta(&self) -> Result<f64> {
         match self.delta.unwrap_or(DEFAULT_DELTA) {
             delta if delta > 0.0 && delta < 1.0 => Ok(delta),
-            delta => Err(Error::options(format!("delta is a probability between 0 and 1, not {delta}"))),
+            delta => Err(Error::invalid("delta", "a probability between 0 and 1", delta)),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::interval::Interval;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Node, NodeId};
 use turaco_core::program::{Distribution, Input, Site};
-use turaco_core::{Program, Rows};
+use turaco_core::{Problem, Rows};
 
 /// The most numbers that one batch of rows may hold while it is routed.
 const BATCH_NUMBERS: usize = 1 << 21;
@@ -15,16 +15,16 @@ const BATCH_NUMBERS: usize = 1 << 21;
 #[derive(Clone, Debug)]
 pub(super) struct Routing {
     /// Has the sites and the constraint, and no outputs.
-    pub program: Program,
+    pub program: Problem,
     /// The original column of each of its inputs.
     pub columns: Vec<usize>,
     constraint: Option<Tape>,
 }
 
 impl Routing {
-    pub fn new(original: &Program, inputs: &[Input]) -> Self {
+    pub fn new(original: &Problem, inputs: &[Input]) -> Self {
         let roots: Vec<NodeId> = original.routing_nodes().into_iter().chain(original.constraint).collect();
-        let (mut program, mut columns) = (Program::default(), Vec::new());
+        let (mut program, mut columns) = (Problem::default(), Vec::new());
         let mut copies = FxHashMap::<NodeId, NodeId>::default();
         for id in original.graph.cone(&roots, |id| original.graph.folded(id)) {
             let node = match original.graph.folded(id) {

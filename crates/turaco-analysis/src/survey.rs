@@ -11,7 +11,7 @@ use super::interval::Interval;
 use super::routing::Routing;
 use super::search::{self, Absence, Conditions, Finding, Search, Unseen};
 use turaco_core::program::{Distribution, Input, Path};
-use turaco_core::{Error, Monitor, Program, Result, random};
+use turaco_core::{Error, Monitor, Problem, Result, message, option, option_entry, random};
 
 /// Nodes to spend on routing the census, and the fewest and most rows that it takes.
 const CENSUS_WORK: usize = 1 << 25;
@@ -43,7 +43,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn declared(program: &Program, routing: &Routing, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn declared(program: &Problem, routing: &Routing, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
         let cover = admissible(routing, seed)?;
         let is_plain = program.sites.is_empty() && program.constraint.is_none();
         let rows =
@@ -91,10 +91,9 @@ impl Survey {
 /// Fails unless every input has a range.
 pub(super) fn check_ranges(inputs: &[Input]) -> Result<()> {
     let Some(input) = inputs.iter().find(|input| input.distribution == Distribution::Unknown) else { return Ok(()) };
-    let name = &input.name;
-    Err(Error::options(format!(
-        "the input `{name}` has no range: give one with --domain {name}=LOW..HIGH, or recorded inputs with --workload"
-    )))
+    let (cause, domain) =
+        (format!("the input `{}` has no range", input.name), option_entry("domain", &input.name, "LOW..HIGH"));
+    Err(Error::options(message![cause, ": give one with ", domain, ", or recorded inputs with ", option("workload")]))
 }
 
 fn admissible(routing: &Routing, seed: u64) -> Result<Arc<Cover>> {
@@ -113,7 +112,8 @@ fn unmet_constraint(reason: Absence) -> Error {
         Absence::Tie => "the program's precondition takes an exact equality, which drawn inputs never meet",
         Absence::NotFound => "no input was found that meets the program's precondition",
     };
-    Error::options(format!("{problem}: change the ranges with --domain, or give recorded inputs with --workload"))
+    let (domain, workload) = (option("domain"), option("workload"));
+    Error::options(message![problem, ": change the ranges with ", domain, ", or give recorded inputs with ", workload])
 }
 
 impl Population {

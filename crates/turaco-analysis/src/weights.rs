@@ -6,13 +6,13 @@ use super::AnalysisOptions;
 use super::routing::Routing;
 use super::survey::Survey;
 use turaco_core::program::Path;
-use turaco_core::{Error, Monitor, Program, Result};
+use turaco_core::{Error, Monitor, Problem, Result};
 
 /// Puts given weights in place of the surveyed ones, and tells whether there were any. A path that is left out stays
 /// listed with no weight.
 pub(super) fn apply(
     survey: &mut Survey,
-    program: &Program,
+    program: &Problem,
     routing: &Routing,
     options: &AnalysisOptions,
     monitor: &dyn Monitor,

@@ -126,7 +126,9 @@ impl Error {
             }
             Self::Count { what, expected, actual } => format!("expected {expected} {what}, but found {actual}"),
             Self::Format { newest, actual } => {
-                format!("the model has format {actual}, and this Turaco reads up to format {newest}; upgrade Turaco")
+                format!(
+                    "the model has format {actual}, but this version of Turaco reads formats 1 to {newest}; a newer one may read it"
+                )
             }
             Self::File { path, cause } => format!("{}: {cause}", path.display()),
             Self::Advised { cause, advice } => format!("{}; {}", cause.message(spelling), advice.spelled(spelling)),

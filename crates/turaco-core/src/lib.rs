@@ -18,8 +18,8 @@ mod source;
 
 pub use error::{Error, ErrorKind, Result};
 pub use labels::LabelSource;
-pub use message::{Message, Piece, Spelling, option, option_set};
+pub use message::{Message, Piece, Spelling, option, option_entry, option_set};
 pub use monitor::{Monitor, Silent};
-pub use program::Program;
+pub use program::{Problem, Program};
 pub use rows::Rows;
 pub use source::{Source, Span};

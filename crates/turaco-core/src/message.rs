@@ -22,6 +22,8 @@ pub enum Piece {
     Text(String),
     /// An option by its name in snake case, alone or with a value.
     Option(&'static str, Option<String>),
+    /// An option that holds a value for each name, with one name and its value.
+    Entry(&'static str, String, String),
 }
 
 /// Names an option, such as `target_error`.
@@ -32,6 +34,11 @@ pub fn option(name: &'static str) -> Piece {
 /// Names an option with a value in words: `--precision f64`, or `precision="f64"`.
 pub fn option_set(name: &'static str, value: impl Display) -> Piece {
     Piece::Option(name, Some(value.to_string()))
+}
+
+/// Names one entry of an option: `--domain x=0..1`, or `domain={"x": "0..1"}`.
+pub fn option_entry(name: &'static str, key: impl Display, value: impl Display) -> Piece {
+    Piece::Entry(name, key.to_string(), value.to_string())
 }
 
 /// Joins options, and anything that can be displayed, into a [`Message`].
@@ -57,6 +64,8 @@ impl Message {
             (Piece::Text(text), _) => text.clone(),
             (Piece::Option(name, None), Spelling::Flag) => format!("--{}", name.replace('_', "-")),
             (Piece::Option(name, Some(value)), Spelling::Flag) => format!("--{} {value}", name.replace('_', "-")),
+            (Piece::Entry(name, key, value), Spelling::Flag) => format!("--{} {key}={value}", name.replace('_', "-")),
+            (Piece::Entry(name, key, value), Spelling::Keyword) => format!("`{name}={{{key:?}: {value:?}}}`"),
             (Piece::Option(name, None), Spelling::Keyword) => format!("`{name}`"),
             (Piece::Option(name, Some(value)), Spelling::Keyword) => format!("`{name}={value:?}`"),
         };

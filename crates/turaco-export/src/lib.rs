@@ -34,7 +34,7 @@ use self::lower::Lowered;
 use self::source::Naming;
 use self::trial::Trial;
 use turaco_core::limits::SHADER_OPERATIONS;
-use turaco_core::{Error, Monitor, Result};
+use turaco_core::{Error, Monitor, Result, message, option, option_set};
 use turaco_model::Model;
 use turaco_model::Truth;
 
@@ -72,7 +72,7 @@ pub struct ExportSummary {
 pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> Result<Export> {
     model.check()?;
     let (precision, flagged) = settle(model, options)?;
-    let (target, program, name) = (options.target, &model.program, options.name.as_deref());
+    let (target, program, name) = (options.target, &model.problem, options.name.as_deref());
     let naming = target.language().map(|language| Naming::new(program, language, name)).transpose()?;
     let style = Style { target, precision, inputs: &program.inputs };
 
@@ -84,8 +84,9 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
     let operations: u64 = narrowed.networks.iter().map(|network| network.body.cost()).sum();
     if target.is_shader() && operations > SHADER_OPERATIONS {
         return Err(Error::Export(format!(
-            "the networks take {operations} operations in all, and a shader may hold {SHADER_OPERATIONS}; fit with --max-cost"
-        )));
+            "the networks take {operations} operations in all, and a shader may hold {SHADER_OPERATIONS}"
+        ))
+        .advise(message!["fit with ", option("max_cost")]));
     }
     let lowered = Lowered::new(&narrowed, style, flagged, options.gradient)?;
     let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
@@ -121,24 +122,24 @@ pub fn tensor_graph(model: &Model, flagged: Flagged) -> Result<TensorGraph> {
     model.check()?;
     let (precision, flagged) =
         settle(model, &ExportOptions { flagged: Some(flagged), ..ExportOptions::new(Target::Onnx) })?;
-    let style = Style { target: Target::Onnx, precision, inputs: &model.program.inputs };
-    Ok(onnx::build(&Lowered::new(model, style, flagged, false)?, model.program.outputs.len(), precision))
+    let style = Style { target: Target::Onnx, precision, inputs: &model.problem.inputs };
+    Ok(onnx::build(&Lowered::new(model, style, flagged, false)?, model.problem.outputs.len(), precision))
 }
 
 /// Fills in the defaults, and refuses what the target or the model cannot give.
 fn settle(model: &Model, options: &ExportOptions) -> Result<(Precision, Flagged)> {
     let (target, exact) = (options.target, model.truth == Truth::Program);
-    let replaces = target.language().and_then(|language| source::signature_for(&model.program, language)).is_some();
+    let replaces = target.language().and_then(|language| source::signature_for(&model.problem, language)).is_some();
     let precision = options.precision.unwrap_or(if target.is_shader() { Precision::F32 } else { Precision::F64 });
     let flagged = options.flagged.unwrap_or(if replaces && exact { Flagged::Exact } else { Flagged::Nan });
     let problem = if target.is_shader() && precision == Precision::F64 {
-        "shaders compute in f32, so --precision f64 is for c, rust and onnx"
+        message!["shaders compute in f32, so ", option_set("precision", "f64"), " is for c, rust and onnx"]
     } else if options.gradient && ![Target::C, Target::Rust].contains(&target) {
-        "--gradient is for c and rust"
+        message![option("gradient"), " is for c and rust"]
     } else if flagged == Flagged::Exact && !exact {
-        "this model learnt from outside labels, so the program has no exact values to give flagged rows"
+        "this model learnt from outside labels, so the program has no exact values to give flagged rows".into()
     } else if options.name.as_deref() == Some("") {
-        "--name cannot be empty"
+        message![option("name"), " cannot be empty"]
     } else {
         return Ok((precision, flagged));
     };

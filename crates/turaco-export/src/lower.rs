@@ -10,7 +10,7 @@ use super::routine::Routine;
 use super::{Flagged, Precision};
 use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId};
 use turaco_core::program::Distribution;
-use turaco_core::{Program, Result};
+use turaco_core::{Problem, Result};
 use turaco_model::Answer;
 use turaco_model::Model;
 use turaco_model::routing::{Routing, networks_of};
@@ -34,7 +34,7 @@ pub(super) struct Lowered {
 
 impl Lowered {
     pub fn new(model: &Model, style: Style, flagged: Flagged, gradient: bool) -> Result<Self> {
-        let (program, routing) = (&model.program, Routing::new(model)?);
+        let (program, routing) = (&model.problem, Routing::new(model)?);
         let (route, graph) = (lower_route(program, &routing, style), &program.graph);
         let routines = |gradient: bool| Routines {
             networks: (networks_of(&routing.groups.concat()).into_par_iter())
@@ -47,14 +47,14 @@ impl Lowered {
     }
 }
 
-pub(super) fn lower_route(program: &Program, routing: &Routing, style: Style) -> Routine {
+pub(super) fn lower_route(program: &Problem, routing: &Routing, style: Style) -> Routine {
     let (mut graph, mut builder) = (program.graph.clone(), Builder::new(style));
     let roots = [inside(program, style.precision, &mut graph), routing.write(&mut graph)];
     let roots = builder.copy(&graph, &roots);
     builder.finish(&roots)
 }
 
-fn lower_program(program: &Program, style: Style, gradient: bool) -> Routine {
+fn lower_program(program: &Problem, style: Style, gradient: bool) -> Routine {
     let (mut builder, width) = (Builder::new(style), program.inputs.len());
     let outputs = builder.copy(&program.graph, &program.output_nodes());
     let mut gradients = Vec::new();
@@ -68,7 +68,7 @@ fn lower_program(program: &Program, style: Style, gradient: bool) -> Routine {
 }
 
 /// A number that is 1 inside the domain. The bounds are rounded as the inputs will be, so rounding flags no row.
-fn inside(program: &Program, precision: Precision, graph: &mut Graph) -> NodeId {
+fn inside(program: &Problem, precision: Precision, graph: &mut Graph) -> NodeId {
     let mut all = graph.push(Node::Truth(true));
     for (column, input) in program.inputs.iter().enumerate() {
         let x = graph.push(Node::Input(column as u32));

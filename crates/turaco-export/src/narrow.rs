@@ -54,7 +54,7 @@ pub(super) fn narrow<'a>(
 ) -> Result<(Cow<'a, Model>, usize)> {
     let (routing, allowed) = (Routing::new(model)?, allowance(model));
     let (route, groups) =
-        (lower_route(&model.program, &routing, style), samples::by_group(model, &routing, GROUP_ROWS, seed, monitor)?);
+        (lower_route(&model.problem, &routing, style), samples::by_group(model, &routing, GROUP_ROWS, seed, monitor)?);
     for rows in &groups {
         check_range(model, rows, &trial.predictor.predict(rows, Request::default())?.outputs, trial)?;
     }
@@ -75,7 +75,7 @@ pub(super) fn narrow<'a>(
         };
         let (narrowed, replaced) = replace_networks(model, &routing, lesson, monitor)?;
         let lowered = Lowered::new(&narrowed, style, Flagged::Nan, false)?;
-        deviation = trial.compare(&lowered.emulate(&trial.inputs, model.program.outputs.len(), Precision::F32)).mean;
+        deviation = trial.compare(&lowered.emulate(&trial.inputs, model.problem.outputs.len(), Precision::F32)).mean;
         if deviation <= allowed {
             return Ok((narrowed, replaced));
         }
@@ -106,7 +106,7 @@ fn replace_networks<'a>(
     let (mut narrowed, mut replaced) = (Cow::Borrowed(model), 0);
     for (index, student) in used.iter().zip(students.collect::<Vec<_>>()) {
         if let Some(student) = student? {
-            let Model { program, networks, .. } = narrowed.to_mut();
+            let Model { problem: program, networks, .. } = narrowed.to_mut();
             networks[*index] = student.move_into(&mut program.graph);
             replaced += 1;
         }
@@ -129,14 +129,14 @@ fn syllabus(model: &Model, routing: &Routing, network: usize, groups: &[Rows], t
     }
     let turns = (0..GROUP_ROWS)
         .flat_map(|row| sources.iter().filter(move |rows| row < rows.len()).map(move |rows| rows.row(row)));
-    let mut rows = Rows::new(model.program.inputs.len());
+    let mut rows = Rows::new(model.problem.inputs.len());
     turns.take(GROUP_ROWS).for_each(|row| rows.push(row));
     (rows, units)
 }
 
 fn check_routing(model: &Model, routing: &Routing, style: Style, trial: &Trial) -> Result<()> {
     let [narrow, wide] = [Precision::F32, Precision::F64].map(|precision| {
-        lower_route(&model.program, routing, Style { precision, ..style }).emulate_groups(&trial.inputs, precision)
+        lower_route(&model.problem, routing, Style { precision, ..style }).emulate_groups(&trial.inputs, precision)
     });
     let strays = narrow.iter().zip(&wide).filter(|(narrow, wide)| narrow != wide).count();
     if strays as f64 > 0.01 * wide.len() as f64 {
@@ -150,7 +150,7 @@ fn check_routing(model: &Model, routing: &Routing, style: Style, trial: &Trial) 
 }
 
 fn check_range(model: &Model, inputs: &Rows, outputs: &Rows, trial: &Trial) -> Result<()> {
-    let program = &model.program;
+    let program = &model.problem;
     let named =
         [(program.input_names(), inputs), (program.output_names(), outputs), (program.output_names(), &trial.outputs)];
     for (names, rows) in named {
@@ -184,10 +184,10 @@ fn check_resolution(model: &Model, trial: &Trial, allowed: f64) -> Result<()> {
         }
         _ => Ok(()),
     };
-    for (column, output) in model.program.outputs.iter().enumerate() {
+    for (column, output) in model.problem.outputs.iter().enumerate() {
         blame(&output.name, &rounded(&trial.outputs, column))?;
     }
-    for (column, input) in model.program.inputs.iter().enumerate() {
+    for (column, input) in model.problem.inputs.iter().enumerate() {
         let (low, high) = input.distribution.bounds();
         let coarse = high - low < 1e-2 * low.abs().max(high.abs()) || high - low < 1e-30;
         if coarse && !matches!(input.distribution, Distribution::Choice(_)) {

@@ -5,7 +5,7 @@ use rand::RngExt;
 use turaco_analysis::{AnalysisOptions, Design, Strategy, analyze};
 use turaco_core::eval::Tape;
 use turaco_core::program::{Distribution, Reach};
-use turaco_core::{Monitor, Program, Result, Rows, limits, random};
+use turaco_core::{Monitor, Problem, Result, Rows, limits, random};
 use turaco_model::Model;
 use turaco_model::routing::{Routing, UNTRAINED};
 
@@ -38,7 +38,7 @@ pub(super) fn by_group(
     seed: u64,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Rows>> {
-    let (program, seed) = (&model.program, random::derive(seed, "export's training"));
+    let (program, seed) = (&model.problem, random::derive(seed, "export's training"));
     let count = count.min((ALL_NUMBERS.0 / routing.groups.len() / program.inputs.len()).max(ALL_NUMBERS.1));
     let mut graph = program.graph.clone();
     let route = routing.write(&mut graph);
@@ -84,7 +84,7 @@ pub(super) fn by_group(
 }
 
 /// Rows with some inputs moved to the ends of their ranges. Random rows miss the corners, so a fit strays most there.
-fn edges(program: &Program, rows: &Rows, seed: u64) -> Rows {
+fn edges(program: &Problem, rows: &Rows, seed: u64) -> Rows {
     let (mut random, mut edges) = (random::generator(seed, "edge rows"), rows.select(0..rows.len() / EDGE_EVERY));
     for (x, input) in edges.values_mut().iter_mut().zip(program.inputs.iter().cycle()) {
         let bounded = matches!(input.distribution, Distribution::Uniform { .. } | Distribution::LogUniform { .. });
@@ -96,7 +96,7 @@ fn edges(program: &Program, rows: &Rows, seed: u64) -> Rows {
 }
 
 /// Points on the lines between recorded rows. They keep the rows' linear relations, which points in the box do not.
-fn blend(program: &Program, rows: &Rows, count: usize, seed: u64) -> Rows {
+fn blend(program: &Problem, rows: &Rows, count: usize, seed: u64) -> Rows {
     let mut random = random::generator(seed, "blended rows");
     let mut blends = rows.select((0..rows.len()).cycle().take(count));
     for index in 0..blends.len() {

@@ -61,7 +61,7 @@ pub(super) struct Lesson<'a> {
 
 impl<'a> Lesson<'a> {
     pub fn new(model: &'a Model, index: usize, rows: Rows, mut units: Vec<f64>, style: Style<'a>) -> Self {
-        let answers = model.networks[index].predict(&model.program.graph, &rows);
+        let answers = model.networks[index].predict(&model.problem.graph, &rows);
         let answered: Vec<usize> =
             (0..rows.len()).filter(|&row| answers.row(row).iter().all(|y| y.is_finite())).collect();
         let part = |indices: &[usize]| (rows.select(indices.iter().copied()), answers.select(indices.iter().copied()));
@@ -77,7 +77,7 @@ impl<'a> Lesson<'a> {
 
     /// Nothing if the teacher is best as it is. Also gives the mean deviation of whichever is to be used.
     pub fn learn(&self, allowed: f64, seed: u64, monitor: &dyn Monitor) -> Result<(Option<Student>, f64)> {
-        let (teacher, graph) = (&self.model.networks[self.index], &self.model.program.graph);
+        let (teacher, graph) = (&self.model.networks[self.index], &self.model.problem.graph);
         let judge = |network: &Network, graph: &Graph, slack: f64| {
             let (deviation, cost) = (self.deviation(network, graph), network.body.cost());
             let costly = matches!(network.body, Body::Kernel(_)) && self.style.target.is_shader() && cost > SHADER_COST;
@@ -118,7 +118,7 @@ impl<'a> Lesson<'a> {
 
     /// Trains a compact network on the teacher's answers.
     fn distil(&self, goal: f64, seed: u64, monitor: &dyn Monitor) -> Result<Student> {
-        let (program, (inputs, labels)) = (&self.model.program, &self.taught);
+        let (program, (inputs, labels)) = (&self.model.problem, &self.taught);
         let (graph, sources) = self.sources();
         let tape = Tape::new(&graph, &sources);
         let logarithmic = sources.iter().map(|&id| {
@@ -137,7 +137,7 @@ impl<'a> Lesson<'a> {
 
     /// What the teacher's features are made from: inputs, values that routing computes, and conditions.
     fn sources(&self) -> (Graph, Vec<NodeId>) {
-        let (program, graph) = (&self.model.program, &self.model.program.graph);
+        let (program, graph) = (&self.model.problem, &self.model.problem.graph);
         let routed = graph.cone(&program.routing_nodes(), |id| graph.folded(id));
         let is_source = |id: NodeId| {
             let node = graph.folded(id);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::jumps::{Jump, find_jumps};
 use super::{Model, Predictor, Request, Score, Spread, Truth, Verdict, evaluate, verdict};
 use turaco_core::eval::{BLOCK, Tape};
-use turaco_core::{Error, Result, Rows};
+use turaco_core::{Error, Result, Rows, message, option};
 
 /// Operations to spend on the program's own gradient, which takes a run for each input.
 const GRADIENT_WORK: u64 = 1 << 31;
@@ -27,18 +27,16 @@ pub struct Assessment {
 
 /// Judges a model on some rows: against `truths` if they are given, and otherwise against the program.
 pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Assessment> {
-    model.program.check_width(inputs.width())?;
+    model.problem.check_width(inputs.width())?;
     if let Some(truths) = truths {
         let (score, speed) = (evaluate(model, inputs, truths)?, verdict(model, inputs)?);
         return Ok(Assessment { score, gradient_error: None, jumps: Vec::new(), speed, undefined_rows: 0 });
     }
     if model.truth == Truth::Outside {
-        return Err(Error::options(
-            "this model learnt from outside labels, so the program cannot judge it; give held-out rows with --data"
-                .to_owned(),
-        ));
+        let cause = "this model learnt from outside labels, so the program cannot judge it; give held-out rows with ";
+        return Err(Error::options(message![cause, option("data")]));
     }
-    let exact = Tape::new(&model.program.graph, &model.program.output_nodes());
+    let exact = Tape::new(&model.problem.graph, &model.problem.output_nodes());
     let truths = exact.run_rows(inputs);
     let defined = || (0..truths.len()).filter(|&row| truths.row(row).iter().all(|value| value.is_finite()));
     let undefined_rows = inputs.len() - defined().count();
@@ -56,7 +54,7 @@ pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Ass
 /// A flagged row counts as a gradient of zero. Rows where the program has no finite gradient are left out.
 fn gradient_error(predictor: &Predictor, exact: &Tape, inputs: &Rows) -> Result<Option<f64>> {
     let (width, outputs) = (inputs.width(), exact.roots());
-    let affordable = GRADIENT_WORK / (predictor.program().cost() + (outputs * BLOCK) as u64) / width as u64;
+    let affordable = GRADIENT_WORK / (predictor.problem().cost() + (outputs * BLOCK) as u64) / width as u64;
     let inputs = inputs.select(0..inputs.len().min(BLOCK.max(affordable as usize)));
     let mut truths = Rows::filled(inputs.len(), outputs * width, 0.0);
     let blocks = truths.values_mut().par_chunks_mut(BLOCK * outputs * width);

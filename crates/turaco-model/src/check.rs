@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 use turaco_nn::kernel::Term;
 use turaco_nn::{Kernel, Mlp};
 
-use super::{Answer, Body, Model, Network, Reach};
+use super::{Answer, Body, Model, Network, Reach, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::{MODEL_DEGREE, MODEL_ROUTING};
 use turaco_core::program::{Distribution, Path};
-use turaco_core::{Error, Program, Result};
+use turaco_core::{Error, Problem, Result};
 
 /// Fails with the problem unless the condition holds.
 macro_rules! require {
@@ -26,9 +26,13 @@ pub(super) fn corrupt(problem: impl std::fmt::Display) -> Error {
 
 impl Model {
     pub fn check(&self) -> Result<()> {
-        check_program(&self.program)?;
-        self.networks.iter().try_for_each(|network| check_network(network, &self.program.graph))?;
-        let (regions, nodes) = (self.regions.len(), self.program.graph.len() + self.program.sites.len());
+        check_problem(&self.problem)?;
+        require!(
+            self.truth != Truth::Program || self.problem.has_prior(),
+            "its labels came from a program that it lacks"
+        );
+        self.networks.iter().try_for_each(|network| check_network(network, &self.problem.graph))?;
+        let (regions, nodes) = (self.regions.len(), self.problem.graph.len() + self.problem.sites.len());
         if regions.saturating_mul(nodes) > MODEL_ROUTING {
             return Err(Error::Model(format!(
                 "the model has {regions} regions in a program of {nodes} operations; their product may be at most \
@@ -44,7 +48,7 @@ impl Model {
             require!(path.is_none_or(|path| Path::parse(path).is_some()), "a path has letters besides l and r");
             require!(named.insert(path), "two regions take the same path");
             require!(region.frequency.is_finite(), "a region's frequency is not finite");
-            let (answers, outputs) = (region.answers.len(), self.program.outputs.len());
+            let (answers, outputs) = (region.answers.len(), self.problem.outputs.len());
             require!(answers == 0 || answers == outputs, "a region has {answers} answers for {outputs} outputs");
             let exists = |answer: &Answer| match *answer {
                 Answer::Constant(value) => value.is_finite(),
@@ -55,7 +59,7 @@ impl Model {
             require!(region.answers.iter().all(exists), "a region's answer is neither finite nor a network's output");
         }
         if let Some(rows) = &self.reference {
-            let fits = !rows.is_empty() && rows.width() == self.program.inputs.len() && finite(rows.values());
+            let fits = !rows.is_empty() && rows.width() == self.problem.inputs.len() && finite(rows.values());
             require!(fits, "the reference rows are not finite rows of the inputs");
         }
         Ok(())
@@ -87,13 +91,14 @@ fn finite(values: &[f64]) -> bool {
     values.iter().all(|value| value.is_finite())
 }
 
-fn check_program(program: &Program) -> Result<()> {
-    let graph = &program.graph;
-    require!(!program.inputs.is_empty() && !program.outputs.is_empty(), "it needs an input and an output");
-    require!(program.outputs.iter().all(|output| is_number(graph, output.node)), "an output is not a number");
-    let mut truths = program.routing_nodes().into_iter().chain(program.constraint);
+fn check_problem(problem: &Problem) -> Result<()> {
+    let graph = &problem.graph;
+    require!(!problem.inputs.is_empty() && !problem.outputs.is_empty(), "it needs an input and an output");
+    let numbers = problem.outputs.iter().all(|output| output.node.is_some_and(|id| is_number(graph, id)));
+    require!(numbers || !problem.has_prior(), "an output is not a number");
+    let mut truths = problem.routing_nodes().into_iter().chain(problem.constraint);
     require!(truths.all(|id| is_truth(graph, id)), "a condition is not a truth value");
-    for input in &program.inputs {
+    for input in &problem.inputs {
         let sound = match &input.distribution {
             Distribution::Uniform { low, high } => finite(&[*low, *high]) && low <= high,
             Distribution::LogUniform { low, high } => 0.0 < *low && low <= high && high.is_finite(),

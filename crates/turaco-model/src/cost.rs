@@ -16,11 +16,11 @@ impl Model {
     }
 
     pub(super) fn cost_with(&self, routing: &Routing) -> u64 {
-        let graph = &self.program.graph;
+        let graph = &self.problem.graph;
         let networks: Vec<u64> = self.networks.iter().map(|network| network.cost(graph)).collect();
         let groups = routing.groups.iter().map(|answers| networks_of(answers).iter().map(|&at| networks[at]).sum());
         let conditions: Vec<NodeId> = routing.conditions().collect();
-        self.program.conditions_cost(&conditions) + routing.forks.len() as u64 + groups.max().unwrap_or(0)
+        self.problem.conditions_cost(&conditions) + routing.forks.len() as u64 + groups.max().unwrap_or(0)
     }
 }
 

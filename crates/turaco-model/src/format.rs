@@ -17,10 +17,10 @@ use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_BYTES;
 use turaco_core::program::signature::Signature;
 use turaco_core::program::{Input, Output, Presets, Site};
-use turaco_core::{Error, Program, Result, Rows, Source, Span};
+use turaco_core::{Error, Problem, Result, Rows, Source, Span};
 
 /// The version of the file format that this release writes, and the newest that it reads.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u32 = 2;
 /// With a single key, the metadata has no order that could vary between runs.
 const KEY: &str = "turaco";
 /// A row of the graph's tensor: an index into the operations, and three operands.
@@ -29,12 +29,13 @@ const NODE_WIDTH: usize = 4;
 /// Read first and alone, since a newer format may change everything else.
 #[derive(Deserialize)]
 struct Version {
-    format: u64,
+    format: u32,
 }
 
+/// Each format only adds to the one before, so this reads them all. Format 2 allows outputs without nodes.
 #[derive(Serialize, Deserialize)]
 struct Header {
-    format: u64,
+    format: u32,
     name: String,
     truth: Truth,
     inputs: Vec<Input>,
@@ -90,9 +91,9 @@ impl Model {
     /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check()?;
-        let Program { source, graph, inputs, outputs, sites: _, constraint, presets, signature } = &self.program;
-        let routing = self.program.routing_nodes();
-        let mut roots = [self.program.output_nodes(), routing.clone()].concat();
+        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature } = &self.problem;
+        let routing = self.problem.routing_nodes();
+        let mut roots = [self.problem.output_nodes(), routing.clone()].concat();
         roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
         let kept = graph.cone(&roots, |id| graph.node(id));
         let renumber = |id: NodeId| NodeId(kept.partition_point(|&other| other < id) as u32);
@@ -114,7 +115,10 @@ impl Model {
             name: source.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
             truth: self.truth,
             inputs: inputs.clone(),
-            outputs: outputs.iter().map(|output| Output { node: renumber(output.node), ..output.clone() }).collect(),
+            outputs: outputs
+                .iter()
+                .map(|output| Output { node: output.node.map(renumber), ..output.clone() })
+                .collect(),
             constraint: constraint.map(renumber),
             presets: presets.clone(),
             signature: signature.clone(),
@@ -135,16 +139,14 @@ impl Model {
         let text = tensors.metadata(KEY);
         let text = text.ok_or_else(|| Error::Model("this safetensors file is not a Turaco model".to_owned()))?;
         let Version { format } = serde_json::from_str(text).map_err(corrupt)?;
-        if format != FORMAT {
-            return Err(Error::Model(format!(
-                "the model has format {format}, but this version of Turaco reads format {FORMAT}; a newer one may read it"
-            )));
+        if !(1..=FORMAT).contains(&format) {
+            return Err(Error::Format { newest: FORMAT, actual: format });
         }
         let header: Header = serde_json::from_str(text).map_err(corrupt)?;
 
         let graph = decode_nodes(&header.operations, &tensors.indices("graph")?, header.inputs.len())?;
         let site = |ids: &[u32]| Site { reached: NodeId(ids[0]), condition: NodeId(ids[1]), span: Span::default() };
-        let program = Program {
+        let problem = Problem {
             source: Source::new(header.name, ""),
             graph,
             inputs: header.inputs,
@@ -159,8 +161,8 @@ impl Model {
             Ok(Network { inputs: network.inputs, body, outputs: network.outputs })
         });
         let networks = networks.collect::<Result<_>>()?;
-        let reference = read_reference(&tensors, program.inputs.len())?;
-        let model = Self { program, regions: header.regions, networks, truth: header.truth, reference };
+        let reference = read_reference(&tensors, problem.inputs.len())?;
+        let model = Self { problem, regions: header.regions, networks, truth: header.truth, reference };
         model.check()?;
         Routing::new(&model).map_err(corrupt)?;
         tensors.verify()?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Predictor, Request, Spread};
 use turaco_core::eval::Tape;
 use turaco_core::program::Distribution;
-use turaco_core::{Program, Result, Rows};
+use turaco_core::{Problem, Result, Rows};
 
 /// Pairs of rows on different paths that are followed to a border.
 const PAIRS: usize = 1024;
@@ -29,9 +29,9 @@ pub struct Jump {
 }
 
 pub(super) fn find_jumps(predictor: &Predictor, exact: &Tape, inputs: &Rows, spreads: &[Spread]) -> Result<Vec<Jump>> {
-    let program = predictor.program();
-    let sides = borders(program, inputs);
-    let (paths, truths) = (program.route(&sides), exact.run_rows(&sides));
+    let problem = predictor.problem();
+    let sides = borders(problem, inputs);
+    let (paths, truths) = (problem.route(&sides), exact.run_rows(&sides));
     let prediction = predictor.predict(&sides, Request::default())?;
     let mut jumps = BTreeMap::new();
     for (near, far) in (0..sides.len()).step_by(2).map(|near| (near, near + 1)) {
@@ -62,14 +62,14 @@ pub(super) fn find_jumps(predictor: &Predictor, exact: &Tape, inputs: &Rows, spr
 }
 
 /// Pairs of rows, one after the other, that lie within rounding of each other on the two sides of a border.
-fn borders(program: &Program, inputs: &Rows) -> Rows {
+fn borders(problem: &Problem, inputs: &Rows) -> Rows {
     // An input that takes only listed values cannot be halved, so both ends of a pair get the same one.
-    let listed = |input: usize| matches!(program.inputs[input].distribution, Distribution::Choice(_));
+    let listed = |input: usize| matches!(problem.inputs[input].distribution, Distribution::Choice(_));
     let mut pairs = inputs.select(0..inputs.len() / 2 * 2);
     for near in (0..pairs.len()).step_by(2) {
         (0..pairs.width()).filter(|&x| listed(x)).for_each(|x| pairs.row_mut(near + 1)[x] = inputs.row(near)[x]);
     }
-    let paths = program.route(&pairs);
+    let paths = problem.route(&pairs);
     let split = (0..pairs.len()).step_by(2).filter(|&near| paths.of_row[near] != paths.of_row[near + 1]);
     let split: Vec<usize> = split.take(PAIRS).collect();
     let mut sides = pairs.select(split.iter().flat_map(|&near| [near, near + 1]));
@@ -79,7 +79,7 @@ fn borders(program: &Program, inputs: &Rows) -> Rows {
             let far = sides.row(2 * pair + 1);
             middles.row_mut(pair).iter_mut().zip(far).for_each(|(x, far)| *x = x.midpoint(*far));
         }
-        let taken = program.route(&middles);
+        let taken = problem.route(&middles);
         for (pair, &near) in split.iter().enumerate() {
             let side = usize::from(taken.get(pair) != paths.get(near));
             sides.row_mut(2 * pair + side).copy_from_slice(middles.row(pair));

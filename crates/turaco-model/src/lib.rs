@@ -26,7 +26,7 @@ pub use verdict::{Verdict, verdict};
 
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;
-use turaco_core::{Program, Rows};
+use turaco_core::{Problem, Rows};
 
 #[derive(Clone, Debug)]
 pub enum Body {
@@ -93,8 +93,8 @@ pub enum Truth {
 /// A row whose path is in no region is flagged as untrained.
 #[derive(Clone, Debug)]
 pub struct Model {
-    /// Gives the routing and the domain. Its graph also holds the networks' inputs.
-    pub program: Program,
+    /// Gives the domain and the routing. Its graph also holds the networks' inputs.
+    pub problem: Problem,
     pub regions: Vec<Region>,
     /// Regions may share a network.
     pub networks: Vec<Network>,

@@ -11,7 +11,7 @@ use super::{Answer, Model, Truth};
 use turaco_core::eval::Tape;
 use turaco_core::graph::Node;
 use turaco_core::program::{Distribution, Paths};
-use turaco_core::{Error, Program, Result, Rows};
+use turaco_core::{Error, Problem, Result, Rows};
 
 /// The most rows that are routed together. More would leave the cache; fewer would leave rare groups' blocks empty.
 const TASK_ROWS: usize = 4096;
@@ -59,7 +59,7 @@ pub struct Prediction {
 /// A model compiled for prediction. Build it once; it can be shared between threads.
 #[derive(Debug)]
 pub struct Predictor {
-    program: Program,
+    problem: Problem,
     bounds: Vec<(f64, f64)>,
     /// The inputs for which the bounds do not say it all.
     choices: Vec<usize>,
@@ -107,27 +107,27 @@ thread_local! {
 impl Predictor {
     pub fn new(model: &Model) -> Result<Self> {
         model.check()?;
-        let (routing, mut program) = (Routing::new(model)?, model.program.clone());
-        let route = routing.write(&mut program.graph);
-        let graph = &program.graph;
-        let is_choice = |&input: &usize| matches!(program.inputs[input].distribution, Distribution::Choice(_));
-        let bounds = program.inputs.iter().map(|input| input.distribution.bounds());
-        let constraint = program.constraint.filter(|&id| graph.folded(id) != Node::Truth(true));
+        let (routing, mut problem) = (Routing::new(model)?, model.problem.clone());
+        let route = routing.write(&mut problem.graph);
+        let graph = &problem.graph;
+        let is_choice = |&input: &usize| matches!(problem.inputs[input].distribution, Distribution::Choice(_));
+        let bounds = problem.inputs.iter().map(|input| input.distribution.bounds());
+        let constraint = problem.constraint.filter(|&id| graph.folded(id) != Node::Truth(true));
         Ok(Self {
             bounds: bounds.map(|(low, high)| (low.max(f64::MIN), high.min(f64::MAX))).collect(),
-            choices: (0..program.inputs.len()).filter(is_choice).collect(),
+            choices: (0..problem.inputs.len()).filter(is_choice).collect(),
             router: Tape::new(graph, &[route]),
             constraint: constraint.map(|constraint| Tape::new(graph, &[constraint])),
             groups: routing.groups.iter().map(|answers| Group::new(answers)).collect(),
             networks: model.networks.iter().map(|network| CompiledNetwork::new(network, graph)).collect(),
-            exact: (model.truth == Truth::Program).then(|| Tape::new(graph, &program.output_nodes())),
+            exact: (model.truth == Truth::Program).then(|| Tape::new(graph, &problem.output_nodes())),
             cost: model.cost_with(&routing),
-            program,
+            problem,
         })
     }
 
-    pub fn program(&self) -> &Program {
-        &self.program
+    pub fn problem(&self) -> &Problem {
+        &self.problem
     }
 
     /// See [`Model::cost`].
@@ -137,17 +137,17 @@ impl Predictor {
 
     /// Uses all of rayon's threads where there is enough work. The result does not depend on their number.
     pub fn predict(&self, inputs: &Rows, request: Request) -> Result<Prediction> {
-        self.program.check_width(inputs.width())?;
+        self.problem.check_width(inputs.width())?;
         let mut prediction = self.predict_values(inputs.values(), Request { paths: false, ..request })?;
-        prediction.paths = request.paths.then(|| self.program.route(inputs));
+        prediction.paths = request.paths.then(|| self.problem.route(inputs));
         Ok(prediction)
     }
 
     /// As [`Predictor::predict`], for rows that lie one after another in borrowed memory.
     pub fn predict_values(&self, inputs: &[f64], request: Request) -> Result<Prediction> {
-        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
         if !inputs.len().is_multiple_of(width) {
-            let names = self.program.input_names().join(", ");
+            let names = self.problem.input_names().join(", ");
             return Err(Error::Data(format!("{} numbers do not fill rows of the inputs {names}", inputs.len())));
         }
         let rows = inputs.len() / width;
@@ -155,7 +155,7 @@ impl Predictor {
             outputs: Rows::filled(rows, outputs, 0.0),
             flags: vec![None; rows],
             gradients: request.gradients.then(|| Rows::filled(rows, outputs * width, 0.0)),
-            paths: request.paths.then(|| self.program.route(&Rows::from_values(inputs.to_vec(), width))),
+            paths: request.paths.then(|| self.problem.route(&Rows::from_values(inputs.to_vec(), width))),
         };
         let size = (TASK_COST / self.cost.max(1)).max(rows as u64 / 16).clamp(256, TASK_ROWS as u64) as usize;
         let mut gradients =
@@ -177,9 +177,9 @@ impl Predictor {
 
     /// One row, on this thread and with no allocation. Returns its flag.
     pub fn predict_row(&self, row: &[f64], outputs: &mut [f64], extrapolate: bool) -> Result<Option<Flag>> {
-        self.program.check_width(row.len())?;
-        if outputs.len() != self.program.outputs.len() {
-            let names = self.program.output_names().join(", ");
+        self.problem.check_width(row.len())?;
+        if outputs.len() != self.problem.outputs.len() {
+            let names = self.problem.output_names().join(", ");
             return Err(Error::Data(format!("{} places cannot hold the outputs {names}", outputs.len())));
         }
         let mut flags = [None];
@@ -191,7 +191,7 @@ impl Predictor {
         let mut scratch = SCRATCH.take().unwrap_or_default();
         self.route(&mut task, extrapolate, &mut scratch);
         let Scratch { members, unanswered, gathered, buffers, .. } = &mut *scratch;
-        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
         let block = (GATHERED / width).clamp(64, 512) / 64 * 64;
         for (group, members) in self.groups.iter().zip(members) {
             for members in members.chunks(block) {
@@ -216,7 +216,7 @@ impl Predictor {
 
     /// Flags each row and lists it under its group. A row that no group will answer gets NaN.
     fn route(&self, task: &mut Task, extrapolate: bool, scratch: &mut Scratch) {
-        let (width, outputs, rows) = (self.bounds.len(), self.program.outputs.len(), task.flags.len());
+        let (width, outputs, rows) = (self.bounds.len(), self.problem.outputs.len(), task.flags.len());
         scratch.members.resize(scratch.members.len().max(self.groups.len()), Vec::new());
         scratch.routes.resize(rows, 0.0);
         self.router.run_slice(task.inputs, width, &mut scratch.routes);
@@ -228,7 +228,7 @@ impl Predictor {
             let boxed = row.iter().zip(&self.bounds).fold(true, |all, (x, (low, high))| all & (low <= x) & (x <= high));
             let inside = boxed
                 && !route.is_nan()
-                && self.choices.iter().all(|&input| self.program.inputs[input].distribution.contains(row[input]))
+                && self.choices.iter().all(|&input| self.problem.inputs[input].distribution.contains(row[input]))
                 && (self.constraint.is_none() || scratch.allowed[index] == 1.0);
             // NaN converts to 0, which is the group without answers.
             let group = route as u32 as usize;
@@ -244,7 +244,7 @@ impl Predictor {
     }
 
     fn answer(&self, group: &Group, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
-        let (width, outputs, sloped) = (self.bounds.len(), self.program.outputs.len(), !task.gradients.is_empty());
+        let (width, outputs, sloped) = (self.bounds.len(), self.problem.outputs.len(), !task.gradients.is_empty());
         for &(output, value) in &group.constants {
             members.iter().for_each(|&row| task.outputs[row as usize * outputs + output] = value);
         }
@@ -268,7 +268,7 @@ impl Predictor {
 
     /// Gives rows that the surrogate did not answer the exact program's values, or else NaN.
     fn fall_back(&self, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
-        let (width, outputs) = (self.bounds.len(), self.program.outputs.len());
+        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
         let slopes = if task.gradients.is_empty() { 0 } else { outputs * width };
         buffers.outputs.clear();
         buffers.outputs.resize(members.len() * outputs, f64::NAN);

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Answer, Model, Reach};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Path;
-use turaco_core::{Error, Program, Result};
+use turaco_core::{Error, Problem, Result};
 
 /// The group of every row that no trained region takes. It has no answers.
 pub const UNTRAINED: usize = 0;
@@ -47,7 +47,7 @@ impl Routing {
         let (groups, group_of) = group_regions(model);
         let turns: Vec<_> = (model.regions.par_iter())
             .map(|region| match &region.reach {
-                Reach::Path(path) => conditions(&model.program, path),
+                Reach::Path(path) => conditions(&model.problem, path),
                 Reach::Rest => Ok(None),
             })
             .collect::<Result<_>>()?;
@@ -134,11 +134,11 @@ fn group_regions(model: &Model) -> (Vec<Vec<Answer>>, Vec<usize>) {
 }
 
 /// The conditions that a path meets, each once, with their values. Nothing if the path contradicts itself.
-fn conditions(program: &Program, path: &Path) -> Result<Option<Vec<(NodeId, bool)>>> {
-    let decisions = program.decide(path).filter(|decisions| decisions.next.is_none());
+fn conditions(problem: &Problem, path: &Path) -> Result<Option<Vec<(NodeId, bool)>>> {
+    let decisions = problem.decide(path).filter(|decisions| decisions.next.is_none());
     let decisions = decisions.ok_or_else(|| Error::Model(format!("`{path:.40}` is not a path of the program")))?;
     let mut seen = FxHashSet::default();
-    let turns = decisions.turns.iter().map(|&(site, holds)| (program.sites[site].condition, holds));
+    let turns = decisions.turns.iter().map(|&(site, holds)| (problem.sites[site].condition, holds));
     let turns: Vec<_> = turns.filter(|&turn| seen.insert(turn)).collect();
     Ok(turns.iter().all(|&(condition, holds)| !seen.contains(&(condition, !holds))).then_some(turns))
 }

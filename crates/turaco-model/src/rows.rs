@@ -14,12 +14,10 @@ impl Model {
 
     /// `count` fresh rows from the declared ranges or, if the model keeps reference rows, at most that many of those.
     pub fn test_rows(&self, count: usize, seed: u64) -> Result<Rows> {
-        if count > TEST_ROWS {
-            return Err(Error::options(format!("--rows is {count}, but the limit is {TEST_ROWS}")));
-        }
+        Error::check_limit("rows", TEST_ROWS, count)?;
         match &self.reference {
             Some(rows) => Ok(spaced(rows, count.min(rows.len()))),
-            None => analyze(&self.program, &AnalysisOptions::default(), &Silent)?.test_rows(&self.program, count, seed),
+            None => analyze(&self.problem, &AnalysisOptions::default(), &Silent)?.test_rows(&self.problem, count, seed),
         }
     }
 }

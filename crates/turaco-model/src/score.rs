@@ -56,7 +56,7 @@ pub struct Score {
 
 /// Scores a model against the true outputs of some rows, which must be finite.
 pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
-    let names = model.program.output_names();
+    let names = model.problem.output_names();
     if truths.width() != names.len() || truths.len() != inputs.len() || inputs.is_empty() {
         let (rows, width, wanted) = (truths.len(), truths.width(), inputs.len());
         return Err(Error::Data(match wanted {
@@ -69,7 +69,7 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     }
     let prediction = Predictor::new(model)?.predict(inputs, Request::default())?;
     let spreads = Spread::of_columns(truths);
-    let (mut lines, line_of_row) = lines(model, &model.program.route(inputs));
+    let (mut lines, line_of_row) = lines(model, &model.problem.route(inputs));
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
     let mut misses = vec![0.0; names.len()];
     for (row, line) in line_of_row.into_iter().enumerate() {

@@ -31,7 +31,7 @@ pub struct Verdict {
 
 /// Times both on the first few of some rows from the model's distribution. Takes a few milliseconds.
 pub fn verdict(model: &Model, inputs: &Rows) -> Result<Verdict> {
-    model.program.check_width(inputs.width())?;
+    model.problem.check_width(inputs.width())?;
     if inputs.is_empty() {
         return Err(Error::Data("there are no rows to time the model on".to_owned()));
     }
@@ -43,9 +43,9 @@ pub fn verdict(model: &Model, inputs: &Rows) -> Result<Verdict> {
     let rows = if flags.contains(&None) { rows.select(answered.cycle().take(TIMED_ROWS)) } else { rows };
     let surrogate = least_time(|| drop(black_box(predictor.predict(&rows, Request::default())))) / TIMED_ROWS as f64;
 
-    let program_cost = (model.truth == Truth::Program).then(|| model.program.cost());
+    let program_cost = (model.truth == Truth::Program).then(|| model.problem.cost());
     let program = program_cost.map(|cost| {
-        let tape = Tape::new(&model.program.graph, &model.program.output_nodes());
+        let tape = Tape::new(&model.problem.graph, &model.problem.output_nodes());
         let count = if cost > 10_000 { BLOCK } else { TIMED_ROWS };
         let mut outputs = vec![0.0; count * tape.roots()];
         least_time(|| tape.run_slice(&rows.values()[..count * width], width, black_box(&mut outputs))) / count as f64

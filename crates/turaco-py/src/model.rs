@@ -47,7 +47,7 @@ impl Model {
     }
 
     fn answer_all(&self, py: Python<'_>, inputs: &[f64], request: Request) -> PyResult<Answers> {
-        let width = self.model.program.inputs.len();
+        let width = self.model.problem.inputs.len();
         let row_work = self.predictor.cost().max(1).saturating_mul(if request.gradients { width as u64 } else { 1 });
         if inputs.len() <= BRIEF_ROWS * width && row_work.saturating_mul((inputs.len() / width) as u64) <= BRIEF_WORK {
             return self.answer(inputs, request).or_raise();
@@ -68,7 +68,7 @@ impl Model {
 
     /// The answers in the shape that goes with `x`. Nothing unless `x` is a plain float64 array of the right width.
     fn predict_array<'py>(&self, x: &Bound<'py, PyAny>, request: Request) -> PyResult<Option<(Array<'py>, Vec<u8>)>> {
-        let (inputs, outputs) = (self.model.program.inputs.len(), self.model.program.outputs.len());
+        let (inputs, outputs) = (self.model.problem.inputs.len(), self.model.problem.outputs.len());
         let Ok(array) = x.cast_exact::<PyArrayDyn<f64>>() else { return Ok(None) };
         let mut shape = match *array.shape() {
             _ if !array.is_c_contiguous() || !array.is_aligned() => return Ok(None),
@@ -105,7 +105,7 @@ impl Model {
     }
 
     fn describe(&self) -> String {
-        let turaco_model::Model { program, regions, truth, .. } = &self.model;
+        let turaco_model::Model { problem: program, regions, truth, .. } = &self.model;
         let paths = regions.iter().map(|region| {
             let (path, frequency) = (region.reach.to_string(), region.frequency);
             json!({ "path": path, "frequency": frequency, "samples": region.labels, "estimated_error": region.estimated_error })
@@ -129,12 +129,12 @@ impl Model {
     }
 
     fn paths(&self, py: Python<'_>, x: numpy::PyReadonlyArray2<'_, f64>) -> PyResult<Vec<Option<String>>> {
-        paths_of(py, &self.model.program, &x)
+        paths_of(py, &self.model.problem, &x)
     }
 
     fn evaluate(&self, py: Python<'_>, data: Option<Data>, rows: usize, seed: u64) -> PyResult<String> {
         job::run(py, |job| {
-            let assessment = match data.map(|data| data.labelled(&self.model.program, job)).transpose()? {
+            let assessment = match data.map(|data| data.labelled(&self.model.problem, job)).transpose()? {
                 Some(labelled) => assess(&self.model, &labelled.inputs, Some(&labelled.outputs))?,
                 None => assess(&self.model, &self.model.test_rows(rows, seed)?, None)?,
             };

@@ -21,11 +21,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let model = Model::load(Path::new(model))?;
     let values = std::fs::read(rows)?.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect();
-    let (rows, predictor) = (Rows::from_values(values, model.program.inputs.len()), Predictor::new(&model)?);
+    let (rows, predictor) = (Rows::from_values(values, model.problem.inputs.len()), Predictor::new(&model)?);
     let batch = |gradients| {
         least_seconds(|| predictor.predict(&rows, Request { gradients, ..Request::default() })) / rows.len() as f64
     };
-    let (singles, mut outputs) = (rows.len().min(SINGLE_ROWS), vec![0.0; model.program.outputs.len()]);
+    let (singles, mut outputs) = (rows.len().min(SINGLE_ROWS), vec![0.0; model.problem.outputs.len()]);
     let single = least_seconds(|| {
         rows.iter()
             .take(singles)

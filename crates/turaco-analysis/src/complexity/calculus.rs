@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::series::Tilde;
 use super::{Cause, Divergence};
-use turaco_core::Program;
+use turaco_core::Problem;
 use turaco_core::eval::{Domain, Tape};
 use turaco_core::graph::{Binary, Comparison, Logic, Node, NodeId, Unary};
 use turaco_core::program::Decisions;
@@ -32,7 +32,7 @@ pub(super) trait Rules {
 }
 
 /// The size of each output on the path that made these decisions.
-pub(super) fn sizes<R: Rules>(rules: R, program: &Program, decisions: &Decisions) -> Result<Vec<Size>, Divergence> {
+pub(super) fn sizes<R: Rules>(rules: R, program: &Problem, decisions: &Decisions) -> Result<Vec<Size>, Divergence> {
     let graph = &program.graph;
     let read = |id: NodeId| match if R::FOLDS { graph.folded(id) } else { graph.node(id) } {
         // No graph holds a choice between one node and itself, so that form can stand for "this operand".

@@ -17,7 +17,7 @@ use sound::{Axis, Sound};
 
 use super::PathInfo;
 use turaco_core::program::Input;
-use turaco_core::{Program, Source, Span};
+use turaco_core::{Problem, Source, Span};
 
 /// Terms kept exactly, by the most nodes that all paths together may have. Fewer terms only loosen the bound.
 const TERMS_BY_NODES: [(usize, usize); 3] = [(4_000, 24), (12_000, 8), (100_000, 4)];
@@ -65,8 +65,9 @@ impl Divergence {
     }
 }
 
-/// Fills in each path's complexity, or why it has none.
-pub(super) fn measure(program: &Program, inputs: &[Input], paths: &mut [PathInfo], measure: Measure) {
+/// Fills in each path's complexity, or why it has none. Without a prior there is nothing to measure.
+pub(super) fn measure(program: &Problem, inputs: &[Input], paths: &mut [PathInfo], measure: Measure) {
+    let Some(last_output) = program.output_nodes().pop().map(|node| program.graph.span(node)) else { return };
     let nodes = paths.len() * program.graph.len();
     let keep = TERMS_BY_NODES.iter().find(|&&(most, _)| nodes <= most).map_or(0, |&(_, keep)| keep);
     let primes = series::primes(inputs.len());
@@ -90,7 +91,6 @@ pub(super) fn measure(program: &Program, inputs: &[Input], paths: &mut [PathInfo
         Measure::Origin { .. } => size.variation.slope + size.centre.abs(),
         Measure::Published { .. } => size.variation.slope + size.centre,
     };
-    let last_output = program.outputs.last().map(|output| program.graph.span(output.node)).unwrap_or_default();
     for (path, sizes) in paths.iter_mut().zip(&sizes) {
         let complexity = sizes.as_ref().map_err(|divergence| *divergence).and_then(|sizes| {
             let complexity = sizes.iter().zip(&spreads).map(term).sum::<f64>().powi(2);

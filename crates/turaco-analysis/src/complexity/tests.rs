@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 
 use super::calculus;
 use super::sound::{Axis, Sound};
-use turaco_core::Program;
+use turaco_core::Problem;
 use turaco_core::graph::{Binary, Graph, Node, NodeId, Unary};
 use turaco_core::program::{Decisions, Output};
 use turaco_core::random::{self, Generator};
@@ -151,8 +151,8 @@ fn tilde_slope(graph: &Graph, axes: &[Axis]) -> (f64, f64) {
 }
 
 fn bound(graph: &Graph, axes: &[Axis], keep: usize) -> Option<f64> {
-    let outputs = vec![Output { name: "y".into(), node: NodeId(graph.len() as u32 - 1) }];
-    let program = Program { graph: graph.clone(), outputs, ..Program::default() };
+    let outputs = vec![Output { name: "y".into(), node: Some(NodeId(graph.len() as u32 - 1)) }];
+    let program = Problem { graph: graph.clone(), outputs, ..Problem::default() };
     let sizes = calculus::sizes(Sound { axes, primes: &[2, 3], keep }, &program, &Decisions::default()).ok()?;
     Some(sizes[0].variation.slope)
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::variables::{Extent, Kind, Monomial, Variable, Variables, WHOLE};
 use super::{Reading, Scale, Shape, Term};
-use turaco_core::Program;
+use turaco_core::Problem;
 use turaco_core::graph::{Graph, Node};
 use turaco_core::program::Path;
 
@@ -22,7 +22,7 @@ pub struct OutputShape {
 }
 
 /// The shape of each output, for each of the paths. A path that the program does not have gets no outputs.
-pub fn shapes(program: &Program, paths: &[Path]) -> Vec<Vec<OutputShape>> {
+pub fn shapes(program: &Problem, paths: &[Path]) -> Vec<Vec<OutputShape>> {
     let mut graph = Graph::default();
     let columns = program.inputs.iter().zip(0..).map(|(input, column)| {
         let (low, high) = input.distribution.bounds();
@@ -50,7 +50,7 @@ pub fn shapes(program: &Program, paths: &[Path]) -> Vec<Vec<OutputShape>> {
 }
 
 struct Words<'a> {
-    program: &'a Program,
+    program: &'a Problem,
     graph: &'a Graph,
     variables: &'a Variables,
 }

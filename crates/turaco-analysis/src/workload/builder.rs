@@ -12,7 +12,7 @@ use crate::interval::Interval;
 use crate::routing::Routing;
 use turaco_core::program::Path;
 use turaco_core::random::{self, Generator};
-use turaco_core::{Error, Program, Result, Rows};
+use turaco_core::{Error, Problem, Result, Rows};
 
 /// The most numbers and rows that are kept. Half as many again gather between two prunings.
 const KEPT_NUMBERS: usize = 12 << 20;
@@ -35,7 +35,7 @@ struct Entry {
 
 /// Builds a [`Workload`] from any number of rows.
 pub struct WorkloadBuilder<'a> {
-    program: &'a Program,
+    program: &'a Problem,
     routing: Routing,
     generator: Generator,
     capacity: usize,
@@ -51,7 +51,7 @@ pub struct WorkloadBuilder<'a> {
 }
 
 impl<'a> WorkloadBuilder<'a> {
-    pub fn new(program: &'a Program, seed: u64) -> Self {
+    pub fn new(program: &'a Problem, seed: u64) -> Self {
         Self {
             program,
             routing: Routing::new(program, &program.inputs),
@@ -67,7 +67,7 @@ impl<'a> WorkloadBuilder<'a> {
         }
     }
 
-    pub(super) fn for_table(program: &'a Program) -> Self {
+    pub(super) fn for_table(program: &'a Problem) -> Self {
         Self { is_table: true, ..Self::new(program, 0) }
     }
 

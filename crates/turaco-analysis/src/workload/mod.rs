@@ -11,7 +11,7 @@ use super::apportion::at_random;
 use super::interval::Interval;
 use turaco_core::program::{Distribution, Input, Path};
 use turaco_core::random::Generator;
-use turaco_core::{Error, Monitor, Program, Result, Rows};
+use turaco_core::{Error, Monitor, Problem, Result, Rows};
 use turaco_read::table;
 
 /// A distinct row that was kept.
@@ -56,21 +56,21 @@ pub struct Workload {
 
 impl Workload {
     /// As [`WorkloadBuilder`] with one block. A fifth of each path's distinct rows are held out for testing.
-    pub fn from_rows(program: &Program, rows: &Rows, seed: u64) -> Result<Self> {
+    pub fn from_rows(program: &Problem, rows: &Rows, seed: u64) -> Result<Self> {
         let mut builder = WorkloadBuilder::new(program, seed);
         builder.push(rows)?;
         builder.finish()
     }
 
     /// Streams a CSV or Parquet table whose columns name the inputs.
-    pub fn read(path: &std::path::Path, program: &Program, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn read(path: &std::path::Path, program: &Problem, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
         let mut builder = WorkloadBuilder::new(program, seed);
         table::scan(path, &program.input_names(), monitor, |rows| builder.push(rows))?;
         builder.finish()
     }
 
     /// For the inputs of a labelled table: every row is offered for training, repeated ones too.
-    pub fn from_table(program: &Program, inputs: &Rows) -> Result<Self> {
+    pub fn from_table(program: &Problem, inputs: &Rows) -> Result<Self> {
         let mut builder = WorkloadBuilder::for_table(program);
         builder.push(inputs)?;
         builder.finish()
@@ -86,7 +86,7 @@ impl Workload {
     }
 
     /// The program's inputs with the recorded ranges. A logarithmic scale or a set of values stays where it still fits.
-    pub(super) fn inputs(&self, program: &Program) -> Result<Vec<Input>> {
+    pub(super) fn inputs(&self, program: &Problem) -> Result<Vec<Input>> {
         if (self.rows.width(), self.sites) != (program.inputs.len(), program.sites.len()) {
             return Err(Error::options("the workload was built for another program"));
         }

@@ -46,7 +46,7 @@ impl Args {
         let assessment = if self.data.is_empty() {
             assess(&model, &model.test_rows(self.rows, self.seed)?, None)?
         } else {
-            let Labelled { inputs, outputs, .. } = Labelled::read(&self.data, &model.program, console)?;
+            let Labelled { inputs, outputs, .. } = Labelled::read(&self.data, &model.problem, console)?;
             assess(&model, &inputs, Some(&outputs))?
         };
         if assessment.undefined_rows > 0 {
@@ -55,7 +55,7 @@ impl Args {
                 text::count(assessment.undefined_rows as u64, "row")
             ));
         }
-        console.result(&assessment, || describe(&assessment, &model.program))
+        console.result(&assessment, || describe(&assessment, &model.problem))
     }
 }
 

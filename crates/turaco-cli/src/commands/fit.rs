@@ -168,7 +168,7 @@ impl Args {
     }
 
     fn describe(&self, fitted: &Fitted) -> String {
-        let (summary, program) = (&fitted.fit.summary, &fitted.fit.model.program);
+        let (summary, program) = (&fitted.fit.summary, &fitted.fit.model.problem);
         let mut lines = vec![path_table(&summary.paths, summary.error_is_estimate), String::new()];
         let labels = text::count(summary.labels, "label");
         let source = if summary.error_is_estimate { "as estimated from the labels" } else { "on 10,000 fresh rows" };

@@ -65,7 +65,7 @@ impl Args {
             Device::Gpu => on_gpu(&model, console)?,
         };
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
-        let (names, columns) = (model.program.input_names(), self.columns(&model.program));
+        let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
         let (mut outside, mut untrained) = (0, 0);
         let rows = table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
             let prediction = predict(rows, request)?;

@@ -35,8 +35,8 @@ fn each_command_names_the_fault_of_a_cut_corrupt_or_newer_file() {
     let bytes = std::fs::read(sandbox.path("kernel.safetensors")).unwrap();
     let (mut corrupt, mut newer, key) = (bytes.clone(), bytes.clone(), br#"\"format\":1"#);
     corrupt[bytes.len() * 3 / 4] ^= 1;
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'2';
-    let faults = [(&bytes[..bytes.len() - 1], "cut short"), (&corrupt, "is corrupt"), (&newer, "has format 2")];
+    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'3';
+    let faults = [(&bytes[..bytes.len() - 1], "cut short"), (&corrupt, "is corrupt"), (&newer, "has format 3")];
     for (content, cause) in faults.into_iter().chain([(&b""[..], "not a model file")]) {
         for command in ["predict bad --inputs inputs.csv", "eval bad", "export bad --to c -o model.c"] {
             sandbox.write("bad", content).refuses(&format!("turaco {command}"), cause);

@@ -1,9 +1,9 @@
 //! The work that a program takes for one row, in the unit of [`Graph::nodes_cost`](crate::graph::Graph::nodes_cost).
 
-use super::Program;
+use super::Problem;
 use crate::graph::NodeId;
 
-impl Program {
+impl Problem {
     /// Operations that the exact program takes, with both sides of each branch.
     pub fn cost(&self) -> u64 {
         self.graph.cone_cost(&self.output_nodes())

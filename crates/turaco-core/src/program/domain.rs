@@ -2,11 +2,11 @@
 
 use super::range::Flaw;
 use super::signature::ScalarType;
-use super::{Distribution, Program};
+use super::{Distribution, Problem};
 use crate::names::match_columns;
 use crate::{Error, Result};
 
-impl Program {
+impl Problem {
     /// The columns that a name stands for: one, or each element of a vector.
     pub fn input_columns(&self, name: &str) -> Result<Vec<usize>> {
         let (name, names) = (name.trim(), self.input_names());

@@ -1,4 +1,4 @@
-//! A program in graph form: its inputs, outputs and branches.
+//! What is to be learnt, and what a program tells of it in graph form: its inputs, outputs and branches.
 
 mod cost;
 mod distribution;
@@ -14,11 +14,14 @@ pub use distribution::Distribution;
 pub use path::{Path, Reach};
 pub use route::Paths;
 pub use run::Evaluation;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub use trace::{Decisions, Trace};
 
 use crate::graph::{Graph, NodeId};
-use crate::{Source, Span};
+use crate::limits::VECTOR_WIDTH;
+use crate::names::quote;
+use crate::{Error, Result, Source, Span};
 
 /// One column of the input row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +35,8 @@ pub struct Input {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Output {
     pub name: String,
-    pub node: NodeId,
+    /// The program's formula for it. A problem has one for every output, or for none.
+    pub node: Option<NodeId>,
 }
 
 /// A branch in the unrolled program. It adds a letter to the path of each input that reaches it.
@@ -52,8 +56,16 @@ pub struct Presets {
     pub frequencies: Vec<(Path, f64)>,
 }
 
+/// A function to be learnt, in three parts:
+///
+/// - the *domain*: `inputs`, the names of `outputs`, and `constraint`;
+/// - the *partition*: `sites`, the branch conditions that cut the domain into paths;
+/// - the *prior*: the outputs' formulas, whose shape guides a learner.
+///
+/// A program gives all three. A [black box](Self::black_box) gives only the first, and so has one path.
 #[derive(Clone, Debug, Default)]
-pub struct Program {
+pub struct Problem {
+    /// The problem's name and, for a program that was just read, its text.
     pub source: Source,
     pub graph: Graph,
     pub inputs: Vec<Input>,
@@ -67,7 +79,40 @@ pub struct Program {
     pub signature: Option<signature::Signature>,
 }
 
-impl Program {
+/// A [`Problem`] that a front end read, which therefore has a prior.
+pub type Program = Problem;
+
+impl Problem {
+    /// A function known only by the names of its inputs and outputs. The inputs have no ranges until
+    /// [`set_domain`](Self::set_domain) or [`set_range`](Self::set_range) gives them.
+    pub fn black_box(name: &str, inputs: &[impl AsRef<str>], outputs: &[impl AsRef<str>]) -> Result<Self> {
+        let input = |name: &str| Input { name: name.to_owned(), distribution: Distribution::Unknown };
+        let output = |name: &str| Output { name: name.to_owned(), node: None };
+        let problem = Self {
+            source: Source::new(name, ""),
+            inputs: inputs.iter().map(AsRef::as_ref).map(input).collect(),
+            outputs: outputs.iter().map(AsRef::as_ref).map(output).collect(),
+            ..Self::default()
+        };
+        for (count, side) in [(inputs.len(), "inputs"), (outputs.len(), "outputs")] {
+            if !(1..=VECTOR_WIDTH).contains(&count) {
+                return Err(Error::options(format!("a function needs from 1 to {VECTOR_WIDTH} {side}, not {count}")));
+            }
+        }
+        let mut seen = FxHashSet::default();
+        match problem.column_names().iter().find(|name| name.trim().is_empty() || !seen.insert(name.trim())) {
+            Some(name) => {
+                Err(Error::options(format!("each input and output needs a name of its own, unlike {}", quote(name))))
+            }
+            None => Ok(problem),
+        }
+    }
+
+    /// Whether there are formulas for the outputs.
+    pub fn has_prior(&self) -> bool {
+        self.outputs.iter().any(|output| output.node.is_some())
+    }
+
     /// The columns of a labelled table: the inputs, then the outputs.
     pub fn column_names(&self) -> Vec<String> {
         [self.input_names(), self.output_names()].concat()
@@ -81,8 +126,9 @@ impl Program {
         self.outputs.iter().map(|output| output.name.clone()).collect()
     }
 
+    /// The prior: a node for each output, or none at all for a black box.
     pub fn output_nodes(&self) -> Vec<NodeId> {
-        self.outputs.iter().map(|output| output.node).collect()
+        self.outputs.iter().filter_map(|output| output.node).collect()
     }
 
     /// A row as `x=0.5 v[0]=1`, for messages.

@@ -9,7 +9,7 @@ use crate::simd::dispatch;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Path, Program};
+use super::{Path, Problem};
 use crate::Rows;
 use crate::eval::{BLOCK, Tape, Truths};
 use crate::graph::NodeId;
@@ -40,7 +40,7 @@ impl Paths {
     }
 }
 
-impl Program {
+impl Problem {
     /// Paths alone, which cost no labels.
     pub fn route(&self, inputs: &Rows) -> Paths {
         self.route_with(inputs, &[]).0

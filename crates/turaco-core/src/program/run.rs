@@ -1,6 +1,6 @@
 //! Exact evaluation, and the cause when it fails.
 
-use super::{Paths, Program};
+use super::{Paths, Problem};
 use crate::eval::{Scalar, Tape};
 use crate::graph::{Logic, Node, NodeId};
 use crate::{Error, Result, Rows};
@@ -11,10 +11,13 @@ pub struct Evaluation {
     pub paths: Paths,
 }
 
-impl Program {
+impl Problem {
     /// Outputs and paths. Fails at the first row that has no finite value, and names the expression at fault.
     pub fn run(&self, inputs: &Rows) -> Result<Evaluation> {
         self.check_width(inputs.width())?;
+        if !self.has_prior() {
+            return Err(Error::options(format!("{} has no program to run", self.source.name)));
+        }
         let (paths, outputs, finite) = self.route_with(inputs, &self.output_nodes());
         let failed =
             |row: usize| paths.of_row[row].is_none() || !finite && outputs.row(row).iter().any(|y| !y.is_finite());

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Path, Program};
+use super::{Path, Problem};
 use crate::graph::{Graph, Logic, Node, NodeId};
 
 /// The truth of the conditions that a path, or the start of one, has met.
@@ -84,7 +84,7 @@ pub struct Trace {
     pub conditions: Vec<(NodeId, bool)>,
 }
 
-impl Program {
+impl Problem {
     /// Follows a path, or the start of one. Nothing if it has more letters than it meets branches.
     pub fn decide(&self, path: &Path) -> Option<Decisions> {
         let (mut decisions, mut turns) = (Decisions::default(), path.turns());
@@ -109,7 +109,7 @@ impl Program {
         let conditions = decisions.turns.iter().map(|&(site, _)| self.sites[site].condition);
         let roots: Vec<NodeId> = self.output_nodes().into_iter().chain(conditions).collect();
         let mut outputs = self.specialise(decisions, &roots, graph);
-        let conditions = outputs.split_off(self.outputs.len());
+        let conditions = outputs.split_off(outputs.len() - decisions.turns.len());
         Trace { outputs, conditions: conditions.into_iter().zip(decisions.turns.iter().map(|turn| turn.1)).collect() }
     }
 

@@ -5,7 +5,7 @@ mod device;
 pub use device::{Device, Pipeline, WORKGROUP};
 
 use crate::{Export, ExportOptions, ExportSummary, Flagged, Target, export};
-use turaco_core::{Error, Monitor, Result, Rows};
+use turaco_core::{Error, Monitor, Result, Rows, message, option_set};
 use turaco_model::Model;
 use turaco_model::{Prediction, Predictor, Request};
 
@@ -78,7 +78,7 @@ impl GpuPredictor {
     pub fn new(device: &Device, model: &Model, monitor: &dyn Monitor) -> Result<Self> {
         // The original's signature may name structs and uniforms that only the user's shader declares.
         let mut model = model.clone();
-        model.program.signature = None;
+        model.problem.signature = None;
         let export = export(
             &model,
             &ExportOptions { flagged: Some(Flagged::Nan), ..ExportOptions::new(Target::Wgsl) },
@@ -93,10 +93,13 @@ impl GpuPredictor {
     }
 
     pub fn predict(&self, inputs: &Rows, request: Request) -> Result<Prediction> {
-        let program = self.predictor.program();
+        let program = self.predictor.problem();
         program.check_width(inputs.width())?;
         if request.gradients {
-            return Err(Error::options("gradients are computed on the CPU; leave out --device gpu"));
+            return Err(Error::options(message![
+                "gradients are computed on the CPU; leave out ",
+                option_set("device", "gpu")
+            ]));
         }
         let (mut outputs, codes) = self.shader.run(inputs)?;
         // A shader need not notice NaN, and rounding to f32 can bring a row into the domain.

@@ -4,7 +4,7 @@ use prost::Message;
 
 use super::graph::{Constant, Operation, TensorGraph, Values, element};
 use crate::Precision;
-use turaco_core::Program;
+use turaco_core::Problem;
 
 /// Those of ONNX 1.12, which is old enough for runtimes in use to read.
 const IR_VERSION: i64 = 8;
@@ -129,7 +129,7 @@ struct Dimension {
 }
 
 /// The metadata lists the names of the columns, as JSON.
-pub(crate) fn encode(graph: TensorGraph, program: &Program, precision: Precision, name: &str) -> Vec<u8> {
+pub(crate) fn encode(graph: TensorGraph, program: &Problem, precision: Precision, name: &str) -> Vec<u8> {
     let number = if precision == Precision::F32 { element::FLOAT } else { element::DOUBLE };
     let columns = [("inputs", program.input_names()), ("outputs", program.output_names())];
     let entry = |(key, names): (&str, _)| StringStringEntryProto {

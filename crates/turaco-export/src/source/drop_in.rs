@@ -4,10 +4,10 @@ use super::names::is_identifier;
 use super::printer::Printer;
 use crate::Language;
 use turaco_core::program::signature::{Access, Passing, Root, ScalarType, ShaderLanguage, Signature, Step, Type};
-use turaco_core::{Error, Program, Result};
+use turaco_core::{Error, Problem, Result};
 
 /// The original's signature, if `language` can spell it. Another language's shader would lack its structs and globals.
-pub(crate) fn signature_for(program: &Program, language: Language) -> Option<&Signature> {
+pub(crate) fn signature_for(program: &Problem, language: Language) -> Option<&Signature> {
     let signature = program.signature.as_ref().filter(|_| [Language::Glsl, Language::Wgsl].contains(&language))?;
     (is_native(signature, language) || borrowed_names(signature).is_empty()).then_some(signature)
 }
@@ -41,7 +41,7 @@ pub(super) fn borrowed_names(signature: &Signature) -> Vec<&str> {
 }
 
 /// A signature comes from a model's file, and its names become code.
-pub(super) fn check_signature(signature: &Signature, program: &Program) -> Result<()> {
+pub(super) fn check_signature(signature: &Signature, program: &Problem) -> Result<()> {
     let members = signature.inputs.iter().flat_map(|access| &access.steps).filter_map(|step| match step {
         Step::Member(name) => Some(name.as_str()),
         Step::Index(_) => None,

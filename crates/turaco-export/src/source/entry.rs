@@ -12,7 +12,7 @@ const LISTED_PATHS: usize = 6;
 
 pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowered, name: &str, gradient: bool) {
     let (dialect, prefix) = (printer.dialect, printer.prefix.clone());
-    let (width, outputs) = (model.program.inputs.len(), model.program.outputs.len());
+    let (width, outputs) = (model.problem.inputs.len(), model.problem.outputs.len());
     let (slopes, suffix) = if gradient { (outputs * width, "_gradient") } else { (0, "") };
     let head = dialect.loops.as_ref().filter(|_| gradient).map_or(dialect.entry, |loops| loops.gradient_entry);
     let call = |printer: &mut Printer, routine: &str, target: &str| {
@@ -77,7 +77,7 @@ pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowere
 }
 
 fn print_answer(printer: &mut Printer, model: &Model, index: usize, answer: &Answer, gradient: bool) {
-    let (width, outputs) = (model.program.inputs.len(), model.program.outputs.len());
+    let (width, outputs) = (model.problem.inputs.len(), model.problem.outputs.len());
     match *answer {
         Answer::Constant(value) => printer.line(&format!("result[{index}] = {};", printer.literal(value))),
         Answer::Network { network, output } => {

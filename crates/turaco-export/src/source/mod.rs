@@ -19,7 +19,7 @@ use super::lower::Lowered;
 use super::{DEFAULT_NAME, Flagged, Language, Precision};
 use turaco_core::program::Distribution;
 use turaco_core::program::signature::Signature;
-use turaco_core::{Program, Result};
+use turaco_core::{Problem, Result};
 use turaco_model::Model;
 use turaco_model::{Body, Network};
 
@@ -34,7 +34,7 @@ pub(super) struct Naming<'a> {
 }
 
 impl<'a> Naming<'a> {
-    pub fn new(program: &'a Program, language: Language, chosen: Option<&str>) -> Result<Self> {
+    pub fn new(program: &'a Problem, language: Language, chosen: Option<&str>) -> Result<Self> {
         chosen.map(|name| check_name(name, language)).transpose()?;
         let signature = signature_for(program, language);
         signature.map(|signature| check_signature(signature, program)).transpose()?;
@@ -61,7 +61,7 @@ pub(super) fn print(
 ) -> String {
     let mut printer = Printer::new(language, precision, &naming.prefix);
     let printer = &mut printer;
-    print_introduction(printer, &model.program, lowered, naming);
+    print_introduction(printer, &model.problem, lowered, naming);
     printer.gap();
     printer.say(printer.dialect.preamble, &[&naming.prefix]);
     if lowered.values.networks.values().any(needs_exponential) {
@@ -95,12 +95,12 @@ pub(super) fn print(
     }
     if let Some(signature) = naming.signature {
         printer.gap();
-        print_drop_in(printer, signature, model.program.outputs.len(), &naming.name, &naming.core);
+        print_drop_in(printer, signature, model.problem.outputs.len(), &naming.name, &naming.core);
     }
     std::mem::take(&mut printer.text)
 }
 
-fn print_introduction(printer: &mut Printer, program: &Program, lowered: &Lowered, naming: &Naming) {
+fn print_introduction(printer: &mut Printer, program: &Problem, lowered: &Lowered, naming: &Naming) {
     let [inputs, outputs] = printer.dialect.entry_arrays;
     let source = if program.source.name.is_empty() { "a program" } else { &program.source.name };
     printer.comment(&format!("A surrogate of {source}, written by Turaco {}.", env!("CARGO_PKG_VERSION")));

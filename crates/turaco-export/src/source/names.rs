@@ -1,7 +1,7 @@
 //! Which names a generated function may have. The program's own names appear only in comments.
 
 use crate::Language;
-use turaco_core::{Error, Result};
+use turaco_core::{Error, Result, message, option};
 
 const LONGEST: usize = 200;
 
@@ -50,7 +50,8 @@ pub(super) fn check_name(name: &str, language: Language) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::options(format!("the function cannot be named {name:?}: {problem}; choose another with --name")))
+    Err(Error::options(format!("the function cannot be named {name:?}: {problem}"))
+        .advise(message!["choose another with ", option("name")]))
 }
 
 pub(super) fn is_reserved(name: &str, language: Language) -> bool {

@@ -1,6 +1,6 @@
 //! Messages about names, which every language needs.
 
-use turaco_core::{Error, Result, Source, Span};
+use turaco_core::{Error, Result, Source, Span, message, option};
 
 /// Messages list at most this many names.
 const LISTED: usize = 20;
@@ -32,7 +32,10 @@ pub(super) fn choose_function<T>(source: &Source, mut functions: Vec<(&str, T)>,
         (1, _) => return Ok(functions.remove(0).1),
         (_, None) if none => return Err(Error::Source(format!("{file} defines no function"))),
         (_, Some(wanted)) if none => format!("{file} has no function named `{wanted}`, nor any other with a name"),
-        (_, None) => format!("{file} has several functions; choose one with --function: {known}"),
+        (_, None) => {
+            let cause = format!("{file} has several functions; choose one with ");
+            return Err(Error::options(message![cause, option("function"), ": ", known]));
+        }
         (0, Some(wanted)) => format!("{file} has no function named `{wanted}`; choose from {known}"),
         (count, Some(wanted)) => format!("{file} has {count} functions named `{wanted}`; rename all but one"),
     };

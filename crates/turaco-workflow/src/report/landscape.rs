@@ -32,9 +32,9 @@ pub(super) fn drawn_inputs(inputs: &[Input]) -> Option<Vec<usize>> {
 
 /// The section of a page, or nothing for more than two inputs. `paths` names the page's paths in colour order.
 pub(super) fn section(fit: &Fit, paths: &[String], remark: &str) -> Result<Markup> {
-    let Some(columns) = drawn_inputs(&fit.model.program.inputs) else { return Ok(html! {}) };
+    let Some(columns) = drawn_inputs(&fit.model.problem.inputs) else { return Ok(html! {}) };
     let landscape = Landscape::new(fit, columns, paths)?;
-    let outputs = fit.model.program.outputs.len();
+    let outputs = fit.model.problem.outputs.len();
     Ok(html! {
         h2 { "The function" }
         p {
@@ -66,7 +66,7 @@ struct Landscape<'a> {
 
 impl<'a> Landscape<'a> {
     fn new(fit: &'a Fit, columns: Vec<usize>, names: &'a [String]) -> Result<Self> {
-        let program = &fit.model.program;
+        let program = &fit.model.problem;
         let axes: Vec<Axis> = columns.iter().map(|&column| Axis::of_input(&program.inputs[column])).collect();
         let side = if axes.len() == 1 { CURVE_POINTS } else { SIDE };
         let mut row: Vec<f64> = program.inputs.iter().map(|input| input.distribution.bounds().0).collect();
@@ -89,7 +89,7 @@ impl<'a> Landscape<'a> {
 
     /// The true values where they are known, and else the surrogate's, with a caption that says which.
     fn values(&self, output: usize) -> (String, Vec<f64>) {
-        let name = &self.fit.model.program.outputs[output].name;
+        let name = &self.fit.model.problem.outputs[output].name;
         let caption = if self.truth.is_some() { name.clone() } else { format!("{name}, by the surrogate") };
         (caption, self.truth.as_ref().unwrap_or(&self.predicted).column(output).collect())
     }
@@ -100,7 +100,7 @@ impl<'a> Landscape<'a> {
         let errors: Vec<f64> = pairs.map(|(truth, predicted)| (truth - predicted).abs()).collect();
         let worst = extent(errors.iter().copied()).map(|range| range.1).filter(|&worst| worst > 0.0).unwrap_or(1e-16);
         let axis = Axis::logarithmic("absolute error", [worst / 10f64.powi(ERROR_DECADES), worst]);
-        Some((format!("Error of {}", self.fit.model.program.outputs[output].name), errors, axis))
+        Some((format!("Error of {}", self.fit.model.problem.outputs[output].name), errors, axis))
     }
 
     fn labels(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
@@ -108,7 +108,7 @@ impl<'a> Landscape<'a> {
     }
 
     fn curves(&self, output: usize) -> Markup {
-        let ((caption, values), name) = (self.values(output), &self.fit.model.program.outputs[output].name);
+        let ((caption, values), name) = (self.values(output), &self.fit.model.problem.outputs[output].name);
         let labels = || self.labels().map(|(inputs, outputs)| (inputs[self.columns[0]], outputs[output]));
         let heights = values.iter().copied().chain(labels().map(|label| label.1));
         let chart = Chart { x: self.axes[0].clone(), y: Axis::linear(name, heights) };

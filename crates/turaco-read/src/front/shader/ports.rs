@@ -277,5 +277,5 @@ fn drop_unread_inputs(program: &mut Program, signature: &mut Signature) {
     }
     program.graph = graph;
     let sites = program.sites.iter_mut().flat_map(|site| [&mut site.reached, &mut site.condition]);
-    sites.chain(program.outputs.iter_mut().map(|output| &mut output.node)).for_each(|id| *id = copies[id.index()]);
+    sites.chain(program.outputs.iter_mut().flat_map(|output| &mut output.node)).for_each(|id| *id = copies[id.index()]);
 }

@@ -103,7 +103,7 @@ fn the_laminar_path_of_the_pipe_is_bounded() {
 #[test]
 fn options_out_of_range_are_refused() {
     let program = example("luminance.t");
-    assert_refused(&program, &at_beta(0.0), "beta must be a positive number");
-    assert_refused(&program, &AnalysisOptions { published: true, ..Default::default() }, "--beta");
+    assert_refused(&program, &at_beta(0.0), "`beta` must be a positive number");
+    assert_refused(&program, &AnalysisOptions { published: true, ..Default::default() }, "need `beta`");
     assert_refused(&program, &AnalysisOptions { delta: Some(1.0), ..Default::default() }, "delta");
 }

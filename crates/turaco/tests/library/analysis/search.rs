@@ -162,7 +162,7 @@ fn a_condition_without_a_value_is_a_domain_error() {
 fn an_input_without_a_range_asks_for_one() {
     let mut program = branching("x", &["x < 0"]);
     program.inputs[0].distribution = Distribution::Unknown;
-    assert_refused(&program, &Default::default(), "--domain x=");
+    assert_refused(&program, &Default::default(), r#"`domain={"x": "LOW..HIGH"}`"#);
 }
 
 #[test]

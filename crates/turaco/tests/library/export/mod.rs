@@ -1,5 +1,6 @@
 //! Every export is built and run. Shaders need the feature `gpu`.
 
+mod black_box;
 mod narrow;
 #[cfg(feature = "gpu")]
 mod shaders;
@@ -61,7 +62,7 @@ fn has_gradient(target: Target) -> bool {
 fn every_kind_of_network_gives_the_models_values_and_gradients_in_every_target() {
     for kind in KINDS {
         let model = random_model(BRANCHY, kind);
-        let rows = sample(&model.program, 300, 5);
+        let rows = sample(&model.problem, 300, 5);
         let expected =
             Predictor::new(&model).unwrap().predict(&rows, Request { gradients: true, ..Request::default() }).unwrap();
         for_each_form(|target, precision| {
@@ -102,15 +103,15 @@ fn every_operator_means_in_each_target_what_it_means_here() {
         (y - 4) ^ n, (x * x) ^ (n + 2), x - -2 * y, x + -y * -x;
     }";
     let model = imitating(source, source);
-    let graph = &model.program.graph;
+    let graph = &model.problem.graph;
     let nodes: Vec<Node> = graph.ids().map(|id| graph.node(id)).collect();
     assert!(Unary::ALL.iter().all(|op| nodes.iter().any(|node| matches!(node, Node::Unary(used, _) if used == op))));
     assert!(Binary::ALL.iter().all(|op| nodes.iter().any(|node| matches!(node, Node::Binary(used, ..) if used == op))));
-    let mut rows = sample(&model.program, 200, 0);
+    let mut rows = sample(&model.problem, 200, 0);
     [[0.0, 0.0, -2.0], [0.5, 0.0, 0.0], [-0.5, 0.0, 1.0], [0.0, -1.0, 3.0], [0.25, 1.0, 0.0]]
         .iter()
         .for_each(|row| rows.push(row));
-    let expected = model.program.run(&rows).unwrap().outputs;
+    let expected = model.problem.run(&rows).unwrap().outputs;
     for_each_form(|target, precision| {
         // The shading languages promise little of their inverse functions.
         let tolerance = if target.is_shader() {
@@ -146,7 +147,7 @@ fn routing_is_exact_at_thresholds() {
         let xs = [0.1234567891, -0.3, -0.1, 0.1].into_iter().flat_map(beside).chain([0.1234568, -1.0, 1.0]);
         let rows = Rows::from_values(xs.flat_map(|x| [x, 0.1, x, 0.7]).collect(), 2);
         let outcome = run(&exported(&model, &options(target, precision)), &rows);
-        assert_eq!(outcome.outputs, model.program.run(&rows).unwrap().outputs);
+        assert_eq!(outcome.outputs, model.problem.run(&rows).unwrap().outputs);
         assert!(outcome.flags.iter().all(|&flag| flag == 0));
     });
 }
@@ -220,7 +221,7 @@ fn names_stay_in_comments() {
         "fun (a, b, c) { return a; }",
     );
     let hostile = "*/ $0 \"\n#error\r\u{2028}\u{85}\u{202e}??/ \\";
-    (model.program.source.name, model.program.inputs[2].name) = (hostile.to_owned(), hostile.to_owned());
+    (model.problem.source.name, model.problem.inputs[2].name) = (hostile.to_owned(), hostile.to_owned());
     for_each_target(|target| {
         let export =
             exported(&model, &ExportOptions { name: Some("Route_2".to_owned()), ..ExportOptions::new(target) });

@@ -32,7 +32,7 @@ fn true_deviation(model: &Model, options: &ExportOptions, rows: &Rows) -> (f64, 
 #[test]
 fn weights_that_cancel_are_replaced_and_the_printed_deviation_is_true() {
     let model = cancelling("fun (x) { return x; }", "fun (x) { return x; }");
-    let rows = sample(&model.program, 2000, 9);
+    let rows = sample(&model.problem, 2000, 9);
     for &target in TARGETS {
         let (deviation, summary) = true_deviation(&model, &options(target, Precision::F32), &rows);
         assert_eq!(summary.replaced_networks, 1);

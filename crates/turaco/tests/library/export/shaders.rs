@@ -36,7 +36,7 @@ fn shader_model(language: ShaderLanguage) -> Model {
         scalar: float,
     });
     let members = [("depth", float), ("count", ScalarType::Uint), ("lit", ScalarType::Bool)];
-    model.program.signature = Some(Signature {
+    model.problem.signature = Some(Signature {
         language,
         name: "shade".to_owned(),
         parameters: vec![
@@ -76,7 +76,7 @@ fn an_imported_function_keeps_its_signature_and_is_exact_outside_the_domain() {
 #[test]
 fn a_signature_cannot_carry_code() {
     let mut model = shader_model(ShaderLanguage::Glsl);
-    model.program.signature.as_mut().unwrap().parameters[0].name = "x) { discard; } void f(vec2 x".to_owned();
+    model.problem.signature.as_mut().unwrap().parameters[0].name = "x) { discard; } void f(vec2 x".to_owned();
     assert!(refusal(&model, &ExportOptions::new(Target::Glsl)).contains("corrupt"));
 }
 
@@ -91,7 +91,7 @@ fn glsl_compiles_in_old_and_embedded_versions() {
 #[test]
 fn the_gpu_predicts_as_the_cpu_does() {
     let model = random_model(BRANCHY, Kind::Kernel);
-    let mut rows = sample(&model.program, 1000, 0);
+    let mut rows = sample(&model.problem, 1000, 0);
     [[3.0, 10.0, 0.0], [f64::NAN, 10.0, 0.0], [2.0 + 1e-12, 10.0, 0.0]].iter().for_each(|row| rows.push(row));
     let (gpu, cpu) = (GpuPredictor::new(&DEVICE, &model, &Silent).unwrap(), Predictor::new(&model).unwrap());
     for extrapolate in [false, true] {

@@ -109,7 +109,7 @@ fn a_core_is_chosen_by_name_identifier_or_position() {
     for (function, value) in [("id", 6.0), ("Other", 6.0), ("3", 7.0)] {
         assert_eq!(run(&import("a.fpcore", text, Some(function)).unwrap(), &[1.0]).0, [value]);
     }
-    assert_refused(import("a.fpcore", text, None), &["--function", "`a; b`, `Other`, `3`"]);
+    assert_refused(import("a.fpcore", text, None), &["with `function`", "`a; b`, `Other`, `3`"]);
 }
 
 #[test]

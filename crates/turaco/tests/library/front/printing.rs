@@ -53,7 +53,7 @@ fn earlier_choices_keep_their_own_variables() {
 #[test]
 fn a_deep_expression_is_cut_short() {
     let program = example("pendulum.t");
-    let line = front::print_expression(&program, &program.graph, program.outputs[0].node);
+    let line = front::print_expression(&program, &program.graph, program.output_nodes()[0]);
     assert!(line.len() <= 120 && line.contains('…'), "{line}");
     assert_eq!(front::print_expression(&program, &program.graph, program.sites[0].condition), "drive > 0");
 }

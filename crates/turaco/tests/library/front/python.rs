@@ -94,6 +94,6 @@ fn anything_else_is_refused_with_its_line() {
     refused("def f(x):\n  if x > 0:\n    return x", &["without returning"]);
     refused(&format!("def f(x): return {}x", "-".repeat(1_000_000)), &["at most 100000 bytes"]);
     refused(&format!("def f(x): return {}x", "-".repeat(99_000)), &["nest at most"]);
-    assert_refused(import("a.py", "def f(x): return x\ndef g(x): return x", None), &["--function", "`f`, `g`"]);
+    assert_refused(import("a.py", "def f(x): return x\ndef g(x): return x", None), &["with `function`", "`f`, `g`"]);
     assert_eq!(run(&function(&format!("def f(x): return x{}", "+x".repeat(40_000))), &[1.0]).0, [40_001.0]);
 }

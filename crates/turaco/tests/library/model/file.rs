@@ -21,7 +21,7 @@ fn a_saved_model_predicts_the_same_and_saves_the_same_bytes() {
     let folder = tempfile::tempdir().unwrap();
     for kind in KINDS {
         let (mut model, path) = (random_model(BRANCHY, kind), folder.path().join("model.safetensors"));
-        let inputs = sample(&model.program, 200, 0);
+        let inputs = sample(&model.problem, 200, 0);
         (model.reference, model.truth) = (Model::reference_from(&inputs), Truth::Outside);
         model.save(&path).unwrap();
         let loaded = Model::load(&path).unwrap();
@@ -39,10 +39,10 @@ fn a_saved_model_predicts_the_same_and_saves_the_same_bytes() {
 #[test]
 fn a_file_holds_no_folder_no_comment_and_no_unused_node() {
     let mut model = random_model(&format!("// from secret/notes.txt\n{BRANCHY}"), Kind::Kernel);
-    model.program.source.name = "secret/model.t".to_owned();
+    model.problem.source.name = "secret/model.t".to_owned();
     let bytes = model.to_bytes().unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("secret"));
-    model.program.graph.number(123.456);
+    model.problem.graph.number(123.456);
     assert_eq!(model.to_bytes().unwrap(), bytes);
 }
 
@@ -53,9 +53,9 @@ fn each_kind_of_bad_file_is_named() {
     assert!([&b""[..], BRANCHY.as_bytes()].iter().all(|bytes| refusal(bytes).contains("not a model file")));
     assert!(refusal(b"\x02\0\0\0\0\0\0\0{}").contains("not a Turaco model"));
 
-    let (mut newer, key) = (bytes.clone(), br#"\"format\":1"#);
-    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'2';
-    assert!(refusal(&newer).contains("has format 2"));
+    let (mut newer, key) = (bytes.clone(), br#"\"format\":2"#);
+    newer[bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1] = b'3';
+    assert!(refusal(&newer).contains("has format 3"));
 
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(limits::MODEL_BYTES + 1).unwrap();
@@ -68,7 +68,7 @@ fn any_changed_bit_is_noticed_and_a_resealed_file_cannot_panic() {
     let mut loaded = 0;
     for kind in KINDS {
         let model = random_model(BRANCHY, kind);
-        let (bytes, inputs) = (model.to_bytes().unwrap(), sample(&model.program, 20, 0));
+        let (bytes, inputs) = (model.to_bytes().unwrap(), sample(&model.problem, 20, 0));
         let digits: Vec<usize> = (0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit()).collect();
         for round in 0..600 {
             let mut changed = bytes.clone();

@@ -62,7 +62,7 @@ pub fn imitating(source: &str, answer: &str) -> Model {
     };
     let answers = (0..inputs.len()).map(|network| Answer::Network { network, output: 0 }).collect();
     let networks = inputs.iter().map(network).collect();
-    Model { program, regions: vec![region("rest", answers)], networks, truth: Truth::Program, reference: None }
+    Model { problem: program, regions: vec![region("rest", answers)], networks, truth: Truth::Program, reference: None }
 }
 
 /// Has each feature of the format: shared networks, constants, links, and terms and layers of every shape.
@@ -119,19 +119,19 @@ pub fn random_model(source: &str, kind: Kind) -> Model {
         };
         regions.push(region(path.as_str(), (0..outputs).map(answer).collect()));
     }
-    Model { program, regions, networks, truth: Truth::Program, reference: None }
+    Model { problem: program, regions, networks, truth: Truth::Program, reference: None }
 }
 
 /// The model's documented meaning at a row inside its domain, with none of the predictor's machinery.
 pub fn plain(model: &Model, row: &[f64]) -> Vec<f64> {
-    let paths = model.program.route(&Rows::from_values(row.to_vec(), row.len()));
+    let paths = model.problem.route(&Rows::from_values(row.to_vec(), row.len()));
     let reach = Reach::Path(paths.get(0).unwrap().clone());
     let region = model.regions.iter().find(|region| region.reach == reach).unwrap();
     let value = |answer: &Answer| match *answer {
         Answer::Constant(value) => value,
         Answer::Network { network, output } => {
             let network = &model.networks[network];
-            let features = Tape::new(&model.program.graph, &network.inputs).run(&mut Scalar(row));
+            let features = Tape::new(&model.problem.graph, &network.inputs).run(&mut Scalar(row));
             let mut raw = vec![0.0; network.outputs.len()];
             match &network.body {
                 Body::Mlp(mlp) => mlp.predict(&features, &mut raw),

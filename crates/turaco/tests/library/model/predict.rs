@@ -16,10 +16,10 @@ fn predict(model: &Model, values: &[f64], request: Request) -> Prediction {
 fn batches_single_rows_and_threads_all_give_the_documented_values() {
     for kind in KINDS {
         let model = random_model(BRANCHY, kind);
-        let (predictor, inputs) = (Predictor::new(&model).unwrap(), sample(&model.program, 9001, 2));
+        let (predictor, inputs) = (Predictor::new(&model).unwrap(), sample(&model.problem, 9001, 2));
         let prediction = predictor.predict(&inputs, ALL).unwrap();
         assert!(prediction.flags.iter().all(Option::is_none));
-        assert_eq!(prediction.paths.unwrap().of_row, model.program.route(&inputs).of_row);
+        assert_eq!(prediction.paths.unwrap().of_row, model.problem.route(&inputs).of_row);
         for (row, outputs) in inputs.iter().zip(prediction.outputs.iter()).step_by(37) {
             assert_close(outputs, &plain(&model, row), 1e-13);
             let mut alone = [0.0; 2];
@@ -36,7 +36,7 @@ fn batches_single_rows_and_threads_all_give_the_documented_values() {
 fn gradients_match_differences_of_the_surrogate() {
     for kind in KINDS {
         let model = random_model(BRANCHY, kind);
-        let inputs = sample(&model.program, 100, 3);
+        let inputs = sample(&model.problem, 100, 3);
         let gradients = predict(&model, inputs.values(), ALL).gradients.unwrap();
         for (row, gradient) in inputs.iter().zip(gradients.iter()) {
             for input in 0..2 {
@@ -78,9 +78,9 @@ fn a_row_outside_the_choices_or_the_constraint_or_without_a_path_is_outside_the_
     let source = "fun (x, k in {1, 3}) { if (ln(x + 0.5) > 0) { y = 1; } else { y = 2; } return y; }";
     let mut model = imitating(source, "fun (x, k) { return x; }");
     model.regions.push(region("l", vec![Answer::Constant(1.0)]));
-    let graph = &mut model.program.graph;
+    let graph = &mut model.problem.graph;
     let (x, most) = (graph.push(Node::Input(0)), graph.number(0.9));
-    model.program.constraint = Some(graph.push(Node::Compare(Comparison::Less, x, most)));
+    model.problem.constraint = Some(graph.push(Node::Compare(Comparison::Less, x, most)));
     let flags = predict(&model, &[0.8, 3.0, 0.0, 1.0, 0.0, 2.0, 0.95, 1.0, -0.75, 1.0], ALL).flags;
     assert_eq!(flags.iter().map(Option::is_some).collect::<Vec<_>>(), [false, false, true, true, true]);
 }
@@ -99,7 +99,7 @@ fn pooled_paths_cost_no_routing() {
     let mut model = imitating(source, "fun (x) { return x; }");
     // Two bounds, one weight with its bias, and the output's scale.
     assert_eq!(model.cost().unwrap(), 6);
-    let path = model.program.route(&Rows::from_values(vec![0.3], 1)).distinct[0].clone();
+    let path = model.problem.route(&Rows::from_values(vec![0.3], 1)).distinct[0].clone();
     model.regions.push(region(path.as_str(), vec![Answer::Constant(7.0)]));
     assert!(model.cost().unwrap() > 80 * 20);
     assert_eq!(predict(&model, &[0.3, 0.5], ALL).outputs.values(), [7.0, 0.5]);

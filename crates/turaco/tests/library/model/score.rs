@@ -47,7 +47,7 @@ fn a_jump_is_reported_only_where_the_program_is_continuous() {
     for (source, jumps) in [(KINK.to_owned(), 1), (KINK.replace("y = 0", "y = 1"), 0)] {
         let mut model = imitating(&source, "fun (x) { return x; }");
         model.regions.push(region("l", vec![Answer::Constant(0.01)]));
-        let assessment = assess(&model, &sample(&model.program, 200, 0), None).unwrap();
+        let assessment = assess(&model, &sample(&model.problem, 200, 0), None).unwrap();
         assert_eq!(assessment.jumps.len(), jumps);
         for jump in assessment.jumps {
             assert_eq!(jump.paths, ["l", "r"]);
@@ -60,7 +60,7 @@ fn a_jump_is_reported_only_where_the_program_is_continuous() {
 fn the_program_never_judges_a_model_of_outside_labels() {
     let (mut model, rows) = (imitating(KINK, "fun (x) { return x; }"), column(&[-0.5, 0.5]));
     model.truth = Truth::Outside;
-    assert!(assess(&model, &rows, None).unwrap_err().to_string().contains("--data"));
+    assert!(assess(&model, &rows, None).unwrap_err().to_string().contains("with `data`"));
     let assessment = assess(&model, &rows, Some(&rows)).unwrap();
     assert_eq!((assessment.score.overall.error, assessment.gradient_error), (0.0, None));
     assert_eq!(assessment.speed.program_nanoseconds, None);
