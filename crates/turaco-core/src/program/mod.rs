@@ -1,5 +1,6 @@
 //! What is to be learnt, and what a program tells of it in graph form: its inputs, outputs and branches.
 
+mod c_signature;
 mod cost;
 mod distribution;
 mod domain;
@@ -10,6 +11,7 @@ mod run;
 pub mod signature;
 mod trace;
 
+pub use c_signature::{CParameter, CPassing, CScalar, CSignature, CType};
 pub use distribution::Distribution;
 pub use path::{Path, Reach};
 pub use route::Paths;
