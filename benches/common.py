@@ -57,11 +57,12 @@ def least_seconds(job: Callable[[], object], repeats: int = 5) -> float:
     return min(once() for _ in range(repeats))
 
 
-def peak_megabytes(*command: object) -> float:
-    """The peak memory of a command. A small process starts it, since a child inherits the peak of its parent."""
+def peak_megabytes(*command: object, allowed: int = 0) -> float:
+    """The peak memory of a command, whose exit code must be 0 or `allowed`."""
+    # A small process starts it, since a child inherits the peak of its parent.
     starter = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        f"assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, {allowed});"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return float(run_json(sys.executable, "-S", "-c", starter, *command)) * 1024 / 1e6

@@ -10,6 +10,8 @@ from pathlib import Path
 from common import ROOT, turaco
 
 BENCHMARKS = (
+    "speed",
+    "shader",
     "accuracy",
     "outside",
     "fitting",
@@ -32,8 +34,9 @@ def introduction() -> str:
     return (
         "# Performance\n\n"
         "`scripts/bench` measures everything on this page and rewrites it, and `scripts/bench NAME` runs only "
-        "`benches/NAME.py`. Error is the mean absolute error in units of each output's standard deviation, averaged "
-        "over the outputs. [The paper's experiments](paper.md) and [FPBench](importing.md) have their own pages.\n\n"
+        "`benches/NAME.py`. Unless a section says otherwise, error is the mean absolute error in units of each "
+        "output's standard deviation, averaged over the outputs. [The paper's experiments](paper.md) and "
+        "[FPBench](importing.md) have their own pages.\n\n"
         f"Hardware: {len(os.sched_getaffinity(0))} cores of an {processor} with {vectors}, and no GPU. "
         f"{platform.system()}, Rust {rust}, Python {platform.python_version()}.\n\n"
     )
