@@ -1,5 +1,6 @@
 //! What every part of Turaco shares: the graph of operations, its evaluation, rows of numbers and errors.
 
+mod choices;
 mod error;
 pub mod eval;
 pub mod file;

@@ -3,33 +3,27 @@
 //! A model is lowered to routines, which are printed as source or as ONNX, and which are also run here to measure what
 //! was printed. For f32, networks that would not survive the rounding are replaced first.
 
-mod builder;
-mod emulate;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod lower;
 mod narrow;
-mod network;
 mod onnx;
 mod options;
 mod refit;
-mod rewrite;
-mod routine;
 mod samples;
 mod source;
 mod student;
 mod trial;
-mod units;
 
 use std::borrow::Cow;
 
 pub use onnx::{Constant, Operation, TensorGraph, Values};
-use options::Language;
-pub use options::{ExportOptions, Flagged, Precision, Target};
+use options::{DEFAULT_NAME, Language};
+pub use options::{ExportOptions, Flagged};
 use serde::Serialize;
 pub use trial::Deviation;
+pub use turaco_model::routine::{Precision, Target};
 
-use self::builder::Style;
 use self::lower::Lowered;
 use self::source::Naming;
 use self::trial::Trial;
@@ -37,8 +31,7 @@ use turaco_core::limits::SHADER_OPERATIONS;
 use turaco_core::{Error, Monitor, Result, message, option, option_set};
 use turaco_model::Model;
 use turaco_model::Truth;
-
-const DEFAULT_NAME: &str = "surrogate";
+use turaco_model::routine::Style;
 
 #[derive(Clone, Debug)]
 pub struct Export {
@@ -73,7 +66,7 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
     model.check()?;
     let (precision, flagged) = settle(model, options)?;
     let (target, program, name) = (options.target, &model.problem, options.name.as_deref());
-    let naming = target.language().map(|language| Naming::new(program, language, name)).transpose()?;
+    let naming = Language::of(target).map(|language| Naming::new(program, language, name)).transpose()?;
     let style = Style { target, precision, inputs: &program.inputs };
 
     let trial = Trial::new(model, options.seed)?;
@@ -92,7 +85,7 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
     let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
     let allowed_deviation = (precision == Precision::F32).then(|| narrow::allowance(model));
 
-    let (bytes, function, core_function) = match target.language().zip(naming) {
+    let (bytes, function, core_function) = match Language::of(target).zip(naming) {
         Some((language, naming)) => {
             (source::print(&narrowed, &lowered, language, precision, &naming).into_bytes(), naming.name, naming.core)
         }
@@ -129,7 +122,7 @@ pub fn tensor_graph(model: &Model, flagged: Flagged) -> Result<TensorGraph> {
 /// Fills in the defaults, and refuses what the target or the model cannot give.
 fn settle(model: &Model, options: &ExportOptions) -> Result<(Precision, Flagged)> {
     let (target, exact) = (options.target, model.truth == Truth::Program);
-    let replaces = target.language().and_then(|language| source::signature_for(&model.problem, language)).is_some();
+    let replaces = Language::of(target).and_then(|language| source::signature_for(&model.problem, language)).is_some();
     let precision = options.precision.unwrap_or(if target.is_shader() { Precision::F32 } else { Precision::F64 });
     let flagged = options.flagged.unwrap_or(if replaces && exact { Flagged::Exact } else { Flagged::Nan });
     let problem = if target.is_shader() && precision == Precision::F64 {

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::builder::{Builder, Style};
-use super::network::{lower_network, slopes_of};
-use super::routine::Routine;
-use super::{Flagged, Precision};
+use super::options::Flagged;
 use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId};
 use turaco_core::program::Distribution;
-use turaco_core::{Problem, Result};
+use turaco_core::{Problem, Result, Rows};
 use turaco_model::Answer;
 use turaco_model::Model;
+use turaco_model::routine::{Builder, Precision, Routine, Style};
 use turaco_model::routing::{Routing, networks_of};
 
 /// Routines whose results are outputs, with or without their derivatives after them.
@@ -38,12 +36,35 @@ impl Lowered {
         let (route, graph) = (lower_route(program, &routing, style), &program.graph);
         let routines = |gradient: bool| Routines {
             networks: (networks_of(&routing.groups.concat()).into_par_iter())
-                .map(|index| (index, lower_network(&model.networks[index], index, graph, style, gradient)))
+                .map(|index| (index, model.networks[index].lower(index, graph, style, gradient)))
                 .collect(),
             exact: (flagged == Flagged::Exact).then(|| lower_program(program, style, gradient)),
         };
         let (values, gradients) = (routines(false), gradient.then(|| routines(true)));
         Ok(Self { route, groups: routing.groups, values, gradients, flagged })
+    }
+
+    /// The outputs of each row, which are NaN where it is flagged.
+    pub fn emulate(&self, inputs: &Rows, outputs: usize, precision: Precision) -> Rows {
+        let (groups, mut results) =
+            (self.route.emulate_groups(inputs, precision), Rows::filled(inputs.len(), outputs, f64::NAN));
+        for (group, answers) in self.groups.iter().enumerate() {
+            let members: Vec<usize> = (0..inputs.len()).filter(|&row| groups[row] == group).collect();
+            let (rows, networks) = (inputs.select(members.iter().copied()), networks_of(answers));
+            let values: Vec<Rows> =
+                networks.iter().map(|at| self.values.networks[at].emulate(&rows, precision)).collect();
+            for (index, &row) in members.iter().enumerate() {
+                for (cell, answer) in results.row_mut(row).iter_mut().zip(answers) {
+                    *cell = match *answer {
+                        Answer::Constant(value) => precision.round(value),
+                        Answer::Network { network, output } => {
+                            values[networks.partition_point(|&other| other < network)].row(index)[output]
+                        }
+                    };
+                }
+            }
+        }
+        results
     }
 }
 
@@ -60,7 +81,7 @@ fn lower_program(program: &Problem, style: Style, gradient: bool) -> Routine {
     let mut gradients = Vec::new();
     if gradient {
         gradients.resize(outputs.len() * width, builder.number(0.0));
-        for slope in slopes_of(&mut builder, &outputs, 0..width) {
+        for slope in builder.slopes(&outputs, 0..width) {
             gradients[slope.root * width + slope.column] = slope.node;
         }
     }

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::builder::Style;
 use super::lower::{Lowered, lower_route};
 use super::student::{Lesson, Student};
 use super::trial::Trial;
@@ -16,6 +15,7 @@ use turaco_core::program::Distribution;
 use turaco_core::{Error, Monitor, Result, Rows};
 use turaco_learn::learn::PROGRESS;
 use turaco_model::Model;
+use turaco_model::routine::Style;
 use turaco_model::routing::{Routing, networks_of};
 use turaco_model::{Answer, Request};
 

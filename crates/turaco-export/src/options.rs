@@ -1,53 +1,9 @@
 //! What a caller can choose about an export.
 
-use std::str::FromStr;
+use turaco_core::choices;
+use turaco_model::routine::{Precision, Target};
 
-use serde::Serialize;
-
-use turaco_core::Error;
-
-/// Declares an enum whose variants users name by a word.
-macro_rules! choices {
-    ($(#[$doc:meta])* $kind:ident { $($(#[$about:meta])* $variant:ident $name:literal,)+ }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-        pub enum $kind { $($(#[$about])* #[serde(rename = $name)] $variant),+ }
-
-        impl $kind {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),+ }
-            }
-        }
-
-        impl FromStr for $kind {
-            type Err = Error;
-
-            fn from_str(name: &str) -> Result<Self, Error> {
-                let found = Self::ALL.iter().copied().find(|choice| choice.name().eq_ignore_ascii_case(name));
-                found.ok_or_else(|| Error::options(format!("`{name}` is not one of {}", [$($name),+].join(", "))))
-            }
-        }
-    };
-}
-
-choices! {
-    Target {
-        C "c",
-        Rust "rust",
-        Onnx "onnx",
-        Glsl "glsl",
-        Wgsl "wgsl",
-    }
-}
-
-choices! {
-    Precision {
-        F64 "f64",
-        F32 "f32",
-    }
-}
+pub(super) const DEFAULT_NAME: &str = "surrogate";
 
 choices! {
     /// What an export gives for a flagged row.
@@ -90,29 +46,14 @@ impl ExportOptions {
     }
 }
 
-impl Target {
-    pub fn is_shader(self) -> bool {
-        matches!(self, Self::Glsl | Self::Wgsl)
-    }
-
-    pub(super) fn language(self) -> Option<Language> {
-        match self {
-            Self::C => Some(Language::C),
-            Self::Rust => Some(Language::Rust),
-            Self::Onnx => None,
-            Self::Glsl => Some(Language::Glsl),
-            Self::Wgsl => Some(Language::Wgsl),
+impl Language {
+    pub fn of(target: Target) -> Option<Self> {
+        match target {
+            Target::C => Some(Self::C),
+            Target::Rust => Some(Self::Rust),
+            Target::Onnx => None,
+            Target::Glsl => Some(Self::Glsl),
+            Target::Wgsl => Some(Self::Wgsl),
         }
-    }
-}
-
-impl Precision {
-    pub(super) fn round(self, value: f64) -> f64 {
-        if self == Self::F32 { f64::from(value as f32) } else { value }
-    }
-
-    /// The greatest finite number, or near it. In f32 the digits of the very greatest would read as more than it.
-    pub(super) fn max(self) -> f64 {
-        if self == Self::F32 { f64::from(3.4e38f32) } else { f64::MAX }
     }
 }

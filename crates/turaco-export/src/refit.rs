@@ -8,11 +8,11 @@ use turaco_nn::Kernel;
 use turaco_nn::kernel::{Points, Profile, Selection, Term};
 
 use super::student::Student;
-use super::units::with;
 use turaco_core::Rows;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Binary, Graph, Node, NodeId};
 use turaco_core::rows::extent;
+use turaco_model::routine::with;
 use turaco_model::slopes::Writer;
 use turaco_model::{Body, Network};
 

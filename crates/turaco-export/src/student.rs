@@ -1,8 +1,6 @@
 //! One network teaches another that keeps its accuracy in f32.
 
 use super::Precision;
-use super::builder::Style;
-use super::network::lower_network;
 use super::refit::refit;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Graph, Node, NodeId};
@@ -10,6 +8,7 @@ use turaco_core::{Monitor, Result, Rows, random};
 use turaco_learn::learn::mlp::{self, Aim};
 use turaco_learn::learn::{Examples, PROGRESS, Training};
 use turaco_model::Model;
+use turaco_model::routine::Style;
 use turaco_model::slopes::Writer;
 use turaco_model::{Body, Network, Spread};
 
@@ -110,7 +109,7 @@ impl<'a> Lesson<'a> {
 
     fn deviation(&self, network: &Network, graph: &Graph) -> f64 {
         let (inputs, answers) = &self.judged;
-        let outputs = lower_network(network, 0, graph, self.style, false).emulate(inputs, Precision::F32);
+        let outputs = network.lower(0, graph, self.style, false).emulate(inputs, Precision::F32);
         let cells = outputs.values().iter().zip(answers.values()).zip(self.units.iter().cycle());
         let sum: f64 = cells.map(|((value, answer), unit)| (value - answer).abs() / unit).sum();
         if sum.is_nan() { f64::INFINITY } else { sum / answers.values().len().max(1) as f64 }

@@ -1,28 +1,14 @@
 //! What must hold of a model for prediction and export to be safe. A file is trusted with none of it.
 
 use rustc_hash::FxHashSet;
-use turaco_nn::kernel::Term;
-use turaco_nn::{Kernel, Mlp};
 
-use super::{Answer, Body, Model, Network, Reach, Truth};
+use super::corrupt::{finite, require};
+use super::family::Family;
+use super::{Answer, Model, Network, Reach, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
-use turaco_core::limits::{MODEL_DEGREE, MODEL_ROUTING};
+use turaco_core::limits::MODEL_ROUTING;
 use turaco_core::program::{Distribution, Path};
 use turaco_core::{Error, Problem, Result};
-
-/// Fails with the problem unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($problem:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err(corrupt(format!($($problem)+)));
-        }
-    };
-}
-
-pub(super) fn corrupt(problem: impl std::fmt::Display) -> Error {
-    Error::Model(format!("the model is corrupt: {problem}"))
-}
 
 impl Model {
     pub fn check(&self) -> Result<()> {
@@ -87,10 +73,6 @@ fn is_truth(graph: &Graph, id: NodeId) -> bool {
     id.index() < graph.len() && graph.node(id).is_truth()
 }
 
-fn finite(values: &[f64]) -> bool {
-    values.iter().all(|value| value.is_finite())
-}
-
 fn check_problem(problem: &Problem) -> Result<()> {
     let graph = &problem.graph;
     require!(!problem.inputs.is_empty() && !problem.outputs.is_empty(), "it needs an input and an output");
@@ -115,38 +97,7 @@ fn check_network(network: &Network, graph: &Graph) -> Result<()> {
     require!(network.inputs.iter().all(|&id| is_number(graph, id)), "a network's input is not a number");
     let scaled = network.outputs.iter().all(|output| finite(&[output.offset, output.scale]));
     require!(scaled, "a network's output scale is not finite");
-    let outputs = match &network.body {
-        Body::Mlp(mlp) => check_mlp(mlp, network.inputs.len())?,
-        Body::Kernel(Kernel { terms }) => {
-            terms.iter().try_for_each(|term| check_term(term, network.inputs.len()))?;
-            1
-        }
-    };
+    let outputs = network.body.check(network.inputs.len())?;
     require!(outputs == network.outputs.len(), "a network has {outputs} outputs, but not as many scales");
-    Ok(())
-}
-
-/// Returns the count of outputs.
-fn check_mlp(mlp: &Mlp, inputs: usize) -> Result<usize> {
-    require!(!mlp.layers.is_empty(), "a network has no layers");
-    let mut width = inputs;
-    for layer in &mlp.layers {
-        let fits = !layer.biases.is_empty() && layer.weights.len() == layer.biases.len() * width;
-        require!(fits, "a layer's weights do not match its width");
-        require!(finite(&layer.weights) && finite(&layer.biases), "a weight is not finite");
-        width = layer.biases.len();
-    }
-    Ok(width)
-}
-
-fn check_term(term: &Term, inputs: usize) -> Result<()> {
-    let powers = term.powers.iter().map(|power| power.input);
-    let mut read = powers.chain(term.radial.iter().copied()).chain(term.multiplier);
-    require!(read.all(|input| input < inputs), "a term reads an input that its network lacks");
-    require!(term.powers.iter().all(|power| power.degree <= MODEL_DEGREE), "a term's degree is over {MODEL_DEGREE}");
-    let rows = term.powers.len() + term.radial.len();
-    let fits = !term.weights.is_empty() && term.centres.len() == rows * term.weights.len();
-    require!(fits, "a term's centres do not match its weights");
-    require!(finite(&term.weights) && finite(&term.centres), "a weight is not finite");
     Ok(())
 }

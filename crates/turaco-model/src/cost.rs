@@ -1,12 +1,12 @@
 //! The work that one row takes, counted in operations: an addition, a multiplication or a comparison is one.
 
-use turaco_nn::kernel::{Profile, Term};
-use turaco_nn::{Activation, Kernel, Mlp};
-
-use super::routing::{Routing, networks_of};
-use super::{Body, Link, Model, Network};
 use turaco_core::Result;
-use turaco_core::graph::{ELEMENTARY, Graph, NodeId, SLOW};
+use turaco_core::graph::{Graph, NodeId};
+
+use super::family::Family;
+use super::routine::{Builder, GIVEN};
+use super::routing::{Routing, networks_of};
+use super::{Body, Model, Network, OutputScale};
 
 impl Model {
     /// Operations for the costliest row that is not flagged, routing included.
@@ -27,39 +27,25 @@ impl Model {
 impl Network {
     /// Operations for one row, in the unit of [`Model::cost`], from the program's inputs to the scaled outputs.
     pub fn cost(&self, graph: &Graph) -> u64 {
-        let links = self.outputs.iter().map(|output| match output.link {
-            Link::Identity => 2,
-            Link::Exp | Link::NegativeExp => 3 + ELEMENTARY,
-        });
-        graph.cone_cost(&self.inputs) + self.body.cost() + links.sum::<u64>()
+        graph.cone_cost(&self.inputs) + self.body.scaled_cost(&self.outputs)
     }
 }
 
 impl Body {
     /// Operations for one row, in the unit of [`Model::cost`], from the network's inputs to its raw outputs.
     pub fn cost(&self) -> u64 {
-        match self {
-            Self::Mlp(mlp) => mlp_cost(mlp),
-            Self::Kernel(Kernel { terms }) => terms.iter().map(term_cost).sum(),
-        }
+        self.scaled_cost(&[])
     }
-}
 
-fn mlp_cost(mlp: &Mlp) -> u64 {
-    let activation = match mlp.activation {
-        Activation::Relu => 1,
-        Activation::Rational => 5 + SLOW,
-    };
-    let hidden: usize = mlp.layers.iter().rev().skip(1).map(|layer| layer.biases.len()).sum();
-    mlp.layers.iter().map(|layer| 2 * layer.weights.len() as u64).sum::<u64>() + hidden as u64 * activation
-}
-
-fn term_cost(term: &Term) -> u64 {
-    let powers: u64 = term.powers.iter().map(|power| 2 + u64::from(power.degree)).sum();
-    let profile = match term.profile {
-        _ if term.radial.is_empty() => 0,
-        Profile::Gaussian => ELEMENTARY + 1,
-        Profile::Matern => ELEMENTARY + SLOW + 5,
-    };
-    term.weights.len() as u64 * (powers + 3 * term.radial.len() as u64 + profile + 1) + 2
+    /// Counted on the lowering, whose loops stay loops, so this takes about as long as copying the weights.
+    fn scaled_cost(&self, scales: &[OutputScale]) -> u64 {
+        let mut builder = Builder::counting(self.features());
+        let features = builder.elements(GIVEN);
+        let mut outputs: Vec<NodeId> =
+            self.lower(&mut builder, &features, "", false).iter().map(|raw| raw.value).collect();
+        for (output, scale) in outputs.iter_mut().zip(scales) {
+            *output = scale.lower(&mut builder, *output);
+        }
+        builder.finish(&outputs).cost()
+    }
 }

@@ -6,10 +6,10 @@ use std::io::Read;
 use rustc_hash::FxHashMap;
 use safetensors::{Dtype, SafeTensorError};
 use serde::{Deserialize, Serialize};
-use turaco_nn::kernel::{Power, Profile, Term};
-use turaco_nn::{Activation, Kernel, Layer, Mlp};
 
-use super::check::{check_node, corrupt};
+use super::check::check_node;
+use super::corrupt::corrupt;
+use super::family::{BodyHeader, Family};
 use super::routing::Routing;
 use super::tensors::{TensorReader, TensorWriter};
 use super::{Body, Model, Network, OutputScale, Region, Truth};
@@ -56,21 +56,6 @@ struct NetworkHeader {
     outputs: Vec<OutputScale>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum BodyHeader {
-    Mlp { activation: Activation, layers: usize },
-    Kernel { terms: Vec<TermHeader> },
-}
-
-#[derive(Serialize, Deserialize)]
-struct TermHeader {
-    multiplier: Option<usize>,
-    powers: Vec<Power>,
-    radial: Vec<usize>,
-    profile: Profile,
-}
-
 impl Model {
     /// Writes the file atomically. Equal models give equal bytes.
     pub fn save(&self, path: &std::path::Path) -> Result<()> {
@@ -107,7 +92,7 @@ impl Model {
         }
         let networks = self.networks.iter().enumerate().map(|(index, network)| NetworkHeader {
             inputs: network.inputs.iter().map(|&id| renumber(id)).collect(),
-            body: write_body(&network.body, &format!("network.{index}"), &mut tensors),
+            body: network.body.save(&format!("network.{index}"), &mut tensors),
             outputs: network.outputs.clone(),
         });
         let header = Header {
@@ -157,7 +142,7 @@ impl Model {
             signature: header.signature,
         };
         let networks = header.networks.into_iter().enumerate().map(|(index, network)| {
-            let body = read_body(network.body, &format!("network.{index}"), &tensors)?;
+            let body = Body::load(network.body, &format!("network.{index}"), &tensors)?;
             Ok(Network { inputs: network.inputs, body, outputs: network.outputs })
         });
         let networks = networks.collect::<Result<_>>()?;
@@ -216,54 +201,6 @@ fn decode_nodes(operations: &[Node], rows: &[u32], inputs: usize) -> Result<Grap
         }
     }
     Ok(graph)
-}
-
-fn write_body(body: &Body, prefix: &str, tensors: &mut TensorWriter) -> BodyHeader {
-    match body {
-        Body::Mlp(mlp) => {
-            for (index, Layer { weights, biases }) in mlp.layers.iter().enumerate() {
-                let units = biases.len();
-                tensors.numbers(format!("{prefix}.layer.{index}.weights"), weights, &[units, weights.len() / units]);
-                tensors.numbers(format!("{prefix}.layer.{index}.biases"), biases, &[units]);
-            }
-            BodyHeader::Mlp { activation: mlp.activation, layers: mlp.layers.len() }
-        }
-        Body::Kernel(kernel) => {
-            let terms = kernel.terms.iter().enumerate().map(|(index, term)| {
-                let Term { multiplier, powers, radial, profile, weights, centres } = term;
-                let units = weights.len();
-                tensors.numbers(format!("{prefix}.term.{index}.weights"), weights, &[units]);
-                tensors.numbers(format!("{prefix}.term.{index}.centres"), centres, &[centres.len() / units, units]);
-                TermHeader {
-                    multiplier: *multiplier,
-                    powers: powers.clone(),
-                    radial: radial.clone(),
-                    profile: *profile,
-                }
-            });
-            BodyHeader::Kernel { terms: terms.collect() }
-        }
-    }
-}
-
-fn read_body(header: BodyHeader, prefix: &str, tensors: &TensorReader) -> Result<Body> {
-    Ok(match header {
-        BodyHeader::Mlp { activation, layers } => {
-            let layers = (0..layers).map(|index| {
-                let read = |part: &str| tensors.numbers(&format!("{prefix}.layer.{index}.{part}"));
-                Ok(Layer { weights: read("weights")?, biases: read("biases")? })
-            });
-            Body::Mlp(Mlp { activation, layers: layers.collect::<Result<_>>()? })
-        }
-        BodyHeader::Kernel { terms } => {
-            let terms = terms.into_iter().enumerate().map(|(index, term)| {
-                let TermHeader { multiplier, powers, radial, profile } = term;
-                let read = |part: &str| tensors.numbers(&format!("{prefix}.term.{index}.{part}"));
-                Ok(Term { multiplier, powers, radial, profile, weights: read("weights")?, centres: read("centres")? })
-            });
-            Body::Kernel(Kernel { terms: terms.collect::<Result<_>>()? })
-        }
-    })
 }
 
 fn read_reference(tensors: &TensorReader, width: usize) -> Result<Option<Rows>> {

@@ -2,11 +2,15 @@
 
 mod assess;
 mod check;
+mod corrupt;
 mod cost;
+mod family;
 mod format;
 mod jumps;
+mod lower;
 mod network;
 mod predict;
+pub mod routine;
 pub mod routing;
 mod rows;
 mod score;
@@ -15,24 +19,18 @@ mod tensors;
 mod verdict;
 
 pub use assess::{Assessment, assess};
+pub use family::Body;
 pub use format::FORMAT;
 pub use jumps::Jump;
 pub use predict::{Flag, Prediction, Predictor, Request};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
-use turaco_nn::{Kernel, Mlp};
 pub use verdict::{Verdict, verdict};
 
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;
 use turaco_core::{Problem, Rows};
-
-#[derive(Clone, Debug)]
-pub enum Body {
-    Mlp(Mlp),
-    Kernel(Kernel),
-}
 
 /// From a network's raw output `t` to the user's units: `u = offset + scale * t`, then the link.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

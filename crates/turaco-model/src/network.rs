@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use turaco_core::{math, simd};
 
+use super::family::Family;
 use super::slopes::{Slope, write_slopes};
 use super::{Body, Link, Network, OutputScale};
 use turaco_core::Rows;
@@ -25,6 +26,11 @@ impl OutputScale {
 }
 
 impl Network {
+    /// Its family and size, in one line.
+    pub fn describe(&self) -> String {
+        self.body.describe()
+    }
+
     /// The outputs in the user's units, whatever the rows' paths and ranges.
     pub fn predict(&self, graph: &Graph, inputs: &Rows) -> Rows {
         let mut buffers = Buffers::default();
@@ -72,18 +78,10 @@ impl CompiledNetwork {
         self.features.run_slice(rows, width, &mut buffers.features);
         if gradients {
             buffers.by_feature.resize(count * outputs * features, 0.0);
-            match &self.body {
-                Body::Mlp(mlp) => mlp.gradient(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature),
-                Body::Kernel(kernel) => {
-                    kernel.gradient(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature);
-                }
-            }
+            self.body.gradients(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature);
             self.chain(rows, width, buffers);
         } else {
-            match &self.body {
-                Body::Mlp(mlp) => mlp.predict(&buffers.features, &mut buffers.outputs),
-                Body::Kernel(kernel) => kernel.predict(&buffers.features, &mut buffers.outputs),
-            }
+            self.body.values(&buffers.features, &mut buffers.outputs);
         }
         self.scale(&mut buffers.outputs);
     }

@@ -6,7 +6,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use twox_hash::XxHash64;
 
-use super::check::corrupt;
+use super::corrupt::corrupt;
 use turaco_core::{Error, Result};
 
 /// Holds the XXH64 hash of every byte before it. Tensors lie in order of falling width, so as bytes it comes last.
@@ -14,7 +14,7 @@ const SEAL: &str = "checksum";
 const SEAL_BYTES: usize = 8;
 
 #[derive(Default)]
-pub(super) struct TensorWriter {
+pub(crate) struct TensorWriter {
     tensors: Vec<(String, Dtype, Vec<usize>, Vec<u8>)>,
 }
 
@@ -50,7 +50,7 @@ impl TensorWriter {
     }
 }
 
-pub(super) struct TensorReader<'a> {
+pub(crate) struct TensorReader<'a> {
     bytes: &'a [u8],
     tensors: SafeTensors<'a>,
     metadata: HashMap<String, String>,

@@ -3,9 +3,9 @@
 use super::{Binary, Graph, Node, NodeId, Unary};
 
 /// A division or a square root.
-pub const SLOW: u64 = 4;
+const SLOW: u64 = 4;
 /// An exponential, a logarithm, a sine or the like: about the operations in its polynomial.
-pub const ELEMENTARY: u64 = 20;
+const ELEMENTARY: u64 = 20;
 
 impl Graph {
     /// Operations of these nodes and of all that they need.

@@ -4,7 +4,6 @@ mod cost;
 mod node;
 mod op;
 
-pub use cost::{ELEMENTARY, SLOW};
 pub use node::{Node, NodeId, Number};
 pub use op::{Binary, Comparison, Logic, Unary, select};
 use rustc_hash::FxHashMap;

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::Precision;
 use turaco_core::eval::Domain;
 use turaco_core::graph::{Binary, Comparison, Logic, Unary};
+use turaco_model::routine::Precision;
 
 /// ONNX's codes for the types of elements.
 pub(super) mod element {

@@ -14,10 +14,11 @@ pub(super) use proto::encode;
 
 use self::graph::{Tensor, Tensors};
 use super::lower::Lowered;
-use super::{Flagged, Precision};
+use crate::options::Flagged;
 use turaco_core::eval::Domain;
 use turaco_core::graph::{Comparison, Logic};
 use turaco_model::Answer;
+use turaco_model::routine::Precision;
 use turaco_model::routing::{UNTRAINED, networks_of};
 
 pub(super) fn build(lowered: &Lowered, outputs: usize, precision: Precision) -> TensorGraph {

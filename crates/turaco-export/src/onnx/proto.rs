@@ -3,8 +3,8 @@
 use prost::Message;
 
 use super::graph::{Constant, Operation, TensorGraph, Values, element};
-use crate::Precision;
 use turaco_core::Problem;
+use turaco_model::routine::Precision;
 
 /// Those of ONNX 1.12, which is old enough for runtimes in use to read.
 const IR_VERSION: i64 = 8;

@@ -1,8 +1,8 @@
 //! A routine's steps on tensors. The units of a loop become an axis, so each formula is written once.
 
 use super::graph::{Tensor, Tensors, Values};
-use crate::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
 use turaco_core::eval::Domain;
+use turaco_model::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
 
 /// An array for each row.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::names::is_identifier;
 use super::printer::Printer;
-use crate::Language;
+use crate::options::Language;
 use turaco_core::program::signature::{Access, Passing, Root, ScalarType, ShaderLanguage, Signature, Step, Type};
 use turaco_core::{Error, Problem, Result};
 

@@ -2,8 +2,8 @@
 
 use super::function::shifted;
 use super::printer::Printer;
-use crate::Flagged;
 use crate::lower::Lowered;
+use crate::options::Flagged;
 use turaco_model::Model;
 use turaco_model::routing::{UNTRAINED, networks_of};
 use turaco_model::{Answer, Flag};

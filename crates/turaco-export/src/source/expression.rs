@@ -2,9 +2,9 @@
 
 use super::dialect::{binary_names, unary_names};
 use super::printer::Printer;
-use crate::routine::Formula;
 use turaco_core::eval::Domain;
 use turaco_core::graph::{Binary, Comparison, Logic, NodeId, Unary};
+use turaco_model::routine::Formula;
 
 /// Two operands this long still make a line that can be read.
 const LONGEST: usize = 64;

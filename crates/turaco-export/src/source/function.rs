@@ -5,9 +5,9 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use super::expression::print_formula;
 use super::printer::Printer;
-use crate::Precision;
-use crate::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
 use turaco_core::graph::{Node, Unary};
+use turaco_model::routine::Precision;
+use turaco_model::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
 
 /// Prints each table once, though a network's two routines both read it.
 pub(super) fn print_tables(printer: &mut Printer, routines: &[&Routine]) {

@@ -16,12 +16,12 @@ use self::function::{needs_exponential, print_exponential, print_function, print
 use self::names::{check_name, is_reserved};
 use self::printer::Printer;
 use super::lower::Lowered;
-use super::{DEFAULT_NAME, Flagged, Language, Precision};
+use crate::options::{DEFAULT_NAME, Flagged, Language};
 use turaco_core::program::Distribution;
 use turaco_core::program::signature::Signature;
 use turaco_core::{Problem, Result};
 use turaco_model::Model;
-use turaco_model::{Body, Network};
+use turaco_model::routine::Precision;
 
 /// What the file's functions are called.
 pub(super) struct Naming<'a> {
@@ -75,7 +75,7 @@ pub(super) fn print(
     for (index, values) in &lowered.values.networks {
         let gradients = lowered.gradients.as_ref().map(|routines| &routines.networks[index]);
         print_tables(printer, &[values].into_iter().chain(gradients).collect::<Vec<_>>());
-        print_function(printer, values, &format!("network{index}"), &describe_network(&model.networks[*index]));
+        print_function(printer, values, &format!("network{index}"), &model.networks[*index].describe());
         if let Some(gradients) = gradients {
             print_function(printer, gradients, &format!("network{index}_gradient"), sloped);
         }
@@ -140,19 +140,5 @@ fn print_introduction(printer: &mut Printer, program: &Problem, lowered: &Lowere
         printer.comment(&format!(
             "{prefix}_gradient also writes gradient[i * {width} + j], the derivative of output i by input j."
         ));
-    }
-}
-
-fn describe_network(network: &Network) -> String {
-    let features = network.inputs.len();
-    match &network.body {
-        Body::Mlp(mlp) => {
-            let widths: Vec<String> = mlp.layers.iter().map(|layer| layer.outputs().to_string()).collect();
-            format!("A network of dense layers, with widths {features}-{}.", widths.join("-"))
-        }
-        Body::Kernel(kernel) => {
-            let units: usize = kernel.terms.iter().map(|term| term.weights.len()).sum();
-            format!("A closed-form network. Features: {features}. Terms: {}. Units: {units}.", kernel.terms.len())
-        }
     }
 }

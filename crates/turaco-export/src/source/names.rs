@@ -1,6 +1,6 @@
 //! Which names a generated function may have. The program's own names appear only in comments.
 
-use crate::Language;
+use crate::options::Language;
 use turaco_core::{Error, Result, message, option};
 
 const LONGEST: usize = 200;

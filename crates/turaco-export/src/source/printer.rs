@@ -3,7 +3,8 @@
 use std::fmt::{Display, Write};
 
 use super::dialect::{self, Dialect, Names};
-use crate::{Language, Precision};
+use crate::options::Language;
+use turaco_model::routine::Precision;
 
 pub(super) const LINE: usize = 116;
 

@@ -2,14 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::Precision;
-use super::lower::Lowered;
-use super::routine::Routine;
+use super::form::Routine;
+use super::style::Precision;
+use crate::routing::UNTRAINED;
 use turaco_core::Rows;
 use turaco_core::eval::{BLOCK, Block, Domain, Lanes};
 use turaco_core::graph::{Binary, Comparison, Logic, Unary};
-use turaco_model::Answer;
-use turaco_model::routing::{UNTRAINED, networks_of};
 
 impl Routine {
     pub fn emulate(&self, inputs: &Rows, precision: Precision) -> Rows {
@@ -30,31 +28,6 @@ impl Routine {
     pub fn emulate_groups(&self, inputs: &Rows, precision: Precision) -> Vec<usize> {
         let routes = self.emulate(inputs, precision);
         routes.iter().map(|route| if route[0] == 1.0 { route[1] as usize } else { UNTRAINED }).collect()
-    }
-}
-
-impl Lowered {
-    /// The outputs of each row, which are NaN where it is flagged.
-    pub fn emulate(&self, inputs: &Rows, outputs: usize, precision: Precision) -> Rows {
-        let (groups, mut results) =
-            (self.route.emulate_groups(inputs, precision), Rows::filled(inputs.len(), outputs, f64::NAN));
-        for (group, answers) in self.groups.iter().enumerate() {
-            let members: Vec<usize> = (0..inputs.len()).filter(|&row| groups[row] == group).collect();
-            let (rows, networks) = (inputs.select(members.iter().copied()), networks_of(answers));
-            let values: Vec<Rows> =
-                networks.iter().map(|at| self.values.networks[at].emulate(&rows, precision)).collect();
-            for (index, &row) in members.iter().enumerate() {
-                for (cell, answer) in results.row_mut(row).iter_mut().zip(answers) {
-                    *cell = match *answer {
-                        Answer::Constant(value) => precision.round(value),
-                        Answer::Network { network, output } => {
-                            values[networks.partition_point(|&other| other < network)].row(index)[output]
-                        }
-                    };
-                }
-            }
-        }
-        results
     }
 }
 

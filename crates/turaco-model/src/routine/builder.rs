@@ -2,52 +2,58 @@
 
 use rustc_hash::FxHashMap;
 
+use super::form::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
 use super::rewrite::rewrite;
-use super::routine::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
-use super::{Precision, Target};
+use super::style::{Precision, Style, Target};
+use crate::slopes::{Slope, Writer, write_slopes};
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Binary, Graph, Node, NodeId};
-use turaco_core::program::Input;
-use turaco_model::slopes::Writer;
 
 /// Interleaved sums in a loop: enough for the widest vectors of f64, or to hide the latency of narrow ones.
 const LANES: usize = 8;
 
-/// What the routines of one export have in common.
-#[derive(Clone, Copy)]
-pub(super) struct Style<'a> {
-    pub target: Target,
-    pub precision: Precision,
-    pub inputs: &'a [Input],
-}
-
-impl Style<'_> {
-    /// Whether the target runs loops over tables, which its compiler should turn into vector instructions.
-    pub fn has_loops(self) -> bool {
-        matches!(self.target, Target::C | Target::Rust)
-    }
-
-    /// The count of units once a sum's tables are padded to whole groups of lanes.
-    pub fn padded(self, units: usize) -> usize {
-        if self.has_loops() && units > LANES { units.next_multiple_of(LANES) } else { units }
-    }
-}
-
-pub(super) struct Builder<'a> {
+pub struct Builder<'a> {
     pub style: Style<'a>,
     /// Where the steps' formulas are drafted. An `Input` node is one of the routine's reads.
     pub graph: Graph,
+    lanes: usize,
     routine: Routine,
     known: FxHashMap<Read, usize>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(style: Style<'a>) -> Self {
+        Self::start(style, style.inputs.len(), if style.has_loops() { LANES } else { 1 })
+    }
+
+    /// For a routine whose operations are only counted, so that nothing is padded.
+    pub fn counting(given: usize) -> Self {
+        Self::start(Style { target: Target::C, precision: Precision::F64, inputs: &[] }, given, 1)
+    }
+
+    fn start(style: Style<'a>, given: usize, lanes: usize) -> Self {
         let routine = Routine { arrays: Vec::new(), reads: Vec::new(), steps: Vec::new() };
-        let mut builder = Self { style, graph: Graph::default(), routine, known: FxHashMap::default() };
-        builder.array("x", style.inputs.len());
+        let mut builder = Self { style, graph: Graph::default(), lanes, routine, known: FxHashMap::default() };
+        builder.array("x", given);
         builder.elements(GIVEN);
         builder
+    }
+
+    /// The count of units once a sum's tables are padded to whole groups of lanes.
+    pub fn padded(&self, units: usize) -> usize {
+        if units > self.lanes { units.next_multiple_of(self.lanes) } else { units }
+    }
+
+    /// The derivatives of some values by some of the routine's reads, less those that are always zero.
+    pub fn slopes(&mut self, roots: &[NodeId], reads: impl IntoIterator<Item = usize>) -> Vec<Slope> {
+        write_slopes(&Tape::new(&self.graph, roots), reads, &mut self.graph)
+    }
+
+    /// The derivative of a value by one element of an array.
+    pub fn slope_by(&mut self, value: NodeId, element: NodeId) -> NodeId {
+        let Node::Input(read) = self.graph.node(element) else { unreachable!("an element is a read") };
+        let slope = self.slopes(&[value], [read as usize]).pop();
+        slope.map_or_else(|| self.number(0.0), |slope| slope.node)
     }
 
     /// Copies nodes of the model's graph.
@@ -89,7 +95,7 @@ impl<'a> Builder<'a> {
     /// The sum of each value over the units.
     pub fn sum(&mut self, name: &str, units: usize, values: &[NodeId]) -> Vec<NodeId> {
         let (target, formula) = (self.array(name, values.len()), self.formula(values));
-        let lanes = if self.style.has_loops() && units.is_multiple_of(LANES) { LANES } else { 1 };
+        let lanes = if units.is_multiple_of(self.lanes) { self.lanes } else { 1 };
         self.routine.steps.push(Step::Sum { target, formula, units, lanes });
         self.elements(target)
     }

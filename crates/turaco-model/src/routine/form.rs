@@ -1,17 +1,17 @@
 //! The form that every target is printed from: straight steps over arrays, each step made of formulas.
 
+use crate::slopes::Writer;
 use turaco_core::eval::{Domain, Tape};
 use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
-use turaco_model::slopes::Writer;
 
 /// An index into a routine's arrays.
-pub(super) type ArrayId = usize;
+pub type ArrayId = usize;
 
 /// The array that a routine is given: a row of the program's inputs.
-pub(super) const GIVEN: ArrayId = 0;
+pub const GIVEN: ArrayId = 0;
 
 #[derive(Clone, Debug)]
-pub(super) struct Array {
+pub struct Array {
     pub name: String,
     pub len: usize,
     /// The values of a constant array. Routines of one network share these by name.
@@ -20,7 +20,7 @@ pub(super) struct Array {
 
 /// What an `Input` node of a formula stands for: `array[offset]`, or `array[offset + unit]` inside a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Read {
+pub struct Read {
     pub array: ArrayId,
     pub offset: usize,
     pub by_unit: bool,
@@ -28,7 +28,7 @@ pub(super) struct Read {
 
 /// Some values, as nodes over a routine's reads.
 #[derive(Clone, Debug)]
-pub(super) struct Formula {
+pub struct Formula {
     pub graph: Graph,
     pub roots: Vec<NodeId>,
     pub tape: Tape,
@@ -37,6 +37,10 @@ pub(super) struct Formula {
 impl Formula {
     pub fn new(graph: Graph, roots: Vec<NodeId>) -> Self {
         Self { tape: Tape::new(&graph, &roots), graph, roots }
+    }
+
+    fn cost(&self) -> u64 {
+        self.graph.cone_cost(&self.roots)
     }
 
     /// The roots' values, with `read` giving those of the `Input` nodes.
@@ -50,7 +54,7 @@ impl Formula {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub enum Step {
     /// `target[k] = roots[k]`
     Fill { target: ArrayId, formula: Formula },
     /// `targets[k][unit] = roots[k]`, for each unit.
@@ -84,7 +88,7 @@ impl Step {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Routine {
+pub struct Routine {
     pub arrays: Vec<Array>,
     /// The first are the program's inputs, in order.
     pub reads: Vec<Read>,
@@ -99,6 +103,17 @@ impl Routine {
 
     pub fn results(&self) -> usize {
         self.arrays[self.result()].len
+    }
+
+    /// Operations for one row, in the unit of [`Graph::nodes_cost`].
+    pub fn cost(&self) -> u64 {
+        let cost = |step: &Step| match step {
+            Step::Fill { formula, .. } => formula.cost(),
+            Step::Map { formula, units, .. } => *units as u64 * formula.cost(),
+            Step::Sum { formula, units, .. } => *units as u64 * (formula.cost() + formula.roots.len() as u64),
+            Step::Dense { weights, .. } => 2 * self.arrays[*weights].len as u64,
+        };
+        self.steps.iter().map(cost).sum()
     }
 
     /// Whether the result depends on each array.

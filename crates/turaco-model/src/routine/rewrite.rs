@@ -5,10 +5,9 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use super::builder::Style;
-use super::routine::Formula;
-use super::units::{power, with};
-use super::{Precision, Target};
+use super::arithmetic::{power, with};
+use super::form::Formula;
+use super::style::{Precision, Style, Target};
 use turaco_core::eval::{Domain, Tape};
 use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Distribution;

@@ -1,0 +1,99 @@
+//! One suite for every family.
+
+use std::collections::{HashMap, HashSet};
+
+use rand::RngExt;
+use turaco_core::program::{Distribution, Input};
+use turaco_core::{Rows, random};
+use turaco_nn::kernel::{Power, Profile, Term};
+use turaco_nn::{Activation, Kernel, Layer, Mlp};
+
+use super::*;
+use crate::routine::{GIVEN, Precision, Style, Target};
+
+const FEATURES: usize = 3;
+
+fn numbers(count: usize, seed: usize) -> Vec<f64> {
+    let mut random = random::generator(seed as u64, "numbers");
+    (0..count).map(|_| random.random_range(-1.0..1.0)).collect()
+}
+
+fn dense(activation: Activation, widths: &[usize]) -> Body {
+    let layer = |n: &[usize]| Layer { weights: numbers(n[0] * n[1], n[0]), biases: numbers(n[1], 99) };
+    Body::Mlp(Mlp { activation, layers: widths.windows(2).map(layer).collect() })
+}
+
+fn term(multiplier: Option<usize>, degree: u32, radial: &[usize], profile: Profile, count: usize) -> Term {
+    let powers = Vec::from_iter((degree > 0).then_some(Power { input: 2, degree }));
+    let centres = numbers(count * (powers.len() + radial.len()), count);
+    Term { multiplier, powers, radial: radial.to_vec(), profile, weights: numbers(count, 99), centres }
+}
+
+/// Members of each family, in each shape that it lowers differently, over features from -1 to 1.
+fn members() -> Vec<Body> {
+    let terms = vec![
+        term(None, 0, &[0, 1, 2], Profile::Gaussian, 21),
+        term(Some(0), 3, &[0, 2], Profile::Matern, 8),
+        term(None, 2, &[], Profile::Gaussian, 5),
+        term(None, 1, &[1], Profile::Matern, 2),
+        term(Some(2), 0, &[], Profile::Gaussian, 1),
+    ];
+    let members = vec![
+        dense(Activation::Relu, &[FEATURES, 1]),
+        dense(Activation::Relu, &[FEATURES, 11, 2]),
+        dense(Activation::Rational, &[FEATURES, 6, 9, 5]),
+        Body::Kernel(Kernel { terms }),
+    ];
+    assert_eq!(
+        members.iter().map(std::mem::discriminant).collect::<HashSet<_>>().len(),
+        FAMILIES,
+        "a family is missing"
+    );
+    members
+}
+
+#[test]
+fn the_simd_path_gives_the_values_and_gradients_of_the_lowering() {
+    let rows = Rows::from_values(numbers(77 * FEATURES, 0), FEATURES);
+    let inputs = vec![Input { name: String::new(), distribution: Distribution::DEFAULT }; FEATURES];
+    for body in members() {
+        let outputs = body.check(FEATURES).unwrap();
+        let mut values = Rows::filled(rows.len(), outputs, 0.0);
+        let (mut again, mut gradients) = (values.clone(), Rows::filled(rows.len(), outputs * FEATURES, 0.0));
+        body.values(rows.values(), values.values_mut());
+        body.gradients(rows.values(), again.values_mut(), gradients.values_mut());
+        for &target in Target::ALL {
+            let mut builder = Builder::new(Style { target, precision: Precision::F64, inputs: &inputs });
+            let features = builder.elements(GIVEN);
+            let raws = body.lower(&mut builder, &features, "body", true);
+            let (plain, sloped) =
+                (raws.iter().map(|raw| raw.value), raws.iter().flat_map(|raw| raw.by_feature.clone()));
+            let results: Vec<NodeId> = plain.clone().chain(plain).chain(sloped).collect();
+            for (row, lowered) in builder.finish(&results).emulate(&rows, Precision::F64).iter().enumerate() {
+                let simd = [values.row(row), again.row(row), gradients.row(row)].concat();
+                let agree = simd.len() == lowered.len() && simd.iter().zip(lowered).all(|(a, b)| (a - b).abs() < 1e-12);
+                assert!(agree, "{} For {target:?}: {simd:?} is not {lowered:?}", body.describe());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_saved_member_loads_as_it_was() {
+    for body in members() {
+        let mut tensors = TensorWriter::default();
+        let header = serde_json::to_string(&body.save("body", &mut tensors)).unwrap();
+        let bytes = tensors.finish(HashMap::from([("key".to_owned(), String::new())])).unwrap();
+        let loaded = Body::load(serde_json::from_str(&header).unwrap(), "body", &TensorReader::new(&bytes).unwrap());
+        assert_eq!(format!("{:?}", loaded.unwrap()), format!("{body:?}"));
+    }
+}
+
+#[test]
+fn cost_is_the_operations_counted_by_hand() {
+    // Two for each weight, nine for each rational activation, and one for each bias of a last layer that is summed.
+    assert_eq!(dense(Activation::Rational, &[FEATURES, 11, 2]).cost(), 2 * (33 + 22) + 9 * 11 + 2);
+    // For each centre: the squared distance, its negation, the exponential, the weight and the sum.
+    let terms = vec![term(None, 0, &[0, 1, 2], Profile::Gaussian, 21)];
+    assert_eq!(Body::Kernel(Kernel { terms }).cost(), 21 * (8 + 1 + 20 + 1 + 1));
+}

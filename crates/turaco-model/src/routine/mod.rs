@@ -1,0 +1,13 @@
+//! The routine form, to which each family lowers once. Exports are printed from it, and cost is counted on it.
+
+mod arithmetic;
+mod builder;
+mod emulate;
+mod form;
+mod rewrite;
+mod style;
+
+pub use arithmetic::{pad, power, with};
+pub use builder::Builder;
+pub use form::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
+pub use style::{Precision, Style, Target};
