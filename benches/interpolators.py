@@ -14,9 +14,9 @@ MOST_CALLS = 1_000_000
 
 
 def tree_nanoseconds(case: Case, tolerance: float) -> float:
-    """treeweave's cells are cubes, so it is tried on the unit cube, scaled for free, and on the box unless that is thin."""
+    """treeweave's cells are cubes, so it is tried on the unit cube, scaled for free, and on the box if not thin."""
     low, high = case.warp(np.array([case.low, case.high]))
-    if len(low) > 3 or tolerance in case.fields.get("too hard for treeweave", []):
+    if len(low) > 3 or tolerance in case.too_hard:
         return math.inf
     is_thin = (high - low).max() > 16 * (high - low).min()
     return min(_tree(case, tolerance, sides) for sides in [np.ones(len(low))] + ([] if is_thin else [high - low]))

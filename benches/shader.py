@@ -60,8 +60,8 @@ def main() -> None:
     section(
         "A shader",
         f"`examples/shaders/atmosphere.glsl` and its exported replacement, in the same compute shader on "
-        f"{original['device']}. Each draws the whole sky in {SIDE} × {SIDE} pixels, at many heights of the sun, and the "
-        "time to move data is taken off. The error is against the original on one frame, in that frame's standard "
+        f"{original['device']}. Each draws the whole sky in {SIDE} × {SIDE} pixels, at many heights of the sun, and "
+        "the time to move data is taken off. The error is against the original on one frame, in that frame's standard "
         "deviations.",
         ["Shader", "Fit, s", "Worst error", "ns a pixel", "Speed-up"],
         lines,

@@ -44,6 +44,7 @@ class Case:
         self.file, self.domain = (folder / spec.get("file", f"{name}.c")).resolve(), spec["domain"]
         self.low, self.high = np.array([each[:2] for each in self.domain.values()], float).T
         self.is_log = all(len(each) == 3 for each in self.domain.values())
+        self.too_hard: list[float] = spec.get("too hard for treeweave", [])
         self.fields = dict(spec, file=self.file, inputs=len(self.low), rows=ROWS)
         self.original = self._compile("original", ORIGINAL)
         low, high = self.warp(np.array([self.low, self.high]))

@@ -1,6 +1,7 @@
 """The package's calls, which must give what the command gives."""
 
 import doctest
+import inspect
 import pickle
 import re
 import subprocess
@@ -116,12 +117,15 @@ def test_displays_are_readable_and_keep_text_as_text(model):
         (lambda _: turaco.load("absent.t"), FileNotFoundError, "absent.t"),
         (lambda _: turaco.load_model("examples/pipe.t"), turaco.ModelError, "pipe.t"),
         (lambda _: turaco.set_threads(0), turaco.OptionsError, "threads"),
-        (lambda pipe: pipe.fit(), turaco.OptionsError, "budget"),
+        (lambda pipe: pipe.fit(simulator="cat"), turaco.OptionsError, "budget"),
+        (lambda pipe: pipe.fit(9, tolerance=1e-3), turaco.OptionsError, "`budget` does not apply"),
+        (lambda pipe: pipe.fit(max_size="vast"), turaco.OptionsError, "max_size cannot be 'vast'"),
+        (lambda pipe: pipe.fit(tolerence=1e-3), TypeError, "did you mean 'tolerance'"),
         (lambda pipe: pipe.fit(-1), turaco.OptionsError, "budget cannot be -1"),
         (lambda pipe: pipe.fit(9, learner="forest"), turaco.OptionsError, "kernel"),
         (lambda pipe: pipe.fit(9, domain={"speed": (0, 1)}), turaco.OptionsError, "no input `speed`"),
         (lambda pipe: pipe.fit(9, domain={"reynolds": (1, 2, 3)}), turaco.OptionsError, "low, high"),
-        (lambda pipe: pipe.fit(9, jobs=2), turaco.OptionsError, "need a simulator"),
+        (lambda pipe: pipe.fit(9, jobs=2), turaco.OptionsError, "`jobs` needs `simulator`"),
         (lambda pipe: pipe.fit(data=(np.ones((3, 2)), [1, 2])), turaco.DataError, "need 3 rows"),
         (lambda pipe: pipe.fit(30, learner="paper", lr=1e30), turaco.TrainingError, "diverged"),
         (lambda pipe: pipe.fit(9).save("absent/m"), FileNotFoundError, "no folder"),
@@ -161,6 +165,16 @@ def test_the_stubs_match_the_native_module():
         [sys.executable, "-m", "mypy.stubtest", "turaco._turaco", "--mypy-config-file", ROOT / "pyproject.toml"],
         check=True,
     )
+
+
+@pytest.mark.parametrize(("method", "kind"), [("analyze", "plan"), ("fit", "fit"), ("compare", "compare")])
+def test_the_typed_keywords_are_the_declared_ones(method, kind):
+    method = getattr(turaco.Program, method)
+    declared = {name for name, *_ in turaco._turaco.keywords(kind)}
+    objects = {"self", "domain", "data", "simulator", "executor", "output"}
+    assert inspect.signature(method).parameters.keys() - objects == declared
+    assert inspect.signature(method).parameters["seed"].default == 0
+    assert all(f"\n{name}: " in method.__doc__ for name in declared)
 
 
 def test_the_packages_own_example():

@@ -1,4 +1,4 @@
-"""Neural surrogates of numeric programs with branches.
+"""Faster stand-ins for numeric functions, and surrogates of costly ones.
 
 >>> import turaco
 >>> program = turaco.parse("fun (x in [0, 4]) { return min(x, 1) * 2; }")
@@ -18,11 +18,13 @@ from turaco.errors import (
     TrainingError,
     TuracoError,
 )
+from turaco.fitting import Accelerated, accelerate, fit
 from turaco.model import Model, load_model
 from turaco.program import Program, Samples, from_function, load, parse
 from turaco.result import Result
 
 __all__ = [
+    "Accelerated",
     "DataError",
     "DomainError",
     "ExportError",
@@ -37,6 +39,8 @@ __all__ = [
     "TrainingError",
     "TuracoError",
     "__version__",
+    "accelerate",
+    "fit",
     "from_function",
     "load",
     "load_model",

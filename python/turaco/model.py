@@ -1,6 +1,7 @@
 """A trained surrogate."""
 
 import html
+import pickle
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -8,23 +9,24 @@ from numpy.typing import NDArray
 
 from turaco import _turaco
 from turaco._arrays import Floats, PathLike, Table, as_matrix, as_plain, as_rows, labelled_rows
+from turaco._original import Original
 from turaco.result import Result
 
 if TYPE_CHECKING:
     import torch
 
-FLAGS = np.array(["", "outside-domain", "untrained-path"])
+FLAGS = np.array(["", "outside-domain", "untrained-path", "unresolved"])
 """By the codes that the native side gives."""
 
 
 class Model:
-    """A surrogate with its routing. Make one with `Program.fit` or `load_model`. It can be shared between threads.
+    """A surrogate with its routing. Make one with `fit`, `Program.fit` or `load_model`. Threads may share it.
 
     `summary` holds what the fit reported, such as `labels`, `error` and `paths`. A loaded model lacks `error`.
     """
 
-    def __init__(self, native: _turaco.Model, summary: Result | None = None) -> None:
-        self._native = native
+    def __init__(self, native: _turaco.Model, summary: Result | None = None, original: Original | None = None) -> None:
+        self._native, self._original = native, original
         stored = Result.from_json(native.describe())
         self.inputs: tuple[str, ...] = tuple(stored.pop("inputs"))
         self.outputs: tuple[str, ...] = tuple(stored.pop("outputs"))
@@ -43,10 +45,15 @@ class Model:
     def predict(self, x: Table, *, extrapolate: bool = False) -> Floats:
         """The surrogate's outputs, as [rows, outputs], or as [outputs] for one flat row.
 
-        A flagged row is never a silent guess: it holds the exact program's value if the program gave the labels, and
-        NaN otherwise. `extrapolate` asks for the guess.
+        A flagged row is never a silent guess: it holds the value of the program or the callable that gave the labels,
+        and NaN if there is none. `extrapolate` asks for the guess.
         """
-        return self._answer(x, extrapolate, gradient=False)
+        y = self._answer(x, extrapolate, gradient=False)
+        if self._original is not None and np.isnan(y.sum()):
+            rows, answers = as_matrix(x, self.inputs), y.reshape(-1, len(self.outputs))
+            missing = np.isnan(answers[:, 0]) & ~np.isnan(rows).any(axis=1)
+            answers[missing] = self._original.rows(rows[missing])
+        return y
 
     __call__ = predict
 
@@ -64,7 +71,7 @@ class Model:
         return values if rows.ndim == 2 else values[0]
 
     def flags(self, x: Table) -> NDArray[np.str_]:
-        """For each row: `""`, `"outside-domain"` or `"untrained-path"`."""
+        """For each row: `""`, `"outside-domain"`, `"untrained-path"` or `"unresolved"`."""
         return FLAGS[self._native.flags(as_matrix(x, self.inputs))]
 
     def paths(self, x: Table) -> list[str | None]:
@@ -72,9 +79,9 @@ class Model:
         return self._native.paths(as_matrix(x, self.inputs))
 
     def evaluate(self, data: Table | PathLike | None = None, *, rows: int = 10_000, seed: int = 0) -> Result:
-        """Error by path, the worst input, and speed: on held-out `data`, or on fresh rows of the program."""
+        """Error by path, the worst input, and speed: on held-out `data`, or on fresh rows of the original."""
         labelled = None if data is None else labelled_rows(data, self.inputs, self.outputs)
-        return Result.from_json(self._native.evaluate(labelled, rows, seed))
+        return Result.from_json(self._native.evaluate(labelled, rows, seed, self._original))
 
     def save(self, path: PathLike) -> None:
         """Writes one safetensors file, atomically. The command reads it too."""
@@ -92,7 +99,8 @@ class Model:
         seed: int = 0,
     ) -> Result:
         """Writes a surrogate that needs no Turaco, and returns its measured deviation from this model."""
-        return Result.from_json(self._native.export(locals()))
+        keywords = {name: value for name, value in locals().items() if name != "self"}
+        return Result.from_json(self._native.export(keywords))
 
     def to_torch(self) -> "torch.nn.Module":
         """A float64 PyTorch module with the same values, differentiable in its inputs and its weights."""
@@ -101,7 +109,12 @@ class Model:
         return Surrogate(self.inputs, *self._native.tensor_graph())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._native.to_bytes(), self.summary)
+        """A callable travels with its model if it can. Otherwise the copy gives NaN for flagged rows."""
+        try:
+            pickle.dumps(original := self._original)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            original = None
+        return _restore, (self._native.to_bytes(), self.summary, original)
 
     def __repr__(self) -> str:
         error = "" if self.error is None else f", error {self.error:.2g}"
@@ -116,5 +129,5 @@ def load_model(path: PathLike) -> Model:
     return Model(_turaco.Model.load(path))
 
 
-def _restore(content: bytes, summary: Result) -> Model:
-    return Model(_turaco.Model.from_bytes(content), summary)
+def _restore(content: bytes, summary: Result, original: Original | None = None) -> Model:
+    return Model(_turaco.Model.from_bytes(content), summary, original)

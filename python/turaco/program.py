@@ -2,10 +2,10 @@
 
 import functools
 import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from turaco import _turaco
 from turaco._arrays import Floats, PathLike, Table, as_matrix, as_rows, is_path, known_rows, labelled_rows
@@ -13,14 +13,14 @@ from turaco._function import module_text
 from turaco._simulator import Simulator, outcomes
 from turaco.errors import OptionsError
 from turaco.model import Model
+from turaco.options import CompareOptions, Domain, FitOptions, PlanOptions, domain_texts, takes
+from turaco.options import Learner as Learner
+from turaco.options import Loss as Loss
+from turaco.options import Strategy as Strategy
 from turaco.result import Result
 
-Domain: TypeAlias = Mapping[str, tuple[float, float] | Sequence[float] | set[float] | float | str]
-"""For each input: `(low, high)`, a set of choices, one number, or text such as `"loguniform(1, 10)"`."""
-
-Strategy: TypeAlias = Literal["optimal", "frequency", "uniform", "flat", "adaptive"]
-Learner: TypeAlias = Literal["auto", "kernel", "mlp", "paper"]
-Loss: TypeAlias = Literal["absolute", "squared"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 EXTENSIONS = {"turaco": "t", "glsl": "glsl", "wgsl": "wgsl", "fpcore": "fpcore", "python": "py"}
 
@@ -59,150 +59,94 @@ class Program:
 
     def with_domain(self, domain: Domain) -> "Program":
         """A copy with other ranges for some inputs. A vector's name sets all of its elements."""
-        return Program(self._native.with_domain([(name, _domain_text(name, value)) for name, value in domain.items()]))
+        return Program(self._native.with_domain(domain_texts(domain)))
 
     def convert(self) -> str:
         """The program as Turaco source."""
         return self._native.convert()
 
-    def analyze(
-        self,
-        budget: int | None = None,
-        *,
-        strategy: Strategy | None = None,
-        domain: Domain | None = None,
-        workload: Table | PathLike | None = None,
-        frequencies: Mapping[str, float] | None = None,
-        delta: float | None = None,
-        beta: float | None = None,
-        published: bool = False,
-        seed: int = 0,
-    ) -> Result:
+    @takes(PlanOptions, "plan")
+    def analyze(self, budget: int | None = None, **options: "Unpack[PlanOptions]") -> Result:
         """The paths that can occur, each with its frequency, complexity, share and, given a budget, samples."""
-        program, options = self._prepare(locals())
-        return Result.from_json(program._native.analyze(options))
+        program, keywords = self._prepare({"budget": budget, **options})
+        return Result.from_json(program._native.analyze(keywords))
 
+    @takes(PlanOptions, "plan")
     def sample(
         self,
         budget: int,
         *,
         labels: bool = True,
         data: Table | PathLike | None = None,
-        strategy: Strategy | None = None,
-        domain: Domain | None = None,
-        workload: Table | PathLike | None = None,
-        frequencies: Mapping[str, float] | None = None,
-        delta: float | None = None,
-        beta: float | None = None,
-        published: bool = False,
-        seed: int = 0,
+        **options: "Unpack[PlanOptions]",
     ) -> Samples:
         """Chooses `budget` inputs to run and, unless `labels` is False, labels them with the program.
 
         Given `data` that has already been run, with or without its outputs, it gives only new points that add to it.
         """
-        program, options = self._prepare(locals())
-        x = program._native.sample(options, None if data is None else known_rows(data, self.inputs, self.outputs))
+        program, keywords = self._prepare({"budget": budget, **options})
+        x = program._native.sample(keywords, None if data is None else known_rows(data, self.inputs, self.outputs))
         return Samples(x, program(x) if labels else None)
 
-    def fit(
-        self,
-        budget: int | None = None,
-        *,
-        target_error: float | None = None,
-        data: Table | PathLike | None = None,
-        simulator: Callable[[Floats], Table] | str | None = None,
-        executor: Executor | None = None,
-        labels: PathLike | Literal[False] | None = None,
-        trust_labels: bool = False,
-        jobs: int | None = None,
-        batch_rows: int | None = None,
-        timeout: float | None = None,
-        strategy: Strategy | None = None,
-        learner: Learner = "auto",
-        hidden: int | None = None,
-        steps: int | None = None,
-        batch: int | None = None,
-        lr: float | None = None,
-        loss: Loss | None = None,
-        max_cost: int | None = None,
-        domain: Domain | None = None,
-        workload: Table | PathLike | None = None,
-        frequencies: Mapping[str, float] | None = None,
-        delta: float | None = None,
-        beta: float | None = None,
-        published: bool = False,
-        seed: int = 0,
-        report: PathLike | None = None,
-    ) -> Model:
-        """Learns a surrogate from at most `budget` labels, which the program gives unless `data` or `simulator` does.
+    @takes(FitOptions, "fit")
+    def fit(self, budget: int | None = None, **options: "Unpack[FitOptions]") -> Model:
+        """The fastest stand-in that holds a `tolerance`, or a surrogate from at most `budget` labels.
+
+        The program gives the labels, unless `data` or `simulator` does.
 
         data: a pair `(x, y)`, a frame with input and output columns, or a CSV or Parquet file.
         simulator: a function from [rows, inputs] to [rows, outputs], with NaN in a row that failed; or a shell command.
+            Its journal is in `.turaco/`, unless `labels` names a file or is False.
         executor: runs the function's batches, `jobs` at a time. Any `concurrent.futures.Executor` will do.
-        labels: the journal of paid labels, by default in `.turaco/`. False keeps none.
         """
-        program, options = self._prepare(locals())
+        rest: dict[str, Any] = {"budget": budget, **options}
+        data, simulator, executor, labels = (
+            rest.pop(name, None) for name in ("data", "simulator", "executor", "labels")
+        )
         if data is not None and simulator is not None:
             raise OptionsError("labels come from `data` or from `simulator`, not from both")
         if executor is not None and not callable(simulator):
             raise OptionsError("an executor runs a simulator that is a Python function, and none was given")
-        if simulator is None and (labels or trust_labels or (jobs, batch_rows, timeout) != (None, None, None)):
-            raise OptionsError("labels, trust_labels, jobs, batch_rows and timeout need a simulator")
         if callable(simulator):
-            options["simulator"] = Simulator(simulator, self.outputs, executor)
-            if timeout is not None and executor is None:
+            simulator = Simulator(simulator, self.outputs, executor)
+            if rest.get("timeout") is not None and executor is None:
                 raise OptionsError("a Python function cannot be stopped, so a timeout needs an executor or a command")
-        options["jobs"] = jobs if jobs is not None else 1 if executor is None else EXECUTOR_JOBS
-        options["labels"] = labels or None
-        options["journal_stem"] = _journal_stem(self.name, seed) if simulator is not None and labels is None else None
+        if executor is not None and rest.get("jobs") is None:
+            rest["jobs"] = EXECUTOR_JOBS
+        program, keywords = self._prepare({**rest, "labels": labels or None})
+        is_unnamed = simulator is not None and labels is None
         native, summary = program._native.fit(
-            options, None if data is None else labelled_rows(data, self.inputs, self.outputs)
+            keywords,
+            data=None if data is None else labelled_rows(data, self.inputs, self.outputs),
+            simulator=simulator,
+            journal=_journal_stem(self.name, rest.get("seed") or 0) if is_unnamed else None,
         )
         return Model(native, Result.from_json(summary))
 
+    @takes(CompareOptions, "compare")
     def compare(
         self,
         budgets: Sequence[int],
         *,
-        trials: int = 5,
-        strategies: Sequence[Strategy] | None = None,
         output: PathLike | None = None,
         executor: Executor | None = None,
-        learner: Learner = "auto",
-        hidden: int | None = None,
-        steps: int | None = None,
-        batch: int | None = None,
-        lr: float | None = None,
-        loss: Loss | None = None,
-        max_cost: int | None = None,
-        domain: Domain | None = None,
-        workload: Table | PathLike | None = None,
-        frequencies: Mapping[str, float] | None = None,
-        delta: float | None = None,
-        beta: float | None = None,
-        published: bool = False,
-        seed: int = 0,
+        **options: "Unpack[CompareOptions]",
     ) -> Result:
         """Fits with each strategy at each budget, `trials` times, and compares their errors on the same test rows.
 
         output: a folder for `report.html`, `results.csv` and the finished trials, from which a later call resumes.
         executor: runs the trials, with the same results as a local run.
         """
-        program, options = self._prepare(locals())
-        del options["executor"]
+        program, keywords = self._prepare({"budgets": budgets, **options})
+        runner = None if executor is None else functools.partial(outcomes, executor, (_run_trial, program, keywords))
+        return Result.from_json(program._native.compare(keywords, output, runner))
 
-        runner = None if executor is None else functools.partial(outcomes, executor, (_run_trial, program, options))
-        return Result.from_json(program._native.compare(options, runner))
-
-    def _prepare(self, arguments: Mapping[str, Any]) -> tuple["Program", dict[str, Any]]:
-        """Applies the options that every method has, and leaves the rest to the native side."""
-        options = {name: value for name, value in arguments.items() if name not in ("self", "data")}
-        domain, workload = options.pop("domain"), options["workload"]
-        if workload is not None and not is_path(workload):
-            options["workload"] = as_matrix(workload, self.inputs)
-        options["frequencies"] = list((options["frequencies"] or {}).items())
-        return (self.with_domain(domain) if domain else self), options
+    def _prepare(self, options: dict[str, Any]) -> tuple["Program", "_turaco._Keywords"]:
+        """Takes out the options that hold Python objects, and leaves the rest to the native side."""
+        domain, workload = options.pop("domain", None), options.get("workload")
+        rows = None if workload is None or is_path(workload) else as_matrix(options.pop("workload"), self.inputs)
+        options["frequencies"] = options.get("frequencies") or None
+        return (self.with_domain(domain) if domain else self), (options, rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._native.state(),)
@@ -241,23 +185,8 @@ def _restore(state: str) -> Program:
     return Program(_turaco.Program.from_state(state))
 
 
-def _run_trial(program: Program, options: dict[str, Any], job: str) -> str:
-    return program._native.run_trial(options, job)
-
-
-def _domain_text(name: str, value: Any) -> str:
-    """A domain as the command's `--domain` has it."""
-    try:
-        if isinstance(value, str):
-            return value
-        if isinstance(value, set | frozenset | range):
-            return "{" + ", ".join(repr(float(choice)) for choice in value) + "}"
-        low, high = value if hasattr(value, "__len__") else (value, value)
-        return f"[{float(low)!r}, {float(high)!r}]"
-    except (TypeError, ValueError):
-        raise OptionsError(
-            f"the domain of {name!r} must be (low, high), a set, a number or text, not {value!r}"
-        ) from None
+def _run_trial(program: Program, keywords: "_turaco._Keywords", job: str) -> str:
+    return program._native.run_trial(keywords, job)
 
 
 def _journal_stem(name: str, seed: int) -> Path:

@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from turaco._arrays import Floats, PathLike, Table, as_matrix
-from turaco.program import Learner, Program, Strategy, load, parse
+from turaco.options import Learner, Strategy
+from turaco.program import Program, load, parse
 
 
 class TuracoRegressor(RegressorMixin, BaseEstimator):

@@ -13,6 +13,11 @@ use turaco_core::{Error, Monitor, file};
 /// Where standard error is no terminal, a long stage writes a line this often.
 const LOG_SECONDS: u64 = 30;
 
+/// The job's files were written, but it did not reach what was asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Shortfall(pub String);
+
 pub struct Console {
     json: bool,
     quiet: bool,

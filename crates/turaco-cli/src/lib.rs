@@ -1,11 +1,9 @@
 //! The `turaco` command, as a library so that the Python package can install the same one.
 
-mod analysis_options;
 mod commands;
 mod console;
 mod interrupt;
-mod learner_options;
-mod options;
+pub mod options;
 mod text;
 
 use std::ffi::OsString;
@@ -14,9 +12,10 @@ use std::io::ErrorKind;
 use clap::Parser;
 
 use crate::commands::Cli;
-use crate::console::Console;
+use crate::console::{Console, Shortfall};
 
 const FAILED: u8 = 1;
+const FELL_SHORT: u8 = 3;
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -39,6 +38,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Some(turaco_core::Error::Interrupted) => {
             console.tell("interrupted");
             INTERRUPTED
+        }
+        None if error.is::<Shortfall>() => {
+            console.tell(&format!("warning: {error}"));
+            FELL_SHORT
         }
         ours => {
             let message = ours.map_or_else(|| error.to_string(), |error| error.message(turaco_core::Spelling::Flag));

@@ -29,7 +29,7 @@ pub struct Assessment {
 pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Assessment> {
     model.problem.check_width(inputs.width())?;
     if let Some(truths) = truths {
-        let (score, speed) = (evaluate(model, inputs, truths)?, verdict(model, inputs)?);
+        let (score, speed) = (evaluate(model, inputs, truths)?, verdict(model, inputs, None)?);
         return Ok(Assessment { score, gradient_error: None, jumps: Vec::new(), speed, undefined_rows: 0 });
     }
     if model.truth == Truth::Outside {
@@ -46,7 +46,7 @@ pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Ass
         score,
         gradient_error: gradient_error(&predictor, &exact, &inputs)?,
         jumps: find_jumps(&predictor, &exact, &inputs, &Spread::of_columns(&truths))?,
-        speed: verdict(model, &inputs)?,
+        speed: verdict(model, &inputs, None)?,
         undefined_rows,
     })
 }

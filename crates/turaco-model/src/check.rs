@@ -13,6 +13,11 @@ use turaco_core::{Error, Problem, Result};
 impl Model {
     pub fn check(&self) -> Result<()> {
         check_problem(&self.problem)?;
+        let (inputs, outputs) = (self.problem.inputs.len(), self.problem.outputs.len());
+        require!(
+            self.problem.c_signature.as_ref().is_none_or(|signature| signature.is_sound(inputs, outputs)),
+            "its C signature does not match its inputs and outputs"
+        );
         require!(
             self.truth != Truth::Program || self.problem.has_prior(),
             "its labels came from a program that it lacks"

@@ -16,7 +16,7 @@ use super::{Body, Model, Network, OutputScale, Region, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_BYTES;
 use turaco_core::program::signature::Signature;
-use turaco_core::program::{Input, Output, Presets, Site};
+use turaco_core::program::{CSignature, Input, Output, Presets, Site};
 use turaco_core::{Error, Problem, Result, Rows, Source, Span};
 
 /// The version of the file format that this release writes, and the newest that it reads.
@@ -43,6 +43,8 @@ struct Header {
     constraint: Option<NodeId>,
     presets: Presets,
     signature: Option<Signature>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    c_signature: Option<CSignature>,
     regions: Vec<Region>,
     networks: Vec<NetworkHeader>,
     /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
@@ -76,7 +78,8 @@ impl Model {
     /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check()?;
-        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature } = &self.problem;
+        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature, c_signature } =
+            &self.problem;
         let routing = self.problem.routing_nodes();
         let mut roots = [self.problem.output_nodes(), routing.clone()].concat();
         roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
@@ -107,6 +110,7 @@ impl Model {
             constraint: constraint.map(renumber),
             presets: presets.clone(),
             signature: signature.clone(),
+            c_signature: c_signature.clone(),
             regions: self.regions.clone(),
             networks: networks.collect(),
             operations,
@@ -140,6 +144,7 @@ impl Model {
             constraint: header.constraint,
             presets: header.presets,
             signature: header.signature,
+            c_signature: header.c_signature,
         };
         let networks = header.networks.into_iter().enumerate().map(|(index, network)| {
             let body = Body::load(network.body, &format!("network.{index}"), &tensors)?;

@@ -26,7 +26,7 @@ pub use predict::{Flag, Prediction, Predictor, Request};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
-pub use verdict::{Verdict, verdict};
+pub use verdict::{TIMED_ROWS, Verdict, verdict};
 
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;

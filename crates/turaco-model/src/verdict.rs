@@ -1,73 +1,130 @@
-//! Whether the surrogate is faster than the program that it replaces.
+//! Whether the surrogate is faster than what the user would otherwise run.
 
 use std::fmt;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use turaco_core::eval::{BLOCK, Tape};
+use turaco_core::graph::Graph;
+use turaco_core::{Error, Original, Problem, Result, Rows};
 
 use super::{Model, Predictor, Request, Truth};
-use turaco_core::eval::{BLOCK, Tape};
-use turaco_core::{Error, Result, Rows};
 
-/// The most rows that are timed at once. [`Predictor`] keeps so few on the calling thread.
-const TIMED_ROWS: usize = 256;
-/// How long each side is timed, unless one run takes longer.
-const PATIENCE: Duration = Duration::from_millis(1);
+/// Random rows enough to spread over a table that the first cache cannot hold. Give [`verdict`] this many.
+pub const TIMED_ROWS: usize = 1 << 15;
+/// The operations that one pass over the rows may take, so that a costly surrogate is timed on fewer.
+const TIMED_WORK: u64 = 1 << 25;
+const FEWEST_ROWS: usize = 256;
+/// Rows in one call of the predictor. Their results stay in the cache, as those in a caller's own loop would.
+const BATCH_ROWS: usize = 4096;
+/// The most rows whose paths are timed, and the most nodes to visit in tracing them.
+const TRACED_ROWS: usize = 32;
+const TRACED_NODES: usize = 1 << 21;
 
-/// Times are for one thread, on blocks of rows in memory.
+/// Times are for one row on one thread, with many rows in memory.
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
-    /// For each row, routing included.
+    /// Routing is included, and so is a call of the original for each flagged row.
     pub surrogate_nanoseconds: f64,
-    /// Nothing where the labels came from outside, since the program is then not what the surrogate replaces.
+    /// What the surrogate replaces. Nothing where that cannot be run here.
+    pub against: Option<String>,
+    /// The time of what `against` names.
     pub program_nanoseconds: Option<f64>,
-    /// The program's time over the surrogate's.
+    /// That time over the surrogate's.
     pub speedup: Option<f64>,
+    /// The share of the timed rows that are flagged.
+    pub flagged: f64,
     /// See [`Model::cost`].
     pub cost: u64,
+    /// Of a program that was read, with both sides of each branch.
     pub program_cost: Option<u64>,
 }
 
-/// Times both on the first few of some rows from the model's distribution. Takes a few milliseconds.
-pub fn verdict(model: &Model, inputs: &Rows) -> Result<Verdict> {
+/// Times a model on random rows from its distribution: against `original`, or else against its program if that gave
+/// the labels.
+pub fn verdict(model: &Model, inputs: &Rows, mut original: Option<&mut (dyn Original + '_)>) -> Result<Verdict> {
     model.problem.check_width(inputs.width())?;
     if inputs.is_empty() {
         return Err(Error::Data("there are no rows to time the model on".to_owned()));
     }
-    let (predictor, width) = (Predictor::new(model)?, inputs.width());
-    // A flagged row runs the program, which is not the surrogate's time.
-    let rows = inputs.select((0..inputs.len()).cycle().take(TIMED_ROWS));
+    let (predictor, is_program) = (Predictor::new(model)?, model.truth == Truth::Program);
+    let count = ((TIMED_WORK / predictor.cost().max(1)) as usize).min(inputs.len()).clamp(FEWEST_ROWS, TIMED_ROWS);
+    let rows = inputs.select((0..inputs.len()).cycle().take(count));
     let flags = predictor.predict(&rows, Request::default())?.flags;
-    let answered = (0..TIMED_ROWS).filter(|&row| flags[row].is_none());
-    let rows = if flags.contains(&None) { rows.select(answered.cycle().take(TIMED_ROWS)) } else { rows };
-    let surrogate = least_time(|| drop(black_box(predictor.predict(&rows, Request::default())))) / TIMED_ROWS as f64;
+    let [answered, flagged] =
+        [true, false].map(|is_answered| rows.select((0..count).filter(|&row| flags[row].is_none() == is_answered)));
 
-    let program_cost = (model.truth == Truth::Program).then(|| model.problem.cost());
-    let program = program_cost.map(|cost| {
-        let tape = Tape::new(&model.problem.graph, &model.problem.output_nodes());
-        let count = if cost > 10_000 { BLOCK } else { TIMED_ROWS };
-        let mut outputs = vec![0.0; count * tape.roots()];
-        least_time(|| tape.run_slice(&rows.values()[..count * width], width, black_box(&mut outputs))) / count as f64
-    });
+    let against = original.as_ref().map(|original| original.name());
+    let against = against.or(is_program.then(|| "the program, with each row on its own path".to_owned()));
+    let mut time_original = |rows: &Rows| match &mut original {
+        _ if rows.is_empty() => Ok(None),
+        Some(original) => original.nanoseconds(rows).map(Some),
+        None => Ok(is_program.then(|| time_paths(&model.problem, rows))),
+    };
+    let (program, share) = (time_original(&rows)?, flagged.len() as f64 / count as f64);
+    let own = time_predictor(&predictor, if answered.is_empty() { &rows } else { &answered })?;
+    let surrogate = own + share * time_original(&flagged)?.unwrap_or(0.0);
     Ok(Verdict {
         surrogate_nanoseconds: surrogate,
+        against,
         program_nanoseconds: program,
         speedup: program.map(|program| program / surrogate),
+        flagged: share,
         cost: predictor.cost(),
-        program_cost,
+        program_cost: is_program.then(|| model.problem.cost()),
     })
 }
 
+fn time_predictor(predictor: &Predictor, rows: &Rows) -> Result<f64> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    let pool = pool.map_err(|cause| Error::Training(format!("cannot start a thread to time the model: {cause}")))?;
+    let batches = rows.values().chunks(BATCH_ROWS * rows.width());
+    let pass =
+        || batches.clone().for_each(|batch| drop(black_box(predictor.predict_values(batch, Request::default()))));
+    Ok(pool.install(|| least_time(Duration::from_millis(10), pass)) / rows.len() as f64)
+}
+
+/// A compiled program skips the side of a branch that it does not take, and the turns of a loop after it breaks. So
+/// each of some rows is charged the time of its own trace, conditions included.
+fn time_paths(program: &Problem, rows: &Rows) -> f64 {
+    let count = (TRACED_NODES / program.graph.len().max(1)).clamp(1, TRACED_ROWS).min(rows.len());
+    let rows = rows.select((0..count).map(|index| index * rows.len() / count));
+    let (paths, mut times) = (program.route(&rows), Vec::<(Option<u32>, f64)>::new());
+    for (row, &path) in paths.of_row.iter().enumerate() {
+        let known = times.iter().find(|(other, _)| *other == path).map(|&(_, time)| time);
+        let time = known.unwrap_or_else(|| {
+            let decisions = paths.get(row).and_then(|path| program.decide(path)).unwrap_or_default();
+            let mut graph = Graph::default();
+            let trace = program.trace(&decisions, &mut graph);
+            let roots: Vec<_> = trace.outputs.into_iter().chain(trace.conditions.iter().map(|met| met.0)).collect();
+            let tape = Tape::new(&graph, &roots);
+            let copies = if tape.len() > 10_000 { BLOCK } else { FEWEST_ROWS };
+            let (block, mut outputs) = (rows.row(row).repeat(copies), vec![0.0; copies * roots.len()]);
+            let pass = || tape.run_slice(&block, rows.width(), black_box(&mut outputs));
+            least_time(Duration::from_micros(300), pass) / copies as f64
+        });
+        times.push((path, time));
+    }
+    times.iter().map(|&(_, time)| time).sum::<f64>() / count as f64
+}
+
 /// In nanoseconds. The least of several runs is the one that other processes disturbed least.
-fn least_time(mut job: impl FnMut()) -> f64 {
+fn least_time(patience: Duration, mut job: impl FnMut()) -> f64 {
     let (start, mut least, mut runs) = (Instant::now(), Duration::MAX, 0);
-    while runs < 2 || start.elapsed() < PATIENCE {
+    while runs < 2 || start.elapsed() < patience {
         let run = Instant::now();
         job();
         (least, runs) = (least.min(run.elapsed()), runs + 1);
     }
     least.as_nanos().max(1) as f64
+}
+
+impl Verdict {
+    /// Whether the surrogate was timed against something, and lost.
+    pub fn is_slower(&self) -> bool {
+        self.speedup.is_some_and(|speedup| speedup < 1.0)
+    }
 }
 
 impl fmt::Display for Verdict {
@@ -77,20 +134,16 @@ impl fmt::Display for Verdict {
             ..10_000.0 => format!("{nanoseconds:.0} ns"),
             _ => format!("{:.0} µs", nanoseconds / 1e3),
         };
-        write!(
-            formatter,
-            "A row takes {} in the surrogate ({} operations)",
-            time(self.surrogate_nanoseconds),
-            self.cost
-        )?;
-        let (Some(program), Some(speedup)) = (self.program_nanoseconds, self.speedup) else {
-            return write!(formatter, ".");
+        let own = time(self.surrogate_nanoseconds);
+        let (Some(against), Some(program), Some(speedup)) = (&self.against, self.program_nanoseconds, self.speedup)
+        else {
+            return write!(formatter, "A row takes {own} in the surrogate ({} operations).", self.cost);
         };
-        write!(formatter, " and {} in the program: ", time(program))?;
-        if speedup >= 1.0 {
-            write!(formatter, "the surrogate is {speedup:.1} times faster.")
-        } else {
-            write!(formatter, "the surrogate is {:.1} times slower, so it saves no time here.", 1.0 / speedup)
-        }
+        let (ratio, word, lead) =
+            if self.is_slower() { (1.0 / speedup, "slower", "saves no time: it ") } else { (speedup, "faster", "") };
+        let digits = usize::from(ratio < 10.0);
+        write!(formatter, "The surrogate {lead}is {ratio:.digits$} times {word} than {against}: ")?;
+        write!(formatter, "{own} a row against {}", time(program))?;
+        formatter.write_str(if self.flagged > 0.0 { ", with the original's time for flagged rows." } else { "." })
     }
 }

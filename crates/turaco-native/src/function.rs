@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use turaco_core::program::{CPassing, CSignature};
-use turaco_core::{Error, LabelSource, Monitor, Result, Rows, message, option};
+use turaco_core::names::list;
+use turaco_core::program::{CPassing, CScalar, CSignature, Distribution};
+use turaco_core::{Error, LabelSource, Monitor, Original, Problem, Result, Rows, message, option, option_entry};
 
 use crate::compiler::Compiler;
 use crate::pool::{Failure, Pool};
@@ -57,27 +58,33 @@ impl<'a> NativeFunction<'a> {
         &self.signature
     }
 
-    /// Such as "`f` as `cc -O3` compiles it".
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The time of one call in a plain loop on one core, over as many of these rows as a moment allows.
-    pub fn nanoseconds(&mut self, inputs: &Rows) -> Result<f64> {
-        let (start, mut count, mut least) = (Instant::now(), 1, f64::INFINITY);
-        // Only a call for a label can name a row that crashes, and the plain loop does not check its inputs.
-        while least.is_infinite() || start.elapsed() < TIMING {
-            let rows = inputs.select(0..count.min(inputs.len()));
-            self.call(&rows, 0)?;
-            let nanoseconds = self.pool.run(&rows, TIME, self.monitor).map_err(|cause| self.explain(cause, &rows))?.1;
-            let (each, is_enough) = (nanoseconds as f64 / rows.len().max(1) as f64, rows.len() == inputs.len());
-            if is_enough || nanoseconds as u128 >= TIMING.as_nanos() / 16 {
-                least = least.min(each);
-            } else {
-                count *= 4;
-            }
+    /// The problem of learning it, where `domain` gives each input a range as [`Problem::set_domain`] takes it.
+    pub fn problem(&self, domain: &[(String, String)]) -> Result<Problem> {
+        let (inputs, outputs) = (self.signature.inputs(), self.signature.outputs());
+        let names = |scalars: &[CScalar]| scalars.iter().map(|scalar| scalar.name.clone()).collect::<Vec<_>>();
+        let mut problem = Problem::black_box(&self.signature.name, &names(&inputs), &names(&outputs))?;
+        problem.c_signature = Some(self.signature.clone());
+        domain.iter().try_for_each(|(name, range)| problem.set_domain(name, range))?;
+        let unset = problem.inputs.iter().filter(|input| input.distribution == Distribution::Unknown);
+        let unset: Vec<&String> = unset.map(|input| &input.name).collect();
+        if let Some(first) = unset.first() {
+            let cause =
+                format!("`{}` has no range for {}; give each one, such as ", self.signature.name, list(unset.clone()));
+            return Err(Error::options(message![cause, option_entry("domain", first, "0..1")]));
         }
-        Ok(least)
+        for (input, CScalar { name, ty, .. }) in
+            problem.inputs.iter_mut().zip(inputs).filter(|each| each.1.ty.is_integer())
+        {
+            let refusal = |problem: &str| Error::options(format!("the domain of `{ty} {name}`: {problem}"));
+            input.distribution = match &input.distribution {
+                Distribution::Choice(values) if values.iter().all(|value| value.fract() == 0.0) => continue,
+                &Distribution::Uniform { low, high } => {
+                    Distribution::integers(low, high).map_err(|flaw| refusal(&flaw.problem))?
+                }
+                _ => return Err(refusal("an integer takes LOW..HIGH, or whole numbers such as {1, 2, 4}")),
+            };
+        }
+        Ok(problem)
     }
 
     fn call(&mut self, inputs: &Rows, mode: i64) -> Result<Rows> {
@@ -179,5 +186,32 @@ impl LabelSource for NativeFunction<'_> {
         let rows = outputs.values_mut().chunks_exact_mut(width);
         rows.filter(|row| row.iter().any(|value| !value.is_finite())).for_each(|row| row.fill(f64::NAN));
         Ok(outputs)
+    }
+}
+
+impl Original for NativeFunction<'_> {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn nanoseconds(&mut self, inputs: &Rows) -> Result<f64> {
+        let (start, mut count, mut least) = (Instant::now(), 1, f64::INFINITY);
+        // Only a call for a label can name a row that crashes, and the plain loop does not check its inputs.
+        while least.is_infinite() || start.elapsed() < TIMING {
+            let rows = inputs.select(0..count.min(inputs.len()));
+            self.call(&rows, 0)?;
+            let nanoseconds = self.pool.run(&rows, TIME, self.monitor).map_err(|cause| self.explain(cause, &rows))?.1;
+            let (each, is_enough) = (nanoseconds as f64 / rows.len().max(1) as f64, rows.len() == inputs.len());
+            if is_enough || nanoseconds as u128 >= TIMING.as_nanos() / 16 {
+                least = least.min(each);
+            } else {
+                count *= 4;
+            }
+        }
+        Ok(least)
+    }
+
+    fn nominal_nanoseconds(&self) -> f64 {
+        1000.0
     }
 }

@@ -27,13 +27,16 @@ pub enum Failure {
     Interrupted,
 }
 
+/// An event, with the index of its worker.
+type Report = (usize, Event);
+
 pub struct Pool {
     launch: Launch,
     size: usize,
     timeout: Duration,
     /// Each with the rows that it has been sent, which are none while it starts, or nothing if it is idle.
     workers: Vec<(Worker, Option<Range<usize>>)>,
-    events: (Sender<(usize, Event)>, Receiver<(usize, Event)>),
+    events: (Sender<Report>, Receiver<Report>),
     /// How long a row took in the last request, once there has been one.
     row_seconds: Option<f64>,
 }
@@ -59,14 +62,14 @@ impl Pool {
     fn share(&mut self, inputs: &Rows, mode: i64, monitor: &dyn Monitor) -> Result<(Rows, i64), Failure> {
         let (width, answers, size) = (inputs.width(), self.launch.outputs, if mode == TIME { 1 } else { self.size });
         let (mut outputs, mut nanoseconds) = (Rows::filled(inputs.len(), answers, 0.0), 0);
-        let (mut sent, mut done, mut since, mut polled) = (0, 0, vec![Instant::now(); self.size], Instant::now());
+        let (mut sent, mut done, mut since, mut polled) = (0, 0, vec![Instant::now(); size], Instant::now());
         while done < inputs.len() {
-            for index in 0..size.min(self.workers.len()) {
+            for (index, since) in since.iter_mut().enumerate().take(self.workers.len()) {
                 if self.workers[index].1.is_none() && sent < inputs.len() {
                     let rows = sent..sent + self.request_rows(inputs.len() - sent, width, size);
                     let (worker, task) = &mut self.workers[index];
                     worker.send(rows.len(), mode, &inputs.values()[rows.start * width..rows.end * width]);
-                    (sent, since[index], *task) = (rows.end, Instant::now(), Some(rows));
+                    (sent, *since, *task) = (rows.end, Instant::now(), Some(rows));
                 }
             }
             if self.workers.len() < size.min(inputs.len() - done) && sent < inputs.len() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use proptest::prelude::*;
 use tempfile::TempDir;
-use turaco_core::{Error, LabelSource, Monitor, Result, Rows, Silent};
+use turaco_core::{Error, LabelSource, Monitor, Original, Result, Rows, Silent};
 use turaco_native::{Kind, NativeFunction, NativeOptions};
 
 fn options(function: Option<&str>) -> NativeOptions {

@@ -76,11 +76,16 @@ impl Job<'_> {
     pub fn fail(&self, raised: PyErr, error: impl FnOnce(String) -> Error) -> Error {
         let (is_failure, text) = Python::attach(|py| (raised.is_instance_of::<PyException>(py), raised.to_string()));
         if !is_failure {
-            self.state.cancel(raised);
-            return Error::Interrupted;
+            return self.raise(raised);
         }
         self.state.raised.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(raised);
         error(text)
+    }
+
+    /// Ends the job, and gives the caller this very exception.
+    pub fn raise(&self, raised: PyErr) -> Error {
+        self.state.cancel(raised);
+        Error::Interrupted
     }
 
     fn log(&self, level: &'static str, text: String) {

@@ -1,10 +1,13 @@
-//! The module `turaco._turaco`: conversions and exceptions only. `python/turaco` gives it its public face.
+//! The module `turaco._turaco`: conversions, exceptions and the calls that must be quick. `python/turaco` gives it its public face.
 
+mod accelerated;
 mod compare;
 mod convert;
+mod data;
+mod function;
 mod job;
+mod keywords;
 mod model;
-mod options;
 mod program;
 mod simulator;
 mod threads;
@@ -15,7 +18,13 @@ mod module {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::accelerated::Accelerated;
     use crate::convert::OrRaise;
+    #[pymodule_export]
+    use crate::function::call_rows;
+    #[pymodule_export]
+    use crate::keywords::keywords;
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use serde_json::json;
-use turaco_core::file;
-use turaco_export::{Constant, ExportOptions, Flagged, Values};
-use turaco_model::{Predictor, Request, Truth, assess};
+use turaco_cli::options::ExportArgs;
+use turaco_core::Original;
+use turaco_export::{Constant, Flagged, Values};
+use turaco_model::{Predictor, Request, Truth};
 
-use crate::convert::{OrRaise, shaped, to_json};
-use crate::options::{Data, Keywords};
-use crate::program::paths_of;
+use crate::convert::{OrRaise, shaped, to_json, to_rows};
+use crate::data::Data;
+use crate::function::Function;
+use crate::keywords::parse;
 use crate::{job, threads};
 
 /// The work, in the unit of a model's cost, that is done without giving up the GIL: a few tens of microseconds.
@@ -38,6 +40,15 @@ type Answers = (Vec<f64>, Vec<u8>);
 impl Model {
     pub fn new(model: turaco_model::Model) -> turaco_core::Result<Self> {
         Ok(Self { predictor: Predictor::new(&model)?, model })
+    }
+
+    pub fn predictor(&self) -> &Predictor {
+        &self.predictor
+    }
+
+    /// The counts of inputs and of outputs.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.model.problem.inputs.len(), self.model.problem.outputs.len())
     }
 
     fn answer(&self, inputs: &[f64], request: Request) -> turaco_core::Result<Answers> {
@@ -68,7 +79,7 @@ impl Model {
 
     /// The answers in the shape that goes with `x`. Nothing unless `x` is a plain float64 array of the right width.
     fn predict_array<'py>(&self, x: &Bound<'py, PyAny>, request: Request) -> PyResult<Option<(Array<'py>, Vec<u8>)>> {
-        let (inputs, outputs) = (self.model.problem.inputs.len(), self.model.problem.outputs.len());
+        let (inputs, outputs) = self.shape();
         let Ok(array) = x.cast_exact::<PyArrayDyn<f64>>() else { return Ok(None) };
         let mut shape = match *array.shape() {
             _ if !array.is_c_contiguous() || !array.is_aligned() => return Ok(None),
@@ -128,37 +139,32 @@ impl Model {
         Ok(self.predict_array(x, Request::default())?.map(|(_, flags)| flags.into_pyarray(x.py())))
     }
 
-    fn paths(&self, py: Python<'_>, x: numpy::PyReadonlyArray2<'_, f64>) -> PyResult<Vec<Option<String>>> {
+    fn paths(&self, py: Python<'_>, x: PyReadonlyArray2<'_, f64>) -> PyResult<Vec<Option<String>>> {
         paths_of(py, &self.model.problem, &x)
     }
 
-    fn evaluate(&self, py: Python<'_>, data: Option<Data>, rows: usize, seed: u64) -> PyResult<String> {
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        data: Option<Data>,
+        rows: usize,
+        seed: u64,
+        function: Option<Py<PyAny>>,
+    ) -> PyResult<String> {
         job::run(py, |job| {
-            let assessment = match data.map(|data| data.labelled(&self.model.problem, job)).transpose()? {
-                Some(labelled) => assess(&self.model, &labelled.inputs, Some(&labelled.outputs))?,
-                None => assess(&self.model, &self.model.test_rows(rows, seed)?, None)?,
+            let mut function = function.map(|function| Function::new(function, job));
+            let original = function.as_mut().map(|function| function as &mut dyn Original);
+            let (inputs, truths) = match data.map(|data| data.labelled(&self.model.problem, job)).transpose()? {
+                Some(labelled) => (labelled.inputs, Some(labelled.outputs)),
+                None => (self.model.test_rows(rows, seed)?, None),
             };
-            Ok(to_json(&assessment))
+            Ok(to_json(&turaco_workflow::evaluate(&self.model, &inputs, truths.as_ref(), original)?))
         })
     }
 
-    fn export(&self, options: &Bound<'_, PyDict>) -> PyResult<String> {
-        let (py, keywords) = (options.py(), Keywords(options));
-        let path: PathBuf = keywords.or_default("output")?;
-        let options = ExportOptions {
-            target: keywords.or_default::<String>("to")?.parse().or_raise()?,
-            name: keywords.get("name")?,
-            precision: keywords.choice("precision")?,
-            gradient: keywords.or_default("gradient")?,
-            flagged: keywords.choice("flagged")?,
-            seed: keywords.or_default("seed")?,
-        };
-        job::run(py, |job| {
-            file::check_writable(&path)?;
-            let export = turaco_export::export(&self.model, &options, job)?;
-            file::write_bytes(&path, &export.bytes)?;
-            Ok(to_json(&export.summary))
-        })
+    fn export(&self, keywords: &Bound<'_, PyDict>) -> PyResult<String> {
+        let options: ExportArgs = parse(keywords)?;
+        job::run(keywords.py(), |job| Ok(to_json(&options.write(&self.model, job)?)))
     }
 
     /// Named arrays, and operations as (operator, inputs, output, attributes).
@@ -172,4 +178,15 @@ impl Model {
             graph.operations.into_iter().map(|step| (step.operator, step.inputs, step.output, step.attributes));
         (constants.collect::<Vec<_>>(), operations.collect::<Vec<_>>()).into_pyobject(py)
     }
+}
+
+pub fn paths_of(
+    py: Python<'_>,
+    program: &turaco_core::Program,
+    x: &PyReadonlyArray2<'_, f64>,
+) -> PyResult<Vec<Option<String>>> {
+    let (rows, pool) = (to_rows(x), threads::shared(py)?);
+    program.check_width(rows.width()).or_raise()?;
+    let paths = py.detach(|| pool.install(|| program.route(&rows)));
+    Ok((0..rows.len()).map(|row| paths.get(row).map(ToString::to_string)).collect())
 }

@@ -4,19 +4,20 @@ use std::path::{Path, PathBuf};
 
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 use serde::{Deserialize, Serialize};
-use turaco_analysis::analyze;
+use turaco_analysis::{AnalysisOptions, analyze};
+use turaco_cli::options::{FitArgs, PlanArgs};
 use turaco_core::program::{Input, Presets};
-use turaco_core::{Source, file};
-use turaco_learn::simulator::{Backend, Command};
+use turaco_core::{Monitor, Problem, Source, file};
+use turaco_learn::simulator::{Backend, Command, JournalFile};
 use turaco_read::front::{self, Language};
-use turaco_workflow::Truths;
-use turaco_workflow::report;
+use turaco_workflow::{Outcome, Truths};
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
-use crate::model::Model;
-use crate::options::{Data, Keywords};
+use crate::data::{Data, Keywords, setting};
+use crate::function::Function;
+use crate::keywords::parse;
+use crate::model::{Model, paths_of};
 use crate::simulator::Callable;
 use crate::{compare, job, threads};
 
@@ -28,7 +29,7 @@ pub struct Program {
 }
 
 /// How the source was read.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Reading {
     function: Option<String>,
     /// Parameters that are inputs although they have a default.
@@ -83,6 +84,13 @@ impl Program {
         Ok(Self { program, reading, ranges_are_set: false })
     }
 
+    /// A function that is known only by the names of its inputs and outputs.
+    #[staticmethod]
+    fn black_box(name: &str, inputs: Vec<String>, outputs: Vec<String>) -> PyResult<Self> {
+        let program = Problem::black_box(name, &inputs, &outputs).or_raise()?;
+        Ok(Self { program, reading: Reading::default(), ranges_are_set: false })
+    }
+
     #[staticmethod]
     fn from_state(py: Python<'_>, state: &str) -> PyResult<Self> {
         let State { source, reading, inputs, presets, ranges_are_set } = from_json(state).or_raise()?;
@@ -127,29 +135,51 @@ impl Program {
         paths_of(py, &self.program, &x)
     }
 
-    fn analyze(&self, options: &Bound<'_, PyDict>) -> PyResult<String> {
-        let (py, setting, options) = (options.py(), Keywords(options).setting()?, Keywords(options).fit()?);
+    /// Random rows from the inputs' distributions.
+    fn rows<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let draw = |job: &dyn Monitor| {
+            analyze(&self.program, &AnalysisOptions::default(), job)?.test_rows(&self.program, count, 0)
+        };
+        Ok(to_array(py, job::run(py, |job| draw(job))?))
+    }
+
+    fn analyze(&self, keywords: Keywords<'_>) -> PyResult<String> {
+        let (py, plan, recorded) = (keywords.0.py(), parse::<PlanArgs>(&keywords.0)?, keywords.1);
         job::run(py, |job| {
-            let analysis = analyze(&self.program, &setting.read(&self.program, job)?, job)?;
-            Ok(to_json(&analysis.listing(&self.program, options.strategy.unwrap_or_default(), options.budget)?))
+            let analysis = analyze(&self.program, &setting(&plan.analysis, recorded, &self.program, job)?, job)?;
+            Ok(to_json(&analysis.listing(&self.program, plan.strategy.unwrap_or_default(), plan.budget)?))
         })
     }
 
-    fn sample<'py>(&self, options: &Bound<'py, PyDict>, known: Option<Data>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let (py, setting, options) = (options.py(), Keywords(options).setting()?, Keywords(options).fit()?);
+    fn sample<'py>(&self, keywords: Keywords<'py>, known: Option<Data>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (py, plan, recorded) = (keywords.0.py(), parse::<PlanArgs>(&keywords.0)?, keywords.1);
         let rows = job::run(py, |job| {
             let known = known.map(|known| known.known(&self.program)).transpose()?;
-            turaco_workflow::sample(&self.program, known.as_ref(), &setting.read(&self.program, job)?, &options, job)
+            let setting = setting(&plan.analysis, recorded, &self.program, job)?;
+            turaco_workflow::sample(&self.program, known.as_ref(), &setting, &plan.options(), job)
         })?;
         Ok(to_array(py, rows))
     }
 
-    fn fit(&self, options: &Bound<'_, PyDict>, data: Option<Data>) -> PyResult<(Model, String)> {
-        let (py, keywords, program) = (options.py(), Keywords(options), &self.program);
-        let (setting, options, running) = (keywords.setting()?, keywords.fit()?, keywords.simulator()?);
-        let (simulator, report) = (keywords.get::<Simulator>("simulator")?, keywords.get::<PathBuf>("report")?);
+    /// At most one of `data`, `simulator` and `function` gives the labels. `journal` is the stem of an unnamed one.
+    #[pyo3(signature = (keywords, *, data=None, simulator=None, journal=None, function=None))]
+    fn fit(
+        &self,
+        keywords: Keywords<'_>,
+        data: Option<Data>,
+        simulator: Option<Simulator>,
+        journal: Option<PathBuf>,
+        function: Option<Py<PyAny>>,
+    ) -> PyResult<(Model, String)> {
+        let (py, options, recorded, program) =
+            (keywords.0.py(), parse::<FitArgs>(&keywords.0)?, keywords.1, &self.program);
+        if simulator.is_none() {
+            options.check_without_simulator(false).or_raise()?;
+        }
+        let running = options.simulator(journal.map_or(JournalFile::None, JournalFile::Beside));
         job::run(py, |job| {
-            report.as_deref().map_or(Ok(()), file::check_writable)?;
+            options.report.as_deref().map_or(Ok(()), file::check_writable)?;
+            let mut function = function.map(|function| Function::new(function, job));
             let labelled = data.map(|data| data.labelled(program, job)).transpose()?;
             let backend = simulator.map(|simulator| -> Box<dyn Backend> {
                 match simulator {
@@ -159,36 +189,33 @@ impl Program {
                     }
                 }
             });
-            let truths = match (&labelled, &backend) {
-                (Some(labelled), _) => Truths::Table { labelled, ranges_are_set: self.ranges_are_set },
-                (None, Some(backend)) => Truths::Simulator(backend.as_ref(), &running),
-                (None, None) => Truths::Program,
+            let truths = match (&mut function, &labelled, &backend) {
+                (Some(function), ..) => Truths::Function(function),
+                (_, Some(labelled), _) => Truths::Table { labelled, ranges_are_set: self.ranges_are_set },
+                (.., Some(backend)) => Truths::Simulator(backend.as_ref(), &running),
+                _ => Truths::Program,
             };
-            let fitted = turaco_workflow::fit(program, truths, setting.read(program, job)?, &options, job)?;
-            if let Some(path) = &report {
-                file::write_bytes(path, report::fit_page(program, &fitted.analysis, &fitted.fit)?.as_bytes())?;
+            let setting = setting(&options.plan.analysis, recorded, program, job)?;
+            let fitted = turaco_workflow::fit(program, truths, setting, &options.goal(), job)?;
+            if let Some(path) = &options.report {
+                file::write_bytes(path, fitted.page(program)?.as_bytes())?;
             }
-            let summary = to_json(&fitted.summary());
-            Ok((Model::new(fitted.fit.model)?, summary))
+            let is_for_speed = matches!(fitted.outcome, Outcome::StandIn(_));
+            fitted
+                .speed
+                .iter()
+                .filter(|speed| is_for_speed && speed.is_slower())
+                .for_each(|speed| job.note(&speed.to_string()));
+            fitted.shortfall.iter().for_each(|how| job.note(&format!("the model was made, but {how}")));
+            Ok((Model::new(fitted.model().clone())?, to_json(&fitted.summary())))
         })
     }
 
-    fn compare(&self, options: &Bound<'_, PyDict>, runner: Option<Py<PyAny>>) -> PyResult<String> {
-        compare::compare(&self.program, &Keywords(options), runner)
+    fn compare(&self, keywords: Keywords<'_>, output: Option<PathBuf>, runner: Option<Py<PyAny>>) -> PyResult<String> {
+        compare::compare(&self.program, keywords, output, runner)
     }
 
-    fn run_trial(&self, options: &Bound<'_, PyDict>, trial: &str) -> PyResult<String> {
-        compare::run_trial(&self.program, &Keywords(options), trial)
+    fn run_trial(&self, keywords: Keywords<'_>, trial: &str) -> PyResult<String> {
+        compare::run_trial(&self.program, keywords, trial)
     }
-}
-
-pub fn paths_of(
-    py: Python<'_>,
-    program: &turaco_core::Program,
-    x: &PyReadonlyArray2<'_, f64>,
-) -> PyResult<Vec<Option<String>>> {
-    let (rows, pool) = (to_rows(x), threads::shared(py)?);
-    program.check_width(rows.width()).or_raise()?;
-    let paths = py.detach(|| pool.install(|| program.route(&rows)));
-    Ok((0..rows.len()).map(|row| paths.get(row).map(ToString::to_string)).collect())
 }

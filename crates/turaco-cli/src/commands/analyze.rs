@@ -5,15 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use turaco_analysis::shape::{self, OutputShape};
-use turaco_analysis::{Absence, Analysis, ListedPath, Listing, Measure, Strategy};
+use turaco_analysis::{Absence, Analysis, ListedPath, Listing, Measure};
 use turaco_core::Program;
 use turaco_core::program::Path;
 use turaco_read::front;
 
-use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
-use crate::learner_options::strategy;
-use crate::options::{ProgramArgs, positive_count};
+use crate::options::{PlanArgs, ProgramArgs};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -32,25 +30,17 @@ const SHAPE_WIDTH: usize = 72;
 
 /// Lists the paths that can occur, with each one's frequency, complexity and share of the labels
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("budget", |arg| arg.help("Also splits this many labels between the paths")))]
 pub struct Args {
     #[command(flatten)]
     program: ProgramArgs,
-
-    /// Also splits this many labels between the paths
-    #[arg(long, value_name = "N", value_parser = positive_count)]
-    budget: Option<usize>,
-
-    /// How labels are split between the paths
-    #[arg(long, value_name = "NAME", value_parser = strategy(), default_value_t)]
-    strategy: Strategy,
 
     /// Shows one path, such as rl: its region, and its conditions and trace as source
     #[arg(long = "path", id = "one_path", value_name = "P")]
     path: Option<String>,
 
     #[command(flatten)]
-    analysis: AnalysisArgs,
+    plan: PlanArgs,
 }
 
 #[derive(Serialize)]
@@ -81,8 +71,8 @@ impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let program = self.program.load(console)?;
         let chosen = self.path.as_deref().map(|name| Chosen::new(&program, name)).transpose()?;
-        let analysis = turaco_analysis::analyze(&program, &self.analysis.options(&program, console)?, console)?;
-        let listing = analysis.listing(&program, self.strategy, self.budget)?;
+        let analysis = turaco_analysis::analyze(&program, &self.plan.analysis.options(&program, console)?, console)?;
+        let listing = analysis.listing(&program, self.plan.strategy.unwrap_or_default(), self.plan.budget)?;
         console.result(&Output { listing: &listing, chosen: &chosen }, || match &chosen {
             Some(chosen) => about_path(&program, &analysis, chosen) + &chosen.source,
             None => [table(&listing), remarks(&analysis, &listing).join("\n"), shapes(&listing)].join("\n\n"),

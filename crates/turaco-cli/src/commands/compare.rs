@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use turaco_analysis::{Strategy, analyze};
+use turaco_analysis::analyze;
 use turaco_core::file;
-use turaco_workflow::compare::{CompareOptions, Comparison, Estimate, Experiment, Journal};
+use turaco_workflow::compare::{Comparison, Estimate, Experiment, Journal};
 use turaco_workflow::report;
 
-use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
-use crate::learner_options::{LearnerArgs, strategy};
-use crate::options::{ProgramArgs, positive_count};
+use crate::options::{CompareArgs, ProgramArgs};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -33,32 +31,15 @@ pub struct Args {
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
 
-    /// The first is measured against each of the others
-    #[arg(long, alias = "strategy", value_delimiter = ',', value_parser = strategy())]
-    #[arg(default_values_t = CompareOptions::default().strategies)]
-    strategies: Vec<Strategy>,
-
-    /// The numbers of labels to try
-    #[arg(long, alias = "budget", value_name = "N,N", value_delimiter = ',', value_parser = positive_count)]
-    #[arg(default_values_t = CompareOptions::default().budgets)]
-    budgets: Vec<usize>,
-
-    /// Fits of each strategy at each budget
-    #[arg(long, value_name = "N", value_parser = positive_count, default_value_t = CompareOptions::default().trials)]
-    trials: usize,
-
     #[command(flatten)]
-    learner: LearnerArgs,
-
-    #[command(flatten)]
-    analysis: AnalysisArgs,
+    compare: CompareArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let (program, folder) = (self.program.load(console)?, &self.output);
-        let analysis = analyze(&program, &self.analysis.options(&program, console)?, console)?;
-        let experiment = Experiment::new(&program, &analysis, self.options())?;
+        let analysis = analyze(&program, &self.compare.analysis.options(&program, console)?, console)?;
+        let experiment = Experiment::new(&program, &analysis, self.compare.options())?;
 
         ensure!(
             !file::is_stream(folder) && !folder.is_file(),
@@ -66,25 +47,14 @@ impl Args {
             folder.display()
         );
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        let inputs: Vec<_> = [self.program.path.as_path()].into_iter().chain(self.analysis.workload()).collect();
+        let inputs: Vec<_> =
+            [self.program.path.as_path()].into_iter().chain(self.compare.analysis.workload()).collect();
         for name in [report::PAGE_FILE, report::RESULTS_FILE, Journal::FILE] {
             console.prepare_output(&folder.join(name), &inputs)?;
         }
         let comparison = experiment.run(Some(folder), console)?;
         report::write_comparison(&experiment, &comparison, folder, console)?;
         console.result(&comparison, || self.describe(&comparison))
-    }
-
-    fn options(&self) -> CompareOptions {
-        CompareOptions {
-            strategies: self.strategies.clone(),
-            budgets: self.budgets.clone(),
-            trials: self.trials,
-            learner: self.learner.learner,
-            training: self.learner.training(),
-            max_cost: self.learner.max_cost,
-            seed: self.analysis.seed,
-        }
     }
 
     fn describe(&self, Comparison { options, changes, curves, .. }: &Comparison) -> String {

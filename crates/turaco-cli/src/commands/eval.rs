@@ -2,25 +2,27 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use turaco_core::{Monitor, Program};
+use anyhow::{Result, bail};
+use turaco_core::{Monitor, Original, Program};
 use turaco_model::Model;
-use turaco_model::{Assessment, Errors, assess};
+use turaco_model::{Assessment, Errors};
 use turaco_read::table::Labelled;
+use turaco_workflow::evaluate;
 
 use crate::console::Console;
-use crate::options::positive_count;
+use crate::options::{OriginalArgs, positive_count};
 use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:
   turaco eval pipe.safetensors
-  turaco eval pipe.safetensors --data held-out.csv --json";
+  turaco eval pipe.safetensors --data held-out.csv --json
+  turaco eval wetbulb.safetensors --original examples/wetbulb.c";
 
 /// The most pairs of paths whose jump is listed.
 const JUMP_LINES: usize = 5;
 
-/// Measures a surrogate's error by path, its worst input, and its speed beside the program's
+/// Measures a surrogate's error by path, its worst input, and its speed beside the original's
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -38,16 +40,26 @@ pub struct Args {
     /// Fixes which fresh rows are drawn
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
+
+    #[command(flatten)]
+    original: OriginalArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let model = Model::load(&self.model)?;
+        let mut function = self.original.open(&model, console)?;
+        let original = function.as_mut().map(|function| function as &mut dyn Original);
+        if let Some(signature) =
+            model.problem.c_signature.as_ref().filter(|_| original.is_none() && self.data.is_empty())
+        {
+            bail!("name the file that holds `{}` with --original, or give true rows with --data", signature.name);
+        }
         let assessment = if self.data.is_empty() {
-            assess(&model, &model.test_rows(self.rows, self.seed)?, None)?
+            evaluate(&model, &model.test_rows(self.rows, self.seed)?, None, original)?
         } else {
             let Labelled { inputs, outputs, .. } = Labelled::read(&self.data, &model.problem, console)?;
-            assess(&model, &inputs, Some(&outputs))?
+            evaluate(&model, &inputs, Some(&outputs), original)?
         };
         if assessment.undefined_rows > 0 {
             console.note(&format!(

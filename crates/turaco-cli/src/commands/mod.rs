@@ -7,6 +7,7 @@ mod convert;
 mod eval;
 mod export;
 mod fit;
+mod fit_text;
 mod predict;
 mod run;
 mod sample;
@@ -20,13 +21,14 @@ use crate::options::positive_count;
 
 const EXAMPLES: &str = "\
 Examples:
+  turaco fit examples/pendulum.t --tolerance 1e-6 -o pendulum.safetensors
   turaco fit examples/pipe.t --budget 300 -o pipe.safetensors
   turaco predict pipe.safetensors --inputs rows.csv -o predictions.csv
   turaco export pipe.safetensors --to c -o pipe.c
 
 `turaco COMMAND --help` shows each command's options and examples.";
 
-/// Turns a numeric program with branches into a small, fast, differentiable neural surrogate
+/// Turns a numeric function into a faster stand-in that holds a tolerance, or a costly one into a surrogate
 #[derive(Parser)]
 #[command(name = "turaco", bin_name = "turaco", version, after_help = EXAMPLES)]
 pub struct Cli {

@@ -1,21 +1,24 @@
 //! `turaco predict`
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use turaco_core::{Monitor, Program, Rows};
+use turaco_core::{LabelSource, Monitor, Program, Rows};
 use turaco_model::Model;
 use turaco_model::{Flag, Prediction, Predictor, Request, Truth};
 use turaco_read::table::{self, Cells, Column};
 
 use crate::console::Console;
+use crate::options::OriginalArgs;
 use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:
   turaco predict pipe.safetensors --inputs rows.csv -o predictions.csv
   turaco predict pipe.safetensors --inputs rows.parquet -o slopes.parquet --gradient
+  turaco predict wetbulb.safetensors --inputs rows.csv --original examples/wetbulb.c
   cat rows.csv | turaco predict pipe.safetensors --inputs -";
 
 /// Evaluates a surrogate on a table
@@ -38,12 +41,15 @@ pub struct Args {
     gradient: bool,
 
     /// Gives a flagged row the surrogate's guess, where it has one
-    #[arg(long)]
+    #[arg(long, conflicts_with = "original")]
     extrapolate: bool,
 
     /// Where to run. A GPU runs the WGSL export, in f32
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     device: Device,
+
+    #[command(flatten)]
+    original: OriginalArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -57,8 +63,10 @@ type Predict = Box<dyn Fn(&Rows, Request) -> turaco_core::Result<Prediction> + S
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        console.prepare_output(&self.output, &[&self.model, &self.inputs])?;
+        let files = [&self.model, &self.inputs].into_iter().chain(&self.original.original);
+        console.prepare_output(&self.output, &files.map(PathBuf::as_path).collect::<Vec<&Path>>())?;
         let model = Model::load(&self.model)?;
+        let mut original = self.original.open(&model, console)?;
         let predict = match self.device {
             Device::Cpu => on_cpu(&model)?,
             Device::Gpu if self.gradient => bail!("gradients are computed on the CPU; leave out --device gpu"),
@@ -66,29 +74,39 @@ impl Args {
         };
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
         let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
-        let (mut outside, mut untrained) = (0, 0);
+        let mut counts = BTreeMap::<&str, u64>::new();
         let rows = table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
-            let prediction = predict(rows, request)?;
+            let mut prediction = predict(rows, request)?;
+            if let Some(original) = &mut original {
+                fall_back(rows, &mut prediction, original)?;
+            }
             let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
-            outside += flags.iter().filter(|&&flag| flag == Some(Flag::OutsideDomain)).count() as u64;
-            untrained += flags.iter().filter(|&&flag| flag == Some(Flag::UntrainedPath)).count() as u64;
+            flags.iter().flatten().for_each(|flag| *counts.entry(flag.name()).or_default() += 1);
             let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
             let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
             cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
             writer.write(rows.len(), &cells)
         })?;
-        if outside + untrained > 0 {
+        if !counts.is_empty() {
             let content = match model.truth {
                 _ if self.extrapolate => "they hold the surrogate's guess, where it has one",
+                _ if original.is_some() => "they hold the original's values",
                 Truth::Program => "they hold the exact program's values",
+                _ if model.problem.c_signature.is_some() => {
+                    "they are empty, unless you name the function's file with --original"
+                }
                 Truth::Outside => "they are empty, unless you ask for a guess with --extrapolate",
             };
-            let kinds = [(outside, "outside the domain"), (untrained, "on an untrained path")].into_iter();
-            let kinds = kinds.filter(|&(rows, _)| rows > 0);
-            let kinds: Vec<_> = kinds.map(|(rows, kind)| format!("{} as {kind}", text::count(rows, "row"))).collect();
-            console.note(&format!("flagged {}; {content}", kinds.join(" and ")));
+            let kinds = counts.iter().map(|(flag, &rows)| format!("{} as {flag}", text::count(rows, "row")));
+            console.note(&format!("flagged {}; {content}", kinds.collect::<Vec<_>>().join(" and ")));
         }
-        let result = json!({ "rows": rows, "outside_domain": outside, "untrained_path": untrained });
+        let count = |flag| counts.get(flag).copied().unwrap_or(0);
+        let result = json!({
+            "rows": rows,
+            "outside_domain": count("outside-domain"),
+            "untrained_path": count("untrained-path"),
+            "unresolved": count("unresolved"),
+        });
         console.result(&result, || format!("wrote {} to {}", text::count(rows, "row"), text::file(&self.output)))
     }
 
@@ -103,6 +121,17 @@ impl Args {
         }
         columns
     }
+}
+
+/// Gives flagged rows the original's values. It has no derivatives to give.
+fn fall_back(rows: &Rows, prediction: &mut Prediction, original: &mut dyn LabelSource) -> turaco_core::Result<()> {
+    let flagged: Vec<usize> = (0..rows.len()).filter(|&row| prediction.flags[row].is_some()).collect();
+    let values = original.label(&rows.select(flagged.iter().copied()))?;
+    flagged
+        .into_iter()
+        .zip(values.iter())
+        .for_each(|(row, values)| prediction.outputs.row_mut(row).copy_from_slice(values));
+    Ok(())
 }
 
 fn on_cpu(model: &Model) -> Result<Predict> {

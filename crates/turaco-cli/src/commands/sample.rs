@@ -4,14 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use turaco_analysis::Strategy;
-use turaco_learn::fit::FitOptions;
 use turaco_read::table;
 
-use crate::analysis_options::AnalysisArgs;
 use crate::console::Console;
-use crate::learner_options::strategy;
-use crate::options::{ProgramArgs, positive_count};
+use crate::options::{PlanArgs, ProgramArgs};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -22,14 +18,10 @@ Examples:
 
 /// Writes a training set, or the inputs to label elsewhere
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("budget", |arg| arg.required(true).help("How many rows to write")))]
 pub struct Args {
     #[command(flatten)]
     program: ProgramArgs,
-
-    /// How many rows to write
-    #[arg(long, value_name = "N", value_parser = positive_count)]
-    budget: usize,
 
     /// Where to write them; - is standard output
     #[arg(long, short, value_name = "TABLE", default_value = "-")]
@@ -43,31 +35,22 @@ pub struct Args {
     #[arg(long, value_name = "TABLE")]
     data: Vec<PathBuf>,
 
-    /// How rows are shared between paths [default: adaptive, which is optimal until there are labels]
-    #[arg(long, value_parser = strategy())]
-    strategy: Option<Strategy>,
-
     #[command(flatten)]
-    analysis: AnalysisArgs,
+    plan: PlanArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        let inputs = self.data.iter().chain([&self.program.path]).map(PathBuf::as_path).chain(self.analysis.workload());
+        let inputs =
+            self.data.iter().chain([&self.program.path]).map(PathBuf::as_path).chain(self.plan.analysis.workload());
         console.prepare_output(&self.output, &inputs.collect::<Vec<_>>())?;
         let program = self.program.load(console)?;
         let known = (!self.data.is_empty()).then(|| table::read_known(&self.data, &program)).transpose()?;
-        let options = FitOptions {
-            budget: Some(self.budget),
-            strategy: self.strategy,
-            seed: self.analysis.seed,
-            ..FitOptions::default()
-        };
         let rows = turaco_workflow::sample(
             &program,
             known.as_ref(),
-            &self.analysis.options(&program, console)?,
-            &options,
+            &self.plan.analysis.options(&program, console)?,
+            &self.plan.options(),
             console,
         )?;
         if self.no_labels {

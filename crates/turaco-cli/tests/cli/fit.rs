@@ -137,7 +137,7 @@ fn mistakes_are_named_and_leave_the_old_model() {
     let sandbox = Sandbox::new();
     sandbox.write("m", "old");
     sandbox.refuses("turaco fit pipe.t --budget 30 --learner paper --lr 1e30 -o m", "training diverged");
-    sandbox.refuses("turaco fit pipe.t -o m", "budget");
+    sandbox.refuses("turaco fit pipe.t --simulator cat -o m", "budget");
     sandbox.refuses("turaco fit pipe.t --budget 0 -o m", "1 or more");
     sandbox.refuses("turaco fit pipe.t --budget 9 --learner forest -o m", "possible values: auto, kernel, mlp, paper");
     sandbox.refuses("turaco fit pipe.t --budget 9 --frequencies lx=1 -o m", "`lx` is not a path");

@@ -79,6 +79,8 @@ pub struct Problem {
     pub presets: Presets,
     /// For a function that was imported from a shader.
     pub signature: Option<signature::Signature>,
+    /// For a function of a C file or a shared library.
+    pub c_signature: Option<CSignature>,
 }
 
 /// A [`Problem`] that a front end read, which therefore has a prior.

@@ -3,13 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
 use clap::Args;
-use turaco_analysis::{AnalysisOptions, Workload};
-use turaco_core::{Program, program};
+use turaco_analysis::{AnalysisOptions, Strategy, Workload};
+use turaco_core::{Monitor, Program, Result, program};
+use turaco_learn::fit::FitOptions;
 
-use crate::console::Console;
-use crate::options::{assignment, finite};
+use super::values::{assignment, finite, positive_count, strategy};
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// The most labels to use [default with a table: every row]
+    #[arg(long, value_name = "N", value_parser = positive_count)]
+    pub budget: Option<usize>,
+
+    /// How labels are shared between paths [default: adaptive, which is optimal until there are labels; optimal for
+    /// the paper's learner]
+    #[arg(long, value_parser = strategy())]
+    pub strategy: Option<Strategy>,
+
+    #[command(flatten)]
+    pub analysis: AnalysisArgs,
+}
+
+impl PlanArgs {
+    pub fn options(&self) -> FitOptions {
+        FitOptions { budget: self.budget, strategy: self.strategy, seed: self.analysis.seed, ..FitOptions::default() }
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Analysis")]
@@ -30,7 +50,7 @@ pub struct AnalysisArgs {
     #[arg(long, value_name = "B", value_parser = finite, allow_negative_numbers = true)]
     beta: Option<f64>,
 
-    /// With --beta, uses the paper's rules as published, which are not a bound
+    /// With beta, uses the paper's rules as published, which are not a bound
     #[arg(long)]
     published: bool,
 
@@ -41,8 +61,8 @@ pub struct AnalysisArgs {
 
 impl AnalysisArgs {
     /// Reads the workload, if there is one.
-    pub fn options(&self, program: &Program, console: &Console) -> Result<AnalysisOptions> {
-        let workload = self.workload().map(|path| Workload::read(path, program, self.seed, console)).transpose()?;
+    pub fn options(&self, program: &Program, monitor: &dyn Monitor) -> Result<AnalysisOptions> {
+        let workload = self.workload().map(|path| Workload::read(path, program, self.seed, monitor)).transpose()?;
         let Self { beta, published, delta, seed, .. } = *self;
         let frequencies = self.frequencies.clone();
         Ok(AnalysisOptions { beta, published, delta, frequencies, workload: workload.map(Arc::new), seed })
@@ -53,7 +73,7 @@ impl AnalysisArgs {
     }
 }
 
-fn weighted_path(text: &str) -> Result<(program::Path, f64), String> {
+fn weighted_path(text: &str) -> std::result::Result<(program::Path, f64), String> {
     let (path, weight) = assignment(text)?;
     let parsed = program::Path::parse(&path).ok_or(format!("`{path}` is not a path, which is made of l and r"))?;
     Ok((parsed, finite(&weight)?))

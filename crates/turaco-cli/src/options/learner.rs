@@ -1,17 +1,14 @@
 //! Options that set how a surrogate is learnt.
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::de::DeserializeOwned;
-use turaco_analysis::Strategy;
 use turaco_learn::fit::{Learner, Loss, Training};
 
-use crate::options::finite;
+use super::values::{choice, finite};
 
 #[derive(Args)]
 #[command(next_help_heading = "Learner")]
 pub struct LearnerArgs {
-    /// kernel is a wide layer solved in closed form, mlp a compact smooth network, and paper the paper's recipe
+    /// kernel is a Gaussian process, mlp a compact smooth network, and paper the paper's recipe
     #[arg(long, default_value = "auto", value_parser = choice::<Learner>(Learner::ALL.map(Learner::name)))]
     pub learner: Learner,
 
@@ -45,15 +42,4 @@ impl LearnerArgs {
         let Self { hidden, steps, batch, lr, loss, .. } = *self;
         Training { hidden, steps, batch, learning_rate: lr, loss }
     }
-}
-
-pub fn strategy() -> impl TypedValueParser<Value = Strategy> {
-    choice(Strategy::ALL.map(Strategy::name))
-}
-
-/// One of a library type's names, which help and completions then list.
-fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
-    names: impl IntoIterator<Item = &'static str>,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }

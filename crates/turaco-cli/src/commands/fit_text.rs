@@ -1,0 +1,99 @@
+//! What `turaco fit` tells of its model.
+
+use std::path::Path;
+
+use turaco_learn::fit::{Fit, PathSummary};
+use turaco_model::{Model, Verdict};
+use turaco_workflow::{Fitted, Outcome, StandIn};
+
+use crate::text;
+
+/// The most paths that the table lists. `--json` has them all.
+const PATH_LINES: usize = 30;
+
+/// The most untrained paths that are named.
+const UNTRAINED_NAMES: usize = 5;
+
+/// The verdict on speed leads where speed was the aim, and wherever the surrogate lost.
+pub fn describe(fitted: &Fitted, file: &Path) -> String {
+    let (mut lines, is_for_speed) = match &fitted.outcome {
+        Outcome::Learnt(learnt) => (learnt_lines(&learnt.1), false),
+        Outcome::StandIn(stand_in) => (stand_in_lines(stand_in), true),
+    };
+    let place = if is_for_speed || fitted.speed.as_ref().is_some_and(Verdict::is_slower) { 0 } else { lines.len() };
+    if let Some(speed) = &fitted.speed {
+        lines.insert(place, format!("{speed}{}", if place == 0 && !is_for_speed { "\n" } else { "" }));
+    }
+    lines.push(format!("Saved the model to {}.", text::file(file)));
+    lines.join("\n")
+}
+
+fn stand_in_lines(StandIn { model, asked, worst, unresolved, labels, description, .. }: &StandIn) -> Vec<String> {
+    let unit = if asked.relative { "of the true value" } else { "standard deviations" };
+    let (size, input) = (text::number(worst.0), model.problem.describe_row(&worst.1));
+    let mut lines = vec![format!("The worst error found is {size} {unit}, for a tolerance of {:e}.", asked.tolerance)];
+    lines.extend((!worst.1.is_empty()).then(|| format!("It is at {input}.")));
+    if *unresolved > 0.0 {
+        let share = text::percent(*unresolved);
+        lines.push(format!("{share} of the inputs are flagged unresolved, and are left to the original."));
+    }
+    lines.push(format!("From {}: {description}.", text::count(*labels, "label")));
+    lines
+}
+
+fn learnt_lines(fit: &Fit) -> Vec<String> {
+    let (summary, program) = (&fit.summary, &fit.model.problem);
+    let mut lines = vec![path_table(&summary.paths, summary.error_is_estimate), String::new()];
+    let labels = text::count(summary.labels, "label");
+    let source = if summary.error_is_estimate { "as estimated from the labels" } else { "on 10,000 fresh rows" };
+    lines.push(match summary.error {
+        Some(error) => {
+            format!("With {labels} the mean error is {} standard deviations, {source}.", text::number(error))
+        }
+        None => format!("With {labels} the error is unmeasured: they are too few to estimate it."),
+    });
+    if let Some(noise) = &summary.noise {
+        let each = program
+            .outputs
+            .iter()
+            .zip(noise)
+            .map(|(output, &noise)| format!("{} in {}", text::number(noise), output.name));
+        lines.push(format!("The labels' noise is about {}.", each.collect::<Vec<_>>().join(", ")));
+    }
+    lines.extend(untrained_line(&fit.model));
+    if summary.failed_rows > 0 {
+        lines.push(format!("Left out {} that had no label.", text::count(summary.failed_rows, "row")));
+    }
+    lines
+}
+
+fn untrained_line(model: &Model) -> Option<String> {
+    let untrained = model.regions.iter().filter(|region| region.answers.is_empty());
+    let count = untrained.clone().count();
+    let mut names: Vec<String> =
+        untrained.take(UNTRAINED_NAMES).map(|region| text::path(&region.reach.to_string())).collect();
+    names.extend((count > UNTRAINED_NAMES).then(|| "…".to_owned()));
+    let (paths, names) = (text::count(count, "path"), names.join(", "));
+    (count > 0).then(|| format!("No labels went to {paths} ({names}), so rows there are flagged untrained-path."))
+}
+
+fn path_table(paths: &[PathSummary], is_estimate: bool) -> String {
+    let mut frequencies: Vec<f64> = paths.iter().map(|path| path.frequency).collect();
+    frequencies.sort_by(|a, b| b.total_cmp(a));
+    let least = frequencies.get(PATH_LINES - 1).copied().unwrap_or(0.0);
+    let rows = paths.iter().filter(|path| path.frequency >= least).take(PATH_LINES).map(|path| {
+        let complexity = path.complexity.map_or("unbounded".into(), text::number);
+        let [error, estimate] =
+            [path.error, path.estimated_error].map(|error| error.map_or("unmeasured".into(), text::number));
+        let mut row = vec![text::path(&path.path), text::percent(path.frequency), complexity, path.samples.to_string()];
+        row.extend((!is_estimate).then_some(error).into_iter().chain([estimate, path.learner.clone()]));
+        row
+    });
+    let header = ["path", "frequency", "complexity", "samples", "error", "estimate", "learner"];
+    let header: Vec<&str> = header.into_iter().filter(|&name| name != "error" || !is_estimate).collect();
+    let table = text::table(&header, &["path", "learner"], rows);
+    match paths.len().saturating_sub(PATH_LINES) {
+        0 => table,
+        more => format!("{table}\nand {} that --json lists", text::count(more, "rarer path")),
+    }
+}

@@ -1,0 +1,17 @@
+//! Options, each declared once. The Python package parses its keywords with the public ones.
+
+mod analysis;
+mod compare;
+mod export;
+mod fit;
+mod learner;
+mod program;
+mod values;
+
+pub use analysis::{AnalysisArgs, PlanArgs};
+pub use compare::CompareArgs;
+pub use export::ExportArgs;
+pub use fit::FitArgs;
+pub(crate) use fit::OUTSIDE;
+pub(crate) use program::{OriginalArgs, ProgramArgs};
+pub(crate) use values::{assignment, finite, positive_count};

@@ -1,0 +1,130 @@
+//! Options that name a program to read, or a compiled function to call.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use turaco_core::{Monitor, Problem, Program};
+use turaco_model::Model;
+use turaco_native::{Kind, NativeFunction, NativeOptions};
+use turaco_read::front;
+
+use super::values::{assignment, finite};
+
+/// Source in these is called through a shared library.
+const COMPILED: [&str; 10] = ["cc", "cpp", "cxx", "c++", "hpp", "f", "f90", "f95", "f03", "rs"];
+
+#[derive(Args)]
+pub struct ProgramArgs {
+    /// Turaco source, or a .glsl, .frag, .wgsl, .fpcore or .py file. `fit` also takes a .c file or a shared library
+    #[arg(value_name = "PROGRAM")]
+    pub path: PathBuf,
+
+    /// The function to take from a file that has several; for a library, its whole C prototype
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+
+    /// Sets an input's range: x=0..1, x=loguniform(1,10), x=normal(0,1) or x={0,1}. Repeats
+    #[arg(long, value_name = "NAME=RANGE", value_parser = assignment)]
+    domain: Vec<(String, String)>,
+
+    #[command(flatten)]
+    compiler: CompilerArgs,
+}
+
+#[derive(Args)]
+struct CompilerArgs {
+    /// Where the C compiler looks for headers. Repeats
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<PathBuf>,
+
+    /// Defines a macro for the C compiler. Repeats
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+}
+
+impl CompilerArgs {
+    fn is_set(&self) -> bool {
+        !self.include.is_empty() || !self.define.is_empty()
+    }
+
+    fn open<'a>(
+        &self,
+        path: &Path,
+        function: Option<String>,
+        timeout: Option<f64>,
+        monitor: &'a dyn Monitor,
+    ) -> Result<NativeFunction<'a>> {
+        let (include, defines, workers) = (self.include.clone(), self.define.clone(), rayon::current_num_threads());
+        let options = NativeOptions { function, include, defines, compiler: None, workers, timeout };
+        Ok(NativeFunction::open(path, &options, monitor)?)
+    }
+}
+
+impl ProgramArgs {
+    /// Reads a program. A function that can only be called is refused.
+    pub fn load(&self, monitor: &dyn Monitor) -> Result<Program> {
+        let (file, extension) = (self.path.display(), self.path.extension().unwrap_or_default().to_ascii_lowercase());
+        ensure!(!self.is_native(), "{file} is compiled and called, not read, so only `fit` takes it");
+        ensure!(
+            !COMPILED.iter().any(|known| extension == *known),
+            "{file} cannot be read; build it as a shared library with a C interface, and give that to `fit` with \
+             --function 'double f(double a, double b)'"
+        );
+        ensure!(!self.compiler.is_set(), "-I and -D are for the C compiler, and {file} is not C");
+        let varying: Vec<&str> = self.domain.iter().map(|(name, _)| name.as_str()).collect();
+        let mut program = front::load_varying(&self.path, self.function.as_deref(), &varying, monitor)?;
+        self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
+        Ok(program)
+    }
+
+    pub fn is_native(&self) -> bool {
+        Kind::of(&self.path).is_some()
+    }
+
+    /// Builds the function of a C file or a library, and gives the problem of learning it.
+    pub fn open<'a>(&self, timeout: Option<f64>, monitor: &'a dyn Monitor) -> Result<(Problem, NativeFunction<'a>)> {
+        let function = self.compiler.open(&self.path, self.function.clone(), timeout, monitor)?;
+        Ok((function.problem(&self.domain)?, function))
+    }
+
+    pub fn sets_ranges(&self) -> bool {
+        !self.domain.is_empty()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The original")]
+pub struct OriginalArgs {
+    /// The C file or shared library whose function the model stands in for
+    #[arg(long, value_name = "FILE")]
+    pub original: Option<PathBuf>,
+
+    /// Its name or prototype [default: that of the fit]
+    #[arg(long, value_name = "NAME", requires = "original")]
+    function: Option<String>,
+
+    #[command(flatten)]
+    compiler: CompilerArgs,
+
+    /// The longest that one call may take [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = finite, requires = "original")]
+    timeout: Option<f64>,
+}
+
+impl OriginalArgs {
+    pub fn open<'a>(&self, model: &Model, monitor: &'a dyn Monitor) -> Result<Option<NativeFunction<'a>>> {
+        let path = match &self.original {
+            None if self.compiler.is_set() => bail!("-I and -D are for compiling --original"),
+            None => return Ok(None),
+            Some(path) if Kind::of(path).is_none() => {
+                bail!("--original takes a .c file or a shared library; a model of a program holds that program")
+            }
+            Some(path) => path,
+        };
+        let fitted = model.problem.c_signature.as_ref().map(|signature| signature.prototype(&signature.name));
+        let function = self.compiler.open(path, self.function.clone().or(fitted), self.timeout, monitor)?;
+        turaco_workflow::check_original(model, function.signature())?;
+        Ok(Some(function))
+    }
+}

@@ -1,0 +1,36 @@
+//! Parsers for the values of options.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::de::DeserializeOwned;
+use turaco_analysis::Strategy;
+
+/// Splits `name=value`.
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("it needs an `=` between a name and a value")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub fn finite(text: &str) -> Result<f64, String> {
+    text.trim().parse().ok().filter(|value: &f64| value.is_finite()).ok_or(format!("`{text}` is not a finite number"))
+}
+
+/// A count of 1 or more.
+pub fn positive_count(text: &str) -> Result<usize, String> {
+    text.trim().parse().ok().filter(|&count| count > 0).ok_or_else(|| "it must be a whole number of 1 or more".into())
+}
+
+pub fn bytes(text: &str) -> Result<usize, String> {
+    let size = parse_size::parse_size(text.trim()).ok().and_then(|size| size.try_into().ok());
+    size.ok_or_else(|| "it must be a size, such as 500kB, 16MiB or a number of bytes".into())
+}
+
+pub fn strategy() -> impl TypedValueParser<Value = Strategy> {
+    choice(Strategy::ALL.map(Strategy::name))
+}
+
+/// One of a library type's names, which help and completions then list.
+pub fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl IntoIterator<Item = &'static str>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}

@@ -1,0 +1,35 @@
+//! Judging a model, with the function that it replaces where that can be called.
+
+use turaco_core::program::CSignature;
+use turaco_core::{Error, Original, Result, Rows};
+use turaco_model::{Assessment, Model, assess, verdict};
+
+/// Scores `model` on `inputs`: against `truths` if they are given, or else `original`, or else its program.
+pub fn evaluate(
+    model: &Model,
+    inputs: &Rows,
+    truths: Option<&Rows>,
+    original: Option<&mut (dyn Original + '_)>,
+) -> Result<Assessment> {
+    let Some(original) = original else { return assess(model, inputs, truths) };
+    let truths = truths.map_or_else(|| original.label(inputs), |truths| Ok(truths.clone()))?;
+    let defined = || (0..truths.len()).filter(|&row| truths.row(row).iter().all(|value| value.is_finite()));
+    let (rows, undefined_rows) = (inputs.select(defined()), inputs.len() - defined().count());
+    let assessment = assess(model, &rows, Some(&truths.select(defined())))?;
+    Ok(Assessment { speed: verdict(model, &rows, Some(original))?, undefined_rows, ..assessment })
+}
+
+/// Fails unless a compiled function takes the model's inputs, under the same names, and gives as many outputs.
+pub fn check_original(model: &Model, signature: &CSignature) -> Result<()> {
+    let inputs: Vec<String> = signature.inputs().into_iter().map(|input| input.name).collect();
+    let (wanted, outputs) = (model.problem.input_names(), model.problem.output_names());
+    if inputs == wanted && signature.outputs().len() == outputs.len() {
+        return Ok(());
+    }
+    Err(Error::options(format!(
+        "`{}` cannot be the original of this model, which takes {} and gives {}",
+        signature.prototype(&signature.name),
+        wanted.join(", "),
+        outputs.join(", ")
+    )))
+}

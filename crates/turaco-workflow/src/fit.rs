@@ -1,0 +1,222 @@
+//! A fit, from any source of labels to any goal.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
+use turaco_core::rows::extent;
+use turaco_core::{Monitor, Original, Problem, Result, Rows, random};
+use turaco_learn::fit::{self, Fit, FitOptions, Labels};
+use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
+use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, evaluate, verdict};
+use turaco_read::table::Labelled;
+
+use crate::goal::Goal;
+use crate::report::{self, text};
+use crate::tolerance::{self, StandIn};
+
+/// A sample of `n` rows stops short of each end of a range by about `1 / n` of it. One that stops short by this many
+/// times more, within these fractions, was drawn from something else.
+const GAP_ROWS: f64 = 10.0;
+const GAP_BOUNDS: (f64, f64) = (0.02, 0.3);
+
+/// Fresh rows on which a budgeted fit's worst error is measured, where the program gives them for free.
+const TEST_ROWS: usize = 10_000;
+
+/// What gives the labels.
+pub enum Truths<'a> {
+    /// The problem's own formulas.
+    Program,
+    /// A function that is called and not read.
+    Function(&'a mut dyn Original),
+    /// Rows that are already paid for.
+    Table {
+        /// The rows.
+        labelled: &'a Labelled,
+        /// Keeps the program's ranges even where the table leaves part of them empty.
+        ranges_are_set: bool,
+    },
+    /// Something costly, whose labels go to a journal.
+    Simulator(&'a dyn Backend, &'a SimulatorOptions),
+}
+
+/// A model, and all that there is to say about it.
+pub struct Fitted {
+    /// The model, with what its kind of fit reports.
+    pub outcome: Outcome,
+    /// The greatest error that was found, and its row. Nothing where no fresh rows could be labelled.
+    pub worst: Option<(f64, Vec<f64>)>,
+    /// How the target or the tolerance was missed, if it was.
+    pub shortfall: Option<String>,
+    /// Nothing if the model could not be timed.
+    pub speed: Option<Verdict>,
+    /// What a simulator was asked for.
+    pub simulator: Option<Tally>,
+}
+
+/// The two kinds of fit.
+pub enum Outcome {
+    /// From a budget of labels, a table or a target.
+    Learnt(Box<(Analysis, Fit)>),
+    /// To a tolerance.
+    StandIn(Box<StandIn>),
+}
+
+impl Fitted {
+    /// The model.
+    pub fn model(&self) -> &Model {
+        match &self.outcome {
+            Outcome::Learnt(learnt) => &learnt.1.model,
+            Outcome::StandIn(stand_in) => &stand_in.model,
+        }
+    }
+
+    /// What `fit --json` prints.
+    pub fn summary(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Whole<'a, L, S> {
+            #[serde(flatten)]
+            learnt: Option<L>,
+            #[serde(flatten)]
+            stand_in: Option<S>,
+            worst: Option<f64>,
+            worst_input: Option<&'a [f64]>,
+            unresolved: f64,
+            met: bool,
+            speed: &'a Option<Verdict>,
+            simulator: &'a Option<Tally>,
+        }
+        let (learnt, stand_in) = match &self.outcome {
+            Outcome::Learnt(learnt) => (Some(&learnt.1.summary), None),
+            Outcome::StandIn(stand_in) => (None, Some(stand_in)),
+        };
+        Whole {
+            learnt,
+            stand_in: stand_in.map(|stand_in| stand_in.summary()),
+            worst: self.worst.as_ref().map(|worst| worst.0),
+            worst_input: self.worst.as_ref().map(|worst| &*worst.1),
+            unresolved: stand_in.map_or(0.0, |stand_in| stand_in.unresolved),
+            met: self.shortfall.is_none(),
+            speed: &self.speed,
+            simulator: &self.simulator,
+        }
+    }
+
+    /// One self-contained HTML page on the model of `problem`.
+    pub fn page(&self, problem: &Problem) -> Result<String> {
+        match &self.outcome {
+            Outcome::Learnt(learnt) => report::fit_page(problem, &learnt.0, &learnt.1),
+            Outcome::StandIn(stand_in) => stand_in.page(problem, self.speed.as_ref()),
+        }
+    }
+}
+
+/// Fits a problem. The goal decides whether that is to a tolerance or from a budget.
+pub fn fit(
+    problem: &Problem,
+    mut truths: Truths<'_>,
+    setting: AnalysisOptions,
+    goal: &Goal,
+    monitor: &dyn Monitor,
+) -> Result<Fitted> {
+    let is_free = matches!(truths, Truths::Program | Truths::Function(_));
+    let (mut fitted, rows) = match goal.tolerance(is_free, &setting)? {
+        Some(asked) => {
+            let stand_in = tolerance::fit(problem, truths.original(), &asked, monitor)?;
+            let (worst, shortfall, rows) =
+                (Some(stand_in.worst.clone()), stand_in.shortfall(), stand_in.inputs.clone());
+            let outcome = Outcome::StandIn(Box::new(stand_in));
+            (Fitted { outcome, worst, shortfall, speed: None, simulator: None }, rows)
+        }
+        None => learn(problem, &mut truths, setting, &goal.learning, monitor)?,
+    };
+    // A model that has been paid for is not given up for want of a timing.
+    fitted.speed = verdict(fitted.model(), &rows, truths.original()).ok();
+    Ok(fitted)
+}
+
+impl<'a> Truths<'a> {
+    fn original(&mut self) -> Option<&mut (dyn Original + 'a)> {
+        match self {
+            Self::Function(original) => Some(*original),
+            _ => None,
+        }
+    }
+}
+
+/// Also gives rows to time the model on.
+fn learn(
+    program: &Problem,
+    truths: &mut Truths<'_>,
+    mut setting: AnalysisOptions,
+    options: &FitOptions,
+    monitor: &dyn Monitor,
+) -> Result<(Fitted, Rows)> {
+    if let Truths::Table { labelled, ranges_are_set } = *truths
+        && setting.workload.is_none()
+        && let Some(cause) = misfit(program, &labelled.inputs, ranges_are_set)
+    {
+        if program.has_prior() {
+            monitor.note(&format!("the ranges and frequencies are the table's, not the program's, since {cause}"));
+        }
+        setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
+    }
+    let analysis = analyze(program, &setting, monitor)?;
+    let learn = |labels: Labels<'_>| fit::fit(program, &analysis, labels, options, monitor);
+    let (fit, simulator) = match *truths {
+        Truths::Program => (learn(Labels::Program)?, None),
+        Truths::Function(ref mut original) => (learn(Labels::Simulator(*original))?, None),
+        Truths::Table { labelled: Labelled { inputs, outputs, left_out }, .. } => {
+            let mut fit = learn(Labels::Table { inputs, outputs })?;
+            fit.summary.failed_rows += left_out;
+            (fit, None)
+        }
+        Truths::Simulator(backend, options) => {
+            let mut labeller = Labeller::new(program, backend, options, monitor)?;
+            let outcome = learn(Labels::Simulator(&mut labeller));
+            match (&outcome, labeller.saved_labels(), labeller.tally().reused) {
+                (Err(_), Some((path, count)), _) => {
+                    let count = text::count(count, "label");
+                    monitor.note(&format!(
+                        "the journal {} holds {count}; run the same fit again to resume",
+                        path.display()
+                    ));
+                }
+                (Ok(_), Some((path, _)), reused @ 1..) => {
+                    monitor.note(&format!("took {} from the journal {}", text::count(reused, "label"), path.display()));
+                }
+                _ => {}
+            }
+            (outcome?, Some(labeller.tally()))
+        }
+    };
+    let rows = match fit.model.truth {
+        Truth::Program => analysis.test_rows(program, TEST_ROWS, random::derive(options.seed, "test rows"))?,
+        Truth::Outside => fit.inputs.select(0..fit.inputs.len().min(TIMED_ROWS)),
+    };
+    let worst = match fit.model.truth {
+        Truth::Program => Some(evaluate(&fit.model, &rows, &program.run(&rows)?.outputs)?.overall),
+        Truth::Outside => None,
+    };
+    let shortfall = options.target_error.and_then(|target| match fit.summary.error {
+        Some(error) if error <= target => None,
+        Some(error) => Some(format!("its error of {} misses the target of {target:e}", text::number(error))),
+        None => Some(format!("its labels are too few to tell whether it meets the target of {target:e}")),
+    });
+    let (worst, outcome) = (worst.map(|all| (all.worst, all.worst_input)), Outcome::Learnt(Box::new((analysis, fit))));
+    Ok((Fitted { outcome, worst, shortfall, speed: None, simulator }, rows))
+}
+
+/// Why the rows cannot be a sample of the program's declared inputs, if they cannot.
+fn misfit(program: &Problem, rows: &Rows, ranges_are_set: bool) -> Option<String> {
+    let most_gap = (GAP_ROWS / rows.len() as f64).clamp(GAP_BOUNDS.0, GAP_BOUNDS.1);
+    program.inputs.iter().enumerate().find_map(|(column, input)| {
+        let (low, high) = extent(rows.column(column));
+        let (below, above) = input.distribution.levels(low, high);
+        let is_inside =
+            input.distribution.bounds().0.is_finite() && rows.column(column).all(|x| input.distribution.contains(x));
+        let is_spread = ranges_are_set || (below <= most_gap && 1.0 - above <= most_gap);
+        (!is_inside || !is_spread)
+            .then(|| format!("`{}` runs from {} to {} there", input.name, text::number(low), text::number(high)))
+    })
+}

@@ -1,0 +1,103 @@
+//! What a fit is asked for: a budget, a target or a tolerance, and which options go with each.
+
+use turaco_analysis::AnalysisOptions;
+use turaco_core::{Error, Result, limits, message, option};
+use turaco_learn::fit::{FitOptions, Learner};
+
+const DEFAULT_TOLERANCE: f64 = 1e-4;
+const DEFAULT_SIZE: usize = 16 << 20;
+
+/// Below this, the rounding of f64 in a polynomial and in the original is as large as the tolerance.
+const LEAST_TOLERANCE: f64 = 1e-12;
+
+/// A model's description alone takes about this many bytes.
+const LEAST_SIZE: usize = 4096;
+
+/// With no budget, target or tolerance, a program or a function is fitted to a tolerance of 1e-4.
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    /// With a tolerance, only its seed may be set.
+    pub learning: FitOptions,
+    /// The greatest error that an answered row may have, in standard deviations of each output.
+    pub tolerance: Option<f64>,
+    /// Makes the tolerance a share of each true value.
+    pub relative: bool,
+    /// The most bytes in a model that is fitted to a tolerance; 16 MiB by default.
+    pub max_size: Option<usize>,
+}
+
+/// A [`Goal`] that is a tolerance, with its defaults filled in.
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance {
+    /// As [`Goal::tolerance`].
+    pub tolerance: f64,
+    /// As [`Goal::relative`].
+    pub relative: bool,
+    /// As [`Goal::max_size`].
+    pub max_size: usize,
+    /// Fixes every random choice.
+    pub seed: u64,
+}
+
+impl Goal {
+    /// Nothing if the fit is from a budget or to a target. `is_free` tells that a program or a function gives the labels.
+    pub(crate) fn tolerance(&self, is_free: bool, setting: &AnalysisOptions) -> Result<Option<Tolerance>> {
+        let FitOptions { budget, target_error, seed, ref training, .. } = self.learning;
+        let first = |options: &[(&'static str, bool)]| options.iter().find(|each| each.1).map(|each| option(each.0));
+        let own = [
+            ("tolerance", self.tolerance.is_some()),
+            ("relative", self.relative),
+            ("max_size", self.max_size.is_some()),
+        ];
+        if !is_free {
+            let cause = " is for a fit to a tolerance, which needs more labels than a table or a simulator can give; \
+                         use it where a program or a function gives the labels";
+            return first(&own).map_or(Ok(None), |name| Err(Error::options(message![name, cause])));
+        }
+        if self.tolerance.is_none() && (budget.is_some() || target_error.is_some()) {
+            let refusal =
+                |name| message![name, " is for a fit to a tolerance; add ", option("tolerance"), ", or leave it out"];
+            return first(&own).map_or(Ok(None), |name| Err(Error::options(refusal(name))));
+        }
+        let learners = [
+            ("budget", budget.is_some()),
+            ("target_error", target_error.is_some()),
+            ("learner", self.learning.learner != Learner::Auto),
+            ("strategy", self.learning.strategy.is_some()),
+            ("max_cost", self.learning.max_cost.is_some()),
+            ("hidden", training.hidden.is_some()),
+            ("steps", training.steps.is_some()),
+            ("batch", training.batch.is_some()),
+            ("lr", training.learning_rate.is_some()),
+            ("loss", training.loss.is_some()),
+            ("workload", setting.workload.is_some()),
+            ("frequencies", !setting.frequencies.is_empty()),
+            ("delta", setting.delta.is_some()),
+            ("beta", setting.beta.is_some()),
+            ("published", setting.published),
+        ];
+        if let Some(name) = first(&learners) {
+            let cause = message![name, " does not apply to a fit to a tolerance, which takes the labels and the form "];
+            return Err(Error::options(cause.then("that it needs on the whole domain; leave it out, or ").then(
+                match self.tolerance {
+                    Some(_) => message!["leave out ", option("tolerance")],
+                    None => message!["give ", option("budget"), " or ", option("target_error")],
+                },
+            )));
+        }
+        let (tolerance, max_size) =
+            (self.tolerance.unwrap_or(DEFAULT_TOLERANCE), self.max_size.unwrap_or(DEFAULT_SIZE));
+        if !(LEAST_TOLERANCE..1.0).contains(&tolerance) {
+            return Err(Error::invalid(
+                "tolerance",
+                format!("at least {LEAST_TOLERANCE:e} and below 1"),
+                format!("{tolerance:e}"),
+            ));
+        }
+        if max_size < LEAST_SIZE {
+            return Err(Error::invalid("max_size", format!("at least {LEAST_SIZE} bytes, such as 16MiB"), max_size));
+        }
+        Error::check_limit("max_size", limits::MODEL_BYTES as usize, max_size)?;
+        Ok(Some(Tolerance { tolerance, relative: self.relative, max_size, seed }))
+    }
+}

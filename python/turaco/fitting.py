@@ -1,0 +1,170 @@
+"""Stand-ins for Python callables."""
+
+import copy
+import functools
+import types
+from collections.abc import Callable
+from inspect import Parameter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from turaco import _turaco
+from turaco._call import Call
+from turaco._original import Original
+from turaco.errors import OptionsError
+from turaco.model import Model
+from turaco.options import FitOptions, domain_texts, takes
+from turaco.program import Program
+from turaco.result import Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+PROBES = 256
+"""Rows that are tried in search of one answer, which tells how many outputs a function has."""
+
+
+@takes(FitOptions, "fit")
+def fit(function: Callable[..., Any] | Program, budget: int | None = None, **options: "Unpack[FitOptions]") -> Model:
+    """The fastest stand-in for a callable that holds a `tolerance`, or a surrogate from a `budget` of calls.
+
+    The callable takes the names in `domain`, and returns a number or a tuple, list, dict or array of numbers. Where it
+    raises an exception or gives NaN, rows are flagged. The model answers a flagged row by calling it.
+
+    domain: for each parameter, `(low, high)`, a set of choices, text such as `"loguniform(1, 10)"`, or a fixed value.
+    """
+    if isinstance(function, Program):
+        return function.fit(budget, **options)
+    if not callable(function):
+        raise TypeError(f"fit() takes a callable or a Program, not {function!r}; `turaco.load` reads a file")
+    rest: dict[str, Any] = {"budget": budget, **options}
+    if any(rest.pop(name, None) is not None for name in ("data", "simulator", "executor")):
+        raise OptionsError("the function gives the labels, so leave out `data`, `simulator` and `executor`")
+    call = Call(function, rest.pop("domain", None) or {})
+
+    def problem(outputs: list[str]) -> _turaco.Program:
+        outputs = [f"{name}_out" if name in (*call.inputs, "path", "flag") else name for name in outputs]
+        return _turaco.Program.black_box(call.name, list(call.inputs), outputs).with_domain(domain_texts(call.inputs))
+
+    original = Original(call, problem(["out0"]).rows(PROBES))
+    program, keywords = Program(problem(original.form.names))._prepare({**rest, "labels": rest.get("labels") or None})
+    native, summary = program._native.fit(keywords, function=original)
+    return Model(native, Result.from_json(summary), original)
+
+
+@takes(FitOptions, "fit")
+def accelerate(
+    *, budget: int | None = None, **options: "Unpack[FitOptions]"
+) -> Callable[[Callable[..., Any]], "Accelerated"]:
+    """A decorator that fits a function at once, as `fit` does, and puts its stand-in in its place.
+
+    It is called as the original was, and arrays broadcast. A flagged row, an argument outside the domain and another
+    value of a fixed argument go to the original. Its `model` is the `Model`, and `__wrapped__` is the original.
+    """
+    return lambda function: Accelerated._of(function, fit(function, budget, **options))
+
+
+class _Parameter(NamedTuple):
+    """What the native call needs to know of a parameter."""
+
+    name: str
+    by_position: bool
+    by_keyword: bool
+    default: list[Any]
+    column: int | None
+    fixed: Any
+
+
+class Accelerated(_turaco.Accelerated):
+    """A function that `accelerate` has replaced. A call on plain numbers runs no Python code."""
+
+    model: Model
+    __wrapped__: Callable[..., Any]
+    _original: Original
+    _fixed: dict[str, Any]
+
+    @classmethod
+    def _of(cls, function: Callable[..., Any], model: Model) -> "Accelerated":
+        if (original := model._original) is None:
+            raise TypeError("accelerate() takes a callable; a Program has `fit`")
+        # A list or an array can change after the fit, so each call compares it with a copy.
+        fixed = {
+            name: copy.deepcopy(value) if isinstance(value, list | dict | set | np.ndarray) else value
+            for name, value in original.call.fixed.items()
+        }
+        parameters = [
+            _Parameter(
+                name,
+                each.kind != Parameter.KEYWORD_ONLY,
+                each.kind != Parameter.POSITIONAL_ONLY,
+                [] if each.default is each.empty else [each.default],
+                None if name in fixed else model.inputs.index(name),
+                fixed.get(name),
+            )
+            for name, each in original.call.signature.parameters.items()
+        ]
+        accelerated = cls(model._native, function, parameters, original.form.packer())
+        functools.update_wrapper(accelerated, function)
+        accelerated.model, accelerated._original, accelerated._fixed = model, original, fixed
+        return accelerated
+
+    def _general(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Takes arrays, other kinds of number, and fixed arguments that are not plainly the same."""
+        try:
+            bound = self._original.call.signature.bind(*args, **kwargs)
+        except TypeError:
+            return self.__wrapped__(*args, **kwargs)
+        given = list(bound.arguments)
+        bound.apply_defaults()
+        numeric = [*self.model.inputs, *(name for name in given if isinstance(self._fixed.get(name), int | float))]
+        arrays = {name: np.asarray(_plain(bound.arguments[name])) for name in numeric}
+        if any(array.dtype.kind not in "fiub" for array in arrays.values()):
+            return self.__wrapped__(*args, **kwargs)
+        shape, form = np.broadcast_shapes(*(array.shape for array in arrays.values())), self._original.form
+        if not all(_is_same(bound.arguments[name], value) for name, value in self._fixed.items()):
+            if not shape:
+                return self.__wrapped__(*args, **kwargs)
+            results = []
+            for values in np.broadcast(*arrays.values()) if len(arrays) > 1 else zip(arrays[numeric[0]].flat):
+                bound.arguments.update(zip(arrays, (value.item() for value in values), strict=True))
+                results.append(form.flatten(self(*bound.args, **bound.kwargs)))
+            y = np.array(results).reshape(-1, len(form.names))
+        else:
+            x = np.stack([np.broadcast_to(arrays[name], shape) for name in self.model.inputs], axis=-1, dtype=float)
+            x = x.reshape(-1, len(self.model.inputs))
+            y = self.model._answer(x, extrapolate=False, gradient=False)
+            if (flagged := np.isnan(y[:, 0])).any():
+                if not shape:
+                    return self.__wrapped__(*args, **kwargs)
+                y[flagged] = self._original.rows(x[flagged], strict=True)
+        return form.pack([column.reshape(shape) for column in y.T] if shape else y[0].tolist())
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        """By name, as a function is."""
+        return self.__dict__.get("__qualname__", self._original.call.name)
+
+    def __repr__(self) -> str:
+        return f"<accelerated {self.__wrapped__!r}>"
+
+
+def _plain(value: Any) -> Any:
+    """None for what is more than its numbers, such as a masked array or a quantity with units."""
+    is_table = type(value).__module__.partition(".")[0] in ("pandas", "polars")
+    return (
+        value
+        if is_table or type(value) is np.ndarray or isinstance(value, int | float | np.generic | list | tuple | range)
+        else None
+    )
+
+
+def _is_same(value: Any, fixed: Any) -> bool:
+    if isinstance(fixed, np.ndarray):
+        return isinstance(value, np.ndarray) and np.array_equal(value, fixed)
+    try:
+        return value is fixed or (np.ndim(equal := value == fixed) == 0 and bool(equal))
+    except ValueError:  # It holds arrays, which have no one answer.
+        return False
