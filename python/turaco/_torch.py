@@ -31,6 +31,7 @@ OTHERS: dict[str, Callable[..., Tensor]] = {
     "Identity": lambda x: x,
     "Less": torch.lt,
     "LessOrEqual": torch.le,
+    "MatMul": torch.matmul,
     "NonZero": lambda mask: mask.nonzero().T,
     "Not": torch.logical_not,
     "Or": torch.logical_or,
@@ -39,6 +40,7 @@ OTHERS: dict[str, Callable[..., Tensor]] = {
     "Shape": lambda x, end: torch.tensor(x.shape[:end], device=x.device),
     "Squeeze": lambda x, axes: x.squeeze(axes.tolist()),
     "Transpose": lambda x: x.T,
+    "Unsqueeze": lambda x, axes: x.unsqueeze(int(axes)),
     "Where": torch.where,
 }
 

@@ -71,3 +71,15 @@ pub const EXPRESSION_BYTES: usize = 100_000;
 
 /// Strategies × budgets × trials in one comparison.
 pub const COMPARED_FITS: usize = 100_000;
+
+/// Inputs that vary, in a fit to a tolerance.
+pub const TOLERANCE_INPUTS: usize = 64;
+
+/// Outputs, in a fit to a tolerance.
+pub const TOLERANCE_OUTPUTS: usize = 256;
+
+/// Coefficients for one output in one cell of a piecewise polynomial.
+pub const CELL_TERMS: usize = 32_768;
+
+/// Numbers in one table of an exported shader. Browsers' compilers take no more.
+pub const SHADER_TABLE: usize = 32_767;

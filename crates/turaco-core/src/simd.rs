@@ -24,6 +24,15 @@ pub fn dispatch<R>(job: impl FnOnce() -> R) -> R {
     Arch::new().dispatch(job)
 }
 
+/// Whether [`dispatch`] has 32 vector registers of eight `f64`.
+#[inline(always)]
+pub fn is_wide() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(Arch::new(), Arch::V4(_));
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Asks for the cache line that holds `value`, without waiting for it.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {

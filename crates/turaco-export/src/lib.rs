@@ -5,6 +5,7 @@
 
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod guarantee;
 mod lower;
 mod narrow;
 mod onnx;
@@ -17,6 +18,7 @@ mod trial;
 
 use std::borrow::Cow;
 
+pub use guarantee::in_single_precision;
 pub use onnx::{Constant, Operation, TensorGraph, Values};
 use options::{DEFAULT_NAME, Language};
 pub use options::{ExportOptions, Flagged};
@@ -37,6 +39,8 @@ use turaco_model::routine::Style;
 pub struct Export {
     /// The file: UTF-8 text, unless the target is ONNX.
     pub bytes: Vec<u8>,
+    /// For C, the declarations of the file's functions.
+    pub header: Option<Vec<u8>>,
     pub summary: ExportSummary,
 }
 
@@ -71,8 +75,9 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
 
     let trial = Trial::new(model, options.seed)?;
     let (narrowed, replaced_networks) = match precision {
-        Precision::F64 => (Cow::Borrowed(model), 0),
-        Precision::F32 => narrow::narrow(model, style, &trial, options.seed, monitor)?,
+        Precision::F32 if model.guarantee.is_none() => narrow::narrow(model, style, &trial, options.seed, monitor)?,
+        // Another network would not have been checked against the tolerance.
+        _ => (Cow::Borrowed(model), 0),
     };
     let operations: u64 = narrowed.networks.iter().map(|network| network.body.cost()).sum();
     if target.is_shader() && operations > SHADER_OPERATIONS {
@@ -82,8 +87,19 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
         .advise(message!["fit with ", option("max_cost")]));
     }
     let lowered = Lowered::new(&narrowed, style, flagged, options.gradient)?;
+    if target.is_shader() {
+        guarantee::check_tables(&lowered)?;
+    }
     let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
-    let allowed_deviation = (precision == Precision::F32).then(|| narrow::allowance(model));
+    let allowed_deviation = match (precision, &model.guarantee) {
+        (Precision::F64, _) => None,
+        (Precision::F32, None) => Some(narrow::allowance(model)),
+        (Precision::F32, Some(guarantee)) => Some(guarantee::check_rounding(model, guarantee, target, options.seed)?),
+    };
+    let header = naming
+        .as_ref()
+        .filter(|_| target == Target::C)
+        .map(|naming| source::header(model, &lowered, precision, naming));
 
     let (bytes, function, core_function) = match Language::of(target).zip(naming) {
         Some((language, naming)) => {
@@ -107,7 +123,7 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
         replaced_networks,
         cost: narrowed.cost()?,
     };
-    Ok(Export { bytes, summary })
+    Ok(Export { bytes, header: header.map(String::into_bytes), summary })
 }
 
 /// What the ONNX export in f64 holds, as plain data.

@@ -5,13 +5,16 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::options::Flagged;
-use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId};
+use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Distribution;
 use turaco_core::{Problem, Result, Rows};
 use turaco_model::Answer;
 use turaco_model::Model;
 use turaco_model::routine::{Builder, Precision, Routine, Style};
 use turaco_model::routing::{Routing, networks_of};
+
+/// Up to this many listed values are quicker to compare one by one than to round.
+const FEW_CHOICES: usize = 8;
 
 /// Routines whose results are outputs, with or without their derivatives after them.
 pub(super) struct Routines {
@@ -62,6 +65,9 @@ impl Lowered {
                         }
                     };
                 }
+                if !results.row(row).iter().all(|value| value.abs() <= precision.max()) {
+                    results.row_mut(row).fill(f64::NAN);
+                }
             }
         }
         results
@@ -96,21 +102,32 @@ fn inside(program: &Problem, precision: Precision, graph: &mut Graph) -> NodeId 
         let bound = |graph: &mut Graph, value: f64| {
             graph.number(precision.round(value.clamp(-precision.max(), precision.max())))
         };
-        let tests = if let Distribution::Choice(values) = &input.distribution {
-            let none = graph.push(Node::Truth(false));
-            vec![values.iter().fold(none, |any, &value| {
-                let value = bound(graph, value);
-                let equal = graph.push(Node::Compare(Comparison::Equal, x, value));
-                graph.push(Node::Logic(Logic::Or, any, equal))
-            })]
-        } else {
-            let (low, high) = input.distribution.bounds();
-            let (low, high) = (bound(graph, low), bound(graph, high));
-            [(low, x), (x, high)].map(|(a, b)| graph.push(Node::Compare(Comparison::LessEqual, a, b))).to_vec()
-        };
+        let (low, high) = input.distribution.bounds();
+        let (low, high) = (bound(graph, low), bound(graph, high));
+        let mut tests =
+            [(low, x), (x, high)].map(|(a, b)| graph.push(Node::Compare(Comparison::LessEqual, a, b))).to_vec();
+        match &input.distribution {
+            Distribution::Choice(values) if values.len() > FEW_CHOICES && are_whole_steps(values) => {
+                let whole = graph.unary(Unary::Floor, x);
+                tests.push(graph.push(Node::Compare(Comparison::Equal, x, whole)));
+            }
+            Distribution::Choice(values) => {
+                let none = graph.push(Node::Truth(false));
+                tests = vec![values.iter().fold(none, |any, &value| {
+                    let value = bound(graph, value);
+                    let equal = graph.push(Node::Compare(Comparison::Equal, x, value));
+                    graph.push(Node::Logic(Logic::Or, any, equal))
+                })];
+            }
+            _ => {}
+        }
         all = tests.into_iter().fold(all, |all, test| graph.push(Node::Logic(Logic::And, all, test)));
     }
     let all = program.constraint.map_or(all, |constraint| graph.push(Node::Logic(Logic::And, all, constraint)));
     let (yes, no) = (graph.number(1.0), graph.number(0.0));
     graph.push(Node::Select(all, yes, no))
+}
+
+fn are_whole_steps(values: &[f64]) -> bool {
+    values[0].fract() == 0.0 && values.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
 }

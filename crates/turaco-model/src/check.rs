@@ -22,6 +22,7 @@ impl Model {
             self.truth != Truth::Program || self.problem.has_prior(),
             "its labels came from a program that it lacks"
         );
+        self.guarantee.iter().try_for_each(|guarantee| guarantee.check(&self.problem))?;
         self.networks.iter().try_for_each(|network| check_network(network, &self.problem.graph))?;
         let (regions, nodes) = (self.regions.len(), self.problem.graph.len() + self.problem.sites.len());
         if regions.saturating_mul(nodes) > MODEL_ROUTING {

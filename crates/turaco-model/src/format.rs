@@ -12,7 +12,7 @@ use super::corrupt::corrupt;
 use super::family::{BodyHeader, Family};
 use super::routing::Routing;
 use super::tensors::{TensorReader, TensorWriter};
-use super::{Body, Model, Network, OutputScale, Region, Truth};
+use super::{Body, Guarantee, Model, Network, OutputScale, Region, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_BYTES;
 use turaco_core::program::signature::Signature;
@@ -32,7 +32,8 @@ struct Version {
     format: u32,
 }
 
-/// Each format only adds to the one before, so this reads them all. Format 2 allows outputs without nodes.
+/// Each format only adds to the one before, so this reads them all. Format 2 allows outputs without nodes,
+/// a guarantee and piecewise polynomials.
 #[derive(Serialize, Deserialize)]
 struct Header {
     format: u32,
@@ -45,6 +46,7 @@ struct Header {
     signature: Option<Signature>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     c_signature: Option<CSignature>,
+    guarantee: Option<Guarantee>,
     regions: Vec<Region>,
     networks: Vec<NetworkHeader>,
     /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
@@ -88,10 +90,11 @@ impl Model {
 
         let mut tensors = TensorWriter::default();
         let (operations, nodes) = encode_nodes(kept.iter().map(|&id| graph.node(id).map(renumber)));
-        tensors.indices("graph", nodes, NODE_WIDTH);
-        tensors.indices("sites", routing.into_iter().map(|id| renumber(id).0).collect(), 2);
+        tensors.array("graph".to_owned(), &nodes, &[kept.len(), NODE_WIDTH]);
+        let sites: Vec<u32> = routing.into_iter().map(|id| renumber(id).0).collect();
+        tensors.array("sites".to_owned(), &sites, &[sites.len() / 2, 2]);
         if let Some(rows) = &self.reference {
-            tensors.numbers("reference".to_owned(), rows.values(), &[rows.len(), rows.width()]);
+            tensors.array("reference".to_owned(), rows.values(), &[rows.len(), rows.width()]);
         }
         let networks = self.networks.iter().enumerate().map(|(index, network)| NetworkHeader {
             inputs: network.inputs.iter().map(|&id| renumber(id)).collect(),
@@ -111,6 +114,7 @@ impl Model {
             presets: presets.clone(),
             signature: signature.clone(),
             c_signature: c_signature.clone(),
+            guarantee: self.guarantee.clone(),
             regions: self.regions.clone(),
             networks: networks.collect(),
             operations,
@@ -133,14 +137,14 @@ impl Model {
         }
         let header: Header = serde_json::from_str(text).map_err(corrupt)?;
 
-        let graph = decode_nodes(&header.operations, &tensors.indices("graph")?, header.inputs.len())?;
+        let graph = decode_nodes(&header.operations, &tensors.array::<u32>("graph")?, header.inputs.len())?;
         let site = |ids: &[u32]| Site { reached: NodeId(ids[0]), condition: NodeId(ids[1]), span: Span::default() };
         let problem = Problem {
             source: Source::new(header.name, ""),
             graph,
             inputs: header.inputs,
             outputs: header.outputs,
-            sites: tensors.indices("sites")?.chunks_exact(2).map(site).collect(),
+            sites: tensors.array::<u32>("sites")?.chunks_exact(2).map(site).collect(),
             constraint: header.constraint,
             presets: header.presets,
             signature: header.signature,
@@ -152,7 +156,14 @@ impl Model {
         });
         let networks = networks.collect::<Result<_>>()?;
         let reference = read_reference(&tensors, problem.inputs.len())?;
-        let model = Self { problem, regions: header.regions, networks, truth: header.truth, reference };
+        let model = Self {
+            problem,
+            regions: header.regions,
+            networks,
+            truth: header.truth,
+            reference,
+            guarantee: header.guarantee,
+        };
         model.check()?;
         Routing::new(&model).map_err(corrupt)?;
         tensors.verify()?;
@@ -212,7 +223,7 @@ fn read_reference(tensors: &TensorReader, width: usize) -> Result<Option<Rows>> 
     if !tensors.has("reference", Dtype::F64) {
         return Ok(None);
     }
-    let values = tensors.numbers("reference")?;
+    let values = tensors.array("reference")?;
     if !values.len().is_multiple_of(width) {
         return Err(corrupt("the reference rows have the wrong width"));
     }

@@ -4,8 +4,10 @@ mod assess;
 mod check;
 mod corrupt;
 mod cost;
-mod family;
+pub mod family;
+mod flag;
 mod format;
+mod guarantee;
 mod jumps;
 mod lower;
 mod network;
@@ -20,9 +22,11 @@ mod verdict;
 
 pub use assess::{Assessment, assess};
 pub use family::Body;
+pub use flag::{Flag, Gaps};
 pub use format::FORMAT;
+pub use guarantee::Guarantee;
 pub use jumps::Jump;
-pub use predict::{Flag, Prediction, Predictor, Request};
+pub use predict::{Prediction, Predictor, Request};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
@@ -100,4 +104,13 @@ pub struct Model {
     /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
     /// give only their box, most of which correlated inputs never visit.
     pub reference: Option<Rows>,
+    /// If it was fitted to a tolerance. Its regions are then its own, and not the program's paths.
+    pub guarantee: Option<Guarantee>,
+}
+
+impl Model {
+    /// How it flags the rows in its ranges that it does not answer.
+    pub fn gaps(&self) -> Gaps {
+        Gaps::new(self.guarantee.is_some())
+    }
 }

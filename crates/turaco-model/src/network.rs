@@ -1,5 +1,6 @@
 //! One network, from rows of the program's inputs to outputs and derivatives in the user's units.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 use turaco_core::{math, simd};
@@ -9,9 +10,14 @@ use super::slopes::{Slope, write_slopes};
 use super::{Body, Link, Network, OutputScale};
 use turaco_core::Rows;
 use turaco_core::eval::Tape;
-use turaco_core::graph::Graph;
+use turaco_core::graph::{Graph, Node};
 
 impl OutputScale {
+    /// The link alone, with no offset and no scale.
+    pub fn linked(link: Link) -> Self {
+        Self { offset: 0.0, scale: 1.0, link }
+    }
+
     /// The output for a raw output `t`, and its derivative by `t`.
     #[inline(always)]
     pub fn apply(self, t: f64) -> (f64, f64) {
@@ -39,10 +45,14 @@ impl Network {
     }
 }
 
+thread_local! {
+    /// Kept between calls, so that a single row does not pay for an allocation.
+    static FEATURES: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+}
+
 /// Memory that is kept from one call to the next.
 #[derive(Default)]
 pub(super) struct Buffers {
-    features: Vec<f64>,
     by_feature: Vec<f64>,
     slopes: Vec<f64>,
     /// `[row][output]`
@@ -54,6 +64,8 @@ pub(super) struct Buffers {
 #[derive(Debug)]
 pub(super) struct CompiledNetwork {
     features: Tape,
+    /// Whether the features are the first inputs as they are.
+    reads_inputs: bool,
     /// The features' derivatives, compiled when a gradient is first asked for.
     slopes: OnceLock<(Tape, Vec<Slope>)>,
     body: Body,
@@ -63,7 +75,8 @@ pub(super) struct CompiledNetwork {
 impl CompiledNetwork {
     pub fn new(network: &Network, graph: &Graph) -> Self {
         let (body, scales) = (network.body.clone(), network.outputs.clone());
-        Self { features: Tape::new(graph, &network.inputs), slopes: OnceLock::new(), body, scales }
+        let reads_inputs = network.inputs.iter().zip(0..).all(|(&id, column)| graph.node(id) == Node::Input(column));
+        Self { features: Tape::new(graph, &network.inputs), reads_inputs, slopes: OnceLock::new(), body, scales }
     }
 
     pub fn outputs(&self) -> usize {
@@ -73,20 +86,39 @@ impl CompiledNetwork {
     /// Fills `buffers.outputs`, and `buffers.gradients` if asked.
     pub fn run(&self, rows: &[f64], width: usize, gradients: bool, buffers: &mut Buffers) {
         let (count, features, outputs) = (rows.len() / width, self.features.roots(), self.outputs());
-        buffers.features.resize(count * features, 0.0);
         buffers.outputs.resize(count * outputs, 0.0);
-        self.features.run_slice(rows, width, &mut buffers.features);
-        if gradients {
-            buffers.by_feature.resize(count * outputs * features, 0.0);
-            self.body.gradients(&buffers.features, &mut buffers.outputs, &mut buffers.by_feature);
-            self.chain(rows, width, buffers);
-        } else {
-            self.body.values(&buffers.features, &mut buffers.outputs);
+        if !gradients {
+            return self.values(rows, width, &mut buffers.outputs);
         }
+        buffers.by_feature.resize(count * outputs * features, 0.0);
+        self.with_features(rows, width, |own| self.body.gradients(own, &mut buffers.outputs, &mut buffers.by_feature));
+        self.chain(rows, width, buffers);
         self.scale(&mut buffers.outputs);
     }
 
+    /// The outputs alone, in the caller's memory.
+    #[inline]
+    pub fn values(&self, rows: &[f64], width: usize, outputs: &mut [f64]) {
+        self.with_features(rows, width, |features| self.body.values(features, outputs));
+        self.scale(outputs);
+    }
+
+    #[inline]
+    fn with_features(&self, rows: &[f64], width: usize, job: impl FnOnce(&[f64])) {
+        if self.reads_inputs && self.features.roots() == width {
+            return job(rows);
+        }
+        let mut features = FEATURES.take();
+        features.resize(rows.len() / width * self.features.roots(), 0.0);
+        self.features.run_slice(rows, width, &mut features);
+        job(&features);
+        FEATURES.set(features);
+    }
+
     fn scale(&self, values: &mut [f64]) {
+        if self.scales.iter().all(|&scale| scale == OutputScale::linked(Link::Identity)) {
+            return;
+        }
         simd::dispatch(
             #[inline(always)]
             || match *self.scales {

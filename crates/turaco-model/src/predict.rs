@@ -3,40 +3,25 @@
 use std::cell::Cell;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
+use super::flag::{Flag, Gaps};
 use super::network::{Buffers, CompiledNetwork};
 use super::routing::{Routing, UNTRAINED, networks_of};
 use super::{Answer, Model, Truth};
 use turaco_core::eval::Tape;
 use turaco_core::graph::Node;
 use turaco_core::program::{Distribution, Paths};
+use turaco_core::simd::dispatch;
 use turaco_core::{Error, Problem, Result, Rows};
 
 /// The most rows that are routed together. More would leave the cache; fewer would leave rare groups' blocks empty.
 const TASK_ROWS: usize = 4096;
 /// The most numbers in the inputs of a block of one group's rows.
 const GATHERED: usize = 4096;
+/// Rows whose ranges are checked in one loop, which then runs in vector instructions at any width.
+const TILE_ROWS: usize = 32;
 /// Work, in the unit of [`Model::cost`], that is worth handing to another thread.
 const TASK_COST: u64 = 1 << 20;
-
-/// Why the surrogate does not vouch for a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Flag {
-    /// An input is NaN or out of its range, the row breaks the program's constraint, or it has no finite value.
-    OutsideDomain = 1,
-    UntrainedPath = 2,
-}
-
-impl Flag {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::OutsideDomain => "outside-domain",
-            Self::UntrainedPath => "untrained-path",
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request {
@@ -60,7 +45,9 @@ pub struct Prediction {
 #[derive(Debug)]
 pub struct Predictor {
     problem: Problem,
-    bounds: Vec<(f64, f64)>,
+    width: usize,
+    /// The least and the greatest value of each input, repeated for [`TILE_ROWS`] rows.
+    bounds: [Vec<f64>; 2],
     /// The inputs for which the bounds do not say it all.
     choices: Vec<usize>,
     /// Gives the row's group, or NaN.
@@ -68,6 +55,9 @@ pub struct Predictor {
     constraint: Option<Tape>,
     groups: Vec<Group>,
     networks: Vec<CompiledNetwork>,
+    /// The network that gives every row in the ranges all its outputs in order, if one does. It needs no routing.
+    sole: Option<usize>,
+    gaps: Gaps,
     exact: Option<Tape>,
     cost: u64,
 }
@@ -113,9 +103,15 @@ impl Predictor {
         let is_choice = |&input: &usize| matches!(problem.inputs[input].distribution, Distribution::Choice(_));
         let bounds = problem.inputs.iter().map(|input| input.distribution.bounds());
         let constraint = problem.constraint.filter(|&id| graph.folded(id) != Node::Truth(true));
+        let (lows, highs): (Vec<f64>, Vec<f64>) =
+            bounds.map(|(low, high)| (low.max(f64::MIN), high.min(f64::MAX))).unzip();
+        let choices: Vec<usize> = (0..problem.inputs.len()).filter(is_choice).collect();
         Ok(Self {
-            bounds: bounds.map(|(low, high)| (low.max(f64::MIN), high.min(f64::MAX))).collect(),
-            choices: (0..problem.inputs.len()).filter(is_choice).collect(),
+            width: lows.len(),
+            bounds: [lows, highs].map(|ends| ends.repeat(TILE_ROWS)),
+            sole: routing.sole_network(&model.networks).filter(|_| constraint.is_none()),
+            gaps: model.gaps(),
+            choices,
             router: Tape::new(graph, &[route]),
             constraint: constraint.map(|constraint| Tape::new(graph, &[constraint])),
             groups: routing.groups.iter().map(|answers| Group::new(answers)).collect(),
@@ -145,7 +141,7 @@ impl Predictor {
 
     /// As [`Predictor::predict`], for rows that lie one after another in borrowed memory.
     pub fn predict_values(&self, inputs: &[f64], request: Request) -> Result<Prediction> {
-        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
+        let (width, outputs) = (self.width, self.problem.outputs.len());
         if !inputs.len().is_multiple_of(width) {
             let names = self.problem.input_names().join(", ");
             return Err(Error::Data(format!("{} numbers do not fill rows of the inputs {names}", inputs.len())));
@@ -182,31 +178,71 @@ impl Predictor {
             let names = self.problem.output_names().join(", ");
             return Err(Error::Data(format!("{} places cannot hold the outputs {names}", outputs.len())));
         }
+        if let Some(network) = self.sole.filter(|_| self.are_in_range(row)) {
+            self.networks[network].values(row, self.width, outputs);
+            if outputs.iter().all(|value| value.is_finite()) {
+                return Ok(None);
+            }
+        }
         let mut flags = [None];
         self.run(Task { inputs: row, outputs, flags: &mut flags, gradients: &mut [] }, extrapolate);
         Ok(flags[0])
     }
 
+    /// Whether every input of every row is within its range, and among its listed values if it has any.
+    #[inline(always)]
+    fn are_in_range(&self, rows: &[f64]) -> bool {
+        let [lows, highs] = &self.bounds;
+        let is_boxed = |tile: &[f64]| {
+            let ends = lows.iter().zip(highs);
+            tile.iter().zip(ends).fold(true, |all, (x, (low, high))| all & (low <= x) & (x <= high))
+        };
+        let is_listed = |&input: &usize| {
+            rows[input..].iter().step_by(self.width).all(|&x| self.problem.inputs[input].distribution.contains(x))
+        };
+        let mut are_boxed = is_boxed(&rows[..rows.len().min(lows.len())]);
+        for tile in rows.get(lows.len()..).into_iter().flat_map(|rest| rest.chunks(lows.len())) {
+            are_boxed &= is_boxed(tile);
+        }
+        are_boxed && self.choices.iter().all(is_listed)
+    }
+
     fn run(&self, mut task: Task, extrapolate: bool) {
         let mut scratch = SCRATCH.take().unwrap_or_default();
-        self.route(&mut task, extrapolate, &mut scratch);
-        let Scratch { members, unanswered, gathered, buffers, .. } = &mut *scratch;
-        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
+        let (width, outputs) = (self.width, self.problem.outputs.len());
         let block = (GATHERED / width).clamp(64, 512) / 64 * 64;
-        for (group, members) in self.groups.iter().zip(members) {
-            for members in members.chunks(block) {
-                self.answer(group, members, &mut task, gathered, buffers);
+        let are_in_range = dispatch(
+            #[inline(always)]
+            || self.are_in_range(task.inputs),
+        );
+        if let Some(network) = self.sole.filter(|_| are_in_range && task.gradients.is_empty()) {
+            for (rows, outputs) in task.inputs.chunks(block * width).zip(task.outputs.chunks_mut(block * outputs)) {
+                self.networks[network].values(rows, width, outputs);
             }
-            members.clear();
-        }
-        if !task.outputs.iter().fold(true, |finite, value| finite & value.is_finite()) {
-            for (row, values) in task.outputs.chunks_exact(outputs).enumerate() {
-                if values.iter().any(|value| !value.is_finite()) {
-                    task.flags[row].get_or_insert(Flag::OutsideDomain);
-                    unanswered.push(row as u32);
+        } else {
+            self.route(&mut task, extrapolate, are_in_range, &mut scratch);
+            let Scratch { members, gathered, buffers, .. } = &mut *scratch;
+            for (group, members) in self.groups.iter().zip(members) {
+                for members in members.chunks(block) {
+                    self.answer(group, members, &mut task, gathered, buffers);
                 }
+                members.clear();
             }
         }
+        let Scratch { unanswered, gathered, buffers, .. } = &mut *scratch;
+        dispatch(
+            #[inline(always)]
+            || {
+                for (tile, values) in task.outputs.chunks(2 * TILE_ROWS * outputs).enumerate() {
+                    if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                        let rows = (2 * TILE_ROWS as u32 * tile as u32..).zip(values.chunks_exact(outputs));
+                        unanswered
+                            .extend(rows.filter(|(_, row)| row.iter().any(|y| !y.is_finite())).map(|(row, _)| row));
+                    }
+                }
+            },
+        );
+        unanswered.iter().for_each(|&row| _ = task.flags[row as usize].get_or_insert(self.gaps.unanswered));
         for members in unanswered.chunks(block) {
             self.fall_back(members, &mut task, gathered, buffers);
         }
@@ -215,8 +251,8 @@ impl Predictor {
     }
 
     /// Flags each row and lists it under its group. A row that no group will answer gets NaN.
-    fn route(&self, task: &mut Task, extrapolate: bool, scratch: &mut Scratch) {
-        let (width, outputs, rows) = (self.bounds.len(), self.problem.outputs.len(), task.flags.len());
+    fn route(&self, task: &mut Task, extrapolate: bool, are_in_range: bool, scratch: &mut Scratch) {
+        let (width, outputs, rows) = (self.width, self.problem.outputs.len(), task.flags.len());
         scratch.members.resize(scratch.members.len().max(self.groups.len()), Vec::new());
         scratch.routes.resize(rows, 0.0);
         self.router.run_slice(task.inputs, width, &mut scratch.routes);
@@ -225,15 +261,13 @@ impl Predictor {
             constraint.run_slice(task.inputs, width, &mut scratch.allowed);
         }
         for (index, (row, &route)) in task.inputs.chunks_exact(width).zip(&scratch.routes).enumerate() {
-            let boxed = row.iter().zip(&self.bounds).fold(true, |all, (x, (low, high))| all & (low <= x) & (x <= high));
-            let inside = boxed
+            let inside = (are_in_range || self.are_in_range(row))
                 && !route.is_nan()
-                && self.choices.iter().all(|&input| self.problem.inputs[input].distribution.contains(row[input]))
                 && (self.constraint.is_none() || scratch.allowed[index] == 1.0);
             // NaN converts to 0, which is the group without answers.
             let group = route as u32 as usize;
             if !inside || group == UNTRAINED {
-                task.flags[index] = Some(if inside { Flag::UntrainedPath } else { Flag::OutsideDomain });
+                task.flags[index] = Some(if inside { self.gaps.untrained } else { Flag::OutsideDomain });
                 if !extrapolate || group == UNTRAINED || row.iter().any(|x| x.is_nan()) {
                     task.outputs[index * outputs] = f64::NAN;
                     continue;
@@ -244,7 +278,7 @@ impl Predictor {
     }
 
     fn answer(&self, group: &Group, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
-        let (width, outputs, sloped) = (self.bounds.len(), self.problem.outputs.len(), !task.gradients.is_empty());
+        let (width, outputs, sloped) = (self.width, self.problem.outputs.len(), !task.gradients.is_empty());
         for &(output, value) in &group.constants {
             members.iter().for_each(|&row| task.outputs[row as usize * outputs + output] = value);
         }
@@ -268,7 +302,7 @@ impl Predictor {
 
     /// Gives rows that the surrogate did not answer the exact program's values, or else NaN.
     fn fall_back(&self, members: &[u32], task: &mut Task, gathered: &mut Vec<f64>, buffers: &mut Buffers) {
-        let (width, outputs) = (self.bounds.len(), self.problem.outputs.len());
+        let (width, outputs) = (self.width, self.problem.outputs.len());
         let slopes = if task.gradients.is_empty() { 0 } else { outputs * width };
         buffers.outputs.clear();
         buffers.outputs.resize(members.len() * outputs, f64::NAN);
@@ -319,9 +353,10 @@ fn gather<'a>(inputs: &'a [f64], width: usize, members: &[u32], gathered: &'a mu
         return &inputs[first * width..(last + 1) * width];
     }
     gathered.resize(members.len() * width, 0.0);
-    for (place, &row) in gathered.chunks_exact_mut(width).zip(members) {
-        // Rows are short, so a call to memcpy would cost more than the copy.
-        place.iter_mut().zip(&inputs[row as usize * width..]).for_each(|(cell, value)| *cell = *value);
+    // Rows are short, so a call to memcpy for each would cost more than the copy.
+    for column in 0..width {
+        let cells = gathered[column..].iter_mut().step_by(width);
+        cells.zip(members).for_each(|(cell, &row)| *cell = inputs[row as usize * width + column]);
     }
     gathered
 }

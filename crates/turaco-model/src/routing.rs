@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Answer, Model, Reach};
+use super::{Answer, Model, Network, Reach};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Path;
 use turaco_core::{Error, Problem, Result};
@@ -95,6 +95,14 @@ impl Routing {
             nodes.push(graph.push(Node::Select(fork.condition, then, otherwise)));
         }
         node(self.root, graph, &nodes)
+    }
+
+    /// The network whose outputs, in order, are the answers of every row.
+    pub fn sole_network(&self, networks: &[Network]) -> Option<usize> {
+        let Target::Group(group) = self.root else { return None };
+        let &Answer::Network { network, .. } = self.groups[group].first()? else { return None };
+        let own = (0..networks[network].outputs.len()).map(|output| Answer::Network { network, output });
+        own.eq(self.groups[group].iter().copied()).then_some(network)
     }
 
     pub fn conditions(&self) -> impl Iterator<Item = NodeId> {

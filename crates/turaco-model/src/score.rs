@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Model, Predictor, Request};
+use super::{Flag, Model, Predictor, Request};
 use turaco_core::program::{Paths, Reach};
 use turaco_core::{Error, Result, Rows};
 
@@ -12,11 +12,13 @@ const STRAY_LINES: usize = 20;
 /// An output that varies by less than this part of its size is constant, but for rounding.
 const ROUNDING: f64 = 1e-14;
 
-/// Errors are absolute, in units of each output's standard deviation over all the rows.
+/// Errors are absolute, in units of each output's standard deviation over all the rows. For a model with a relative
+/// tolerance they are shares of each true value.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Errors {
     pub rows: usize,
-    /// Rows that the surrogate did not answer. Each scores as the output's mean would.
+    /// Rows that the surrogate did not answer. Each scores as the output's mean would, unless it is unresolved: the
+    /// original answers those.
     pub flagged: usize,
     /// The mean over rows and outputs.
     pub error: f64,
@@ -71,12 +73,18 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     let spreads = Spread::of_columns(truths);
     let (mut lines, line_of_row) = lines(model, &model.problem.route(inputs));
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
+    let is_relative = model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
     let mut misses = vec![0.0; names.len()];
     for (row, line) in line_of_row.into_iter().enumerate() {
         let flagged = prediction.flags[row].is_some();
-        for (output, spread) in spreads.iter().enumerate() {
-            let guess = if flagged { spread.mean } else { prediction.outputs.row(row)[output] };
-            misses[output] = spread.miss(guess, truths.row(row)[output]);
+        for (output, (spread, &truth)) in spreads.iter().zip(truths.row(row)).enumerate() {
+            let guess = match prediction.flags[row] {
+                None => prediction.outputs.row(row)[output],
+                Some(Flag::Unresolved) => truth,
+                Some(_) => spread.mean,
+            };
+            let unit = if is_relative { truth.abs().max(f64::MIN_POSITIVE) } else { spread.unit };
+            misses[output] = Spread { unit, ..*spread }.miss(guess, truth);
             sums[output] += misses[output];
         }
         overall.add(inputs.row(row), &misses, flagged);

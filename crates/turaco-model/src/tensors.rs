@@ -9,9 +9,36 @@ use twox_hash::XxHash64;
 use super::corrupt::corrupt;
 use turaco_core::{Error, Result};
 
-/// Holds the XXH64 hash of every byte before it. Tensors lie in order of falling width, so as bytes it comes last.
+/// Holds the XXH64 hash of every byte before it. Tensors lie in order of falling width, and unsigned
+/// bytes come last. So that this is the only such tensor, other small numbers are stored as signed bytes.
 const SEAL: &str = "checksum";
 const SEAL_BYTES: usize = 8;
+
+/// A kind of number that a tensor holds, little-endian.
+pub(crate) trait Element: Sized {
+    const DTYPE: Dtype;
+
+    fn to_bytes(values: &[Self]) -> Vec<u8>;
+    fn from_bytes(bytes: &[u8]) -> Vec<Self>;
+}
+
+macro_rules! elements {
+    ($($number:ty: $dtype:ident),+) => {$(
+        impl Element for $number {
+            const DTYPE: Dtype = Dtype::$dtype;
+
+            fn to_bytes(values: &[Self]) -> Vec<u8> {
+                values.iter().flat_map(|value| value.to_le_bytes()).collect()
+            }
+
+            fn from_bytes(bytes: &[u8]) -> Vec<Self> {
+                bytes.as_chunks().0.iter().map(|&bytes| Self::from_le_bytes(bytes)).collect()
+            }
+        }
+    )+};
+}
+
+elements!(f64: F64, f32: F32, u32: U32, i32: I32, u8: I8);
 
 #[derive(Default)]
 pub(crate) struct TensorWriter {
@@ -19,19 +46,8 @@ pub(crate) struct TensorWriter {
 }
 
 impl TensorWriter {
-    pub fn numbers(&mut self, name: String, values: &[f64], shape: &[usize]) {
-        let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        self.tensors.push((name, Dtype::F64, shape.to_vec(), bytes));
-    }
-
-    pub fn indices(&mut self, name: &str, values: Vec<u32>, width: usize) {
-        let shape = vec![values.len() / width, width];
-        self.tensors.push((
-            name.to_owned(),
-            Dtype::U32,
-            shape,
-            values.into_iter().flat_map(u32::to_le_bytes).collect(),
-        ));
+    pub fn array<T: Element>(&mut self, name: String, values: &[T], shape: &[usize]) {
+        self.tensors.push((name, T::DTYPE, shape.to_vec(), T::to_bytes(values)));
     }
 
     pub fn finish(mut self, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
@@ -70,12 +86,8 @@ impl<'a> TensorReader<'a> {
         self.data(name, dtype).is_ok()
     }
 
-    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
-        Ok(self.data(name, Dtype::F64)?.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
-    }
-
-    pub fn indices(&self, name: &str) -> Result<Vec<u32>> {
-        Ok(self.data(name, Dtype::U32)?.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
+    pub fn array<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        self.data(name, T::DTYPE).map(T::from_bytes)
     }
 
     /// Guards against accidents only: anyone can reseal a file, so nothing else may rely on this.

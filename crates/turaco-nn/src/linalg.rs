@@ -6,6 +6,9 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
+/// Stored column by column.
+pub type Matrix = Mat<f64>;
+
 /// The lower factor `L` of a positive definite matrix `L Lᵀ`.
 #[derive(Clone)]
 pub struct Cholesky(Mat<f64>);

@@ -42,7 +42,7 @@ impl Distribution {
     pub fn contains(&self, value: f64) -> bool {
         let (low, high) = self.bounds();
         match self {
-            Self::Choice(values) => values.contains(&value),
+            Self::Choice(values) => values.get(values.partition_point(|&other| other < value)) == Some(&value),
             _ => low <= value && value <= high,
         }
     }

@@ -1,8 +1,8 @@
 //! A routine's steps on tensors. The units of a loop become an axis, so each formula is written once.
 
-use super::graph::{Tensor, Tensors, Values};
+use super::graph::{Tensor, Tensors, Values, element};
 use turaco_core::eval::Domain;
-use turaco_model::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
+use turaco_model::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step, repeated};
 
 /// An array for each row.
 #[derive(Clone)]
@@ -17,7 +17,12 @@ impl Tensors {
     pub fn run(&mut self, routine: &Routine, x: &Tensor) -> Vec<Tensor> {
         let mut arrays = vec![Held::Columns(Vec::new()); routine.arrays.len()];
         arrays[GIVEN] = Held::Whole(self.transpose(x));
-        for step in &routine.steps {
+        self.run_steps(routine, &routine.steps, x, &mut arrays);
+        (0..routine.results()).map(|index| self.column(&arrays[routine.result()], index)).collect()
+    }
+
+    fn run_steps(&mut self, routine: &Routine, steps: &[Step], x: &Tensor, arrays: &mut [Held]) {
+        for step in steps {
             let mut values = |formula: &Formula, units: usize| {
                 formula.run(self, |tensors, read| {
                     let Read { array, offset, by_unit } = routine.reads[read];
@@ -45,9 +50,45 @@ impl Tensors {
                     let inputs: Vec<&Tensor> = [&weights, &source].into_iter().chain(&biases).collect();
                     arrays[target] = Held::Whole(self.apply("Gemm", &inputs, &[]));
                 }
+                Step::Lookup { target, table, row } => {
+                    let rows = self.rows_of(routine, table, &arrays[row], &[routine.arrays[target].len], x);
+                    arrays[target] = Held::Whole(self.transpose(&rows));
+                }
+                Step::Product { target, source, table, row: None } => {
+                    let shape = [target, source].map(|array| routine.arrays[array].len);
+                    let (source, weights) = (self.whole(&arrays[source], x), self.table(routine, table, 0, shape));
+                    arrays[target] = Held::Whole(self.apply("Gemm", &[&weights, &source], &[]));
+                }
+                Step::Product { target, source, table, row: Some(row) } => {
+                    let shape = [source, target].map(|array| routine.arrays[array].len);
+                    let (matrices, middle) = (self.rows_of(routine, table, &arrays[row], &shape, x), self.integer(1));
+                    let source = self.whole(&arrays[source], x);
+                    let source = self.transpose(&source);
+                    let source = self.apply("Unsqueeze", &[&source, &middle], &[]);
+                    let products = self.apply("MatMul", &[&source, &matrices], &[]);
+                    let products = self.apply("Squeeze", &[&products, &middle], &[]);
+                    arrays[target] = Held::Whole(self.transpose(&products));
+                }
+                Step::Repeat { state, ref steps, next, most } => {
+                    for _ in 0..most {
+                        self.run_steps(routine, steps, x, arrays);
+                        let [own, next] = [state, next].map(|array| self.column(&arrays[array], 0));
+                        arrays[state] = Held::Columns(vec![repeated(self, &own, &next)]);
+                    }
+                }
             }
         }
-        (0..routine.results()).map(|index| self.column(&arrays[routine.result()], index)).collect()
+    }
+
+    /// The part of a table that each row picks, with the rows along the first axis.
+    fn rows_of(&mut self, routine: &Routine, table: ArrayId, row: &Held, part: &[usize], x: &Tensor) -> Tensor {
+        let (table, row) = (&routine.arrays[table], self.column(row, 0));
+        let shape = [&[table.len / part.iter().product::<usize>()], part].concat();
+        let table =
+            self.constant(table.name.clone(), &shape, || Values::Numbers(table.table.clone().unwrap_or_default()));
+        let row = self.flatten(&row, x);
+        let row = self.apply("Cast", &[&row], &[("to", element::INT64.into())]);
+        self.apply("Gather", &[&table, &row], &[("axis", 0)])
     }
 
     /// As [`Tensors::run`], but computed only for the rows of a mask. Other rows get zero.

@@ -38,15 +38,23 @@ pub(super) struct Dialect {
     pub when: &'static str,
     /// Given the counter's name and its end.
     pub repeat: &'static str,
+    pub repeat_while: &'static str,
 
-    /// Nothing for a shader, whose networks are unrolled.
+    /// Given the name, the length and the type of the numbers; and what closes the list.
+    pub table: [&'static str; 2],
+    pub capital_tables: bool,
+    /// A whole number as an index.
+    pub index: &'static str,
+    /// The floor of a number from 0 to 2^31.
+    pub small_floor: &'static str,
+    /// An element of a table of f32, in f64.
+    pub widened: &'static str,
+
+    /// Nothing for a shader, whose networks are unrolled unless they look up cells.
     pub loops: Option<Loops>,
 }
 
 pub(super) struct Loops {
-    /// Given the name and the length; and what closes the list.
-    pub table: [&'static str; 2],
-    pub capital_tables: bool,
     pub gradient_entry: &'static str,
     /// `print_exponential` gives the blanks.
     pub exponential: &'static str,
@@ -83,7 +91,21 @@ pub(super) const C: Dialect = Dialect {
     nan: "($T)NAN",
     infinity: "($T)INFINITY",
     select: "$0 ? $1 : $2",
-    preamble: "#include <math.h>\n#include <stdint.h>\n#include <string.h>",
+    preamble: "\
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+// Hints for the compilers that take them. The code is plain C99 without.
+#if defined(TURACO_ALIGNED)
+#elif defined(__GNUC__)
+#define TURACO_ALIGNED __attribute__((aligned(64)))
+#define TURACO_VECTOR_LOOP _Pragma(\"GCC unroll 1\")
+#else
+#define TURACO_ALIGNED
+#define TURACO_VECTOR_LOOP
+#endif",
     routine: "static void $0(const $T *x, $T *y) {",
     entry: "int $0(const $T *in, $T *out) {",
     entry_arrays: ["in", "out"],
@@ -98,9 +120,13 @@ pub(super) const C: Dialect = Dialect {
     zeros: "$T $0[$1] = {0};",
     when: "if ($0) {",
     repeat: "for (int $0 = 0; $0 < $1; $0++) {",
+    repeat_while: "while ($0) {",
+    table: ["TURACO_ALIGNED static const $2 $0[$1] = {", "};"],
+    capital_tables: false,
+    index: "(int)$0",
+    small_floor: "($T)(int)($0)",
+    widened: "$0",
     loops: Some(Loops {
-        table: ["static const $T $0[$1] = {", "};"],
-        capital_tables: false,
         gradient_entry: "int $0(const $T *in, $T *out, $T *gradient) {",
         exponential: "\
 static inline $T $0(const $T x) {
@@ -146,9 +172,13 @@ pub(super) const RUST: Dialect = Dialect {
     zeros: "let mut $0 = [0.0_$T; $1];",
     when: "if $0 {",
     repeat: "for $0 in 0..$1 {",
+    repeat_while: "while $0 {",
+    table: ["#[allow(clippy::all)]\nstatic $0: [$2; $1] = [", "];"],
+    capital_tables: true,
+    index: "$0 as usize",
+    small_floor: "($0) as i32 as $T",
+    widened: "f64::from($0)",
     loops: Some(Loops {
-        table: ["#[allow(clippy::all)]\nstatic $0: [$T; $1] = [", "];"],
-        capital_tables: true,
         gradient_entry: "#[allow(clippy::all, non_snake_case)]
 pub fn $0(input: &[$T; $1], output: &mut [$T; $2], gradient: &mut [$T; $3]) -> i32 {",
         exponential: "\
@@ -193,6 +223,12 @@ $T $0_over_zero($T x) {
     zeros: "$T $0[$1];\nfor (int j = 0; j < $1; j++) $0[j] = 0.0;",
     when: "if ($0) {",
     repeat: "for (int $0 = 0; $0 < $1; $0++) {",
+    repeat_while: "while ($0) {",
+    table: ["const $2 $0[$1] = float[$1](", ");"],
+    capital_tables: false,
+    index: "int($0)",
+    small_floor: "floor($0)",
+    widened: "",
     loops: None,
 };
 
@@ -224,5 +260,11 @@ fn $0_over_zero(x: f32) -> f32 {
     zeros: "var $0: array<f32, $1>;",
     when: "if $0 {",
     repeat: "for (var $0 = 0; $0 < $1; $0++) {",
+    repeat_while: "while $0 {",
+    table: ["const $0 = array<$2, $1>(", ");"],
+    capital_tables: false,
+    index: "i32($0)",
+    small_floor: "floor($0)",
+    widened: "",
     loops: None,
 };

@@ -19,7 +19,8 @@ pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowere
         let (input, target) = (dialect.entry_arrays[0], printer.fill(dialect.lent, &[&target]));
         printer.line(&format!("{prefix}_{routine}({input}, {target});"));
     };
-    let (outside, untrained) = (Flag::OutsideDomain as u8, Flag::UntrainedPath as u8);
+    let [outside, untrained, unanswered] =
+        [Flag::OutsideDomain, model.gaps().untrained, model.gaps().unanswered].map(|flag| flag as u8);
     let [zero, one] = [0.0, 1.0].map(|value| printer.literal(value));
 
     printer.say(head, &[&name, &width, &outputs, &slopes]);
@@ -57,7 +58,7 @@ pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowere
         printer.when(&format!("!({size} <= {most})"), |printer| printer.line("missing = 1;"));
     });
     printer.when("missing == 1", |printer| {
-        printer.when("flag == 0", |printer| printer.line(&format!("flag = {outside};")));
+        printer.when("flag == 0", |printer| printer.line(&format!("flag = {unanswered};")));
         if lowered.flagged == Flagged::Exact {
             call(printer, &format!("exact{suffix}"), "result");
         } else {

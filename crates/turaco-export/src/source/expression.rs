@@ -36,14 +36,24 @@ impl Expression {
     }
 }
 
+/// The kind of code that a formula is printed in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Context {
+    Plain,
+    /// A loop over units, where no exponential has a positive argument.
+    Units,
+    /// A loop over rows, which must have no branch and no call into a library.
+    Lanes,
+}
+
 /// Prints what the roots need, and returns their expressions.
 ///
-/// `names` counts the function's temporaries. `exponential` is a function to call in place of the library's.
+/// `names` counts the function's temporaries.
 pub(super) fn print_formula(
     printer: &mut Printer,
     formula: &Formula,
     read: impl Fn(usize) -> String,
-    (names, exponential): (&mut usize, Option<&str>),
+    (names, context): (&mut usize, Context),
 ) -> Vec<String> {
     let graph = &formula.graph;
     let mut uses = vec![0; graph.len()];
@@ -51,7 +61,8 @@ pub(super) fn print_formula(
     for id in cone.iter().flat_map(|&id| graph.folded(id).operands()).chain(formula.roots.iter().copied()) {
         uses[id.index()] += 1;
     }
-    let mut domain = Expressions { printer, uses, shared: false, names, exponential };
+    let mut domain =
+        Expressions { printer, uses, shared: false, names, context, has_small_floors: formula.has_small_floors };
     let roots = formula.run(&mut domain, |_, index| Expression::atom(read(index)));
     roots.into_iter().map(|root| root.text).collect()
 }
@@ -62,7 +73,8 @@ struct Expressions<'a> {
     /// Whether the node being printed has several uses.
     shared: bool,
     names: &'a mut usize,
-    exponential: Option<&'a str>,
+    context: Context,
+    has_small_floors: bool,
 }
 
 impl Expressions<'_> {
@@ -117,9 +129,15 @@ impl Domain for Expressions<'_> {
 
     fn unary(&mut self, op: Unary, x: &Expression) -> Expression {
         let Some(names) = unary_names(op) else { return self.prefix("-", x, false) };
-        let text = match self.exponential.filter(|_| op == Unary::Exp) {
-            Some(exponential) => format!("{exponential}({})", x.text),
-            None => self.printer.call(names, &x.text),
+        let own = |name: &str| format!("{}_{name}({})", self.printer.prefix, x.text);
+        let text = match (op, self.context) {
+            (Unary::Exp, Context::Units) => own("exp"),
+            (Unary::Exp, Context::Lanes) => own("exp_lanes"),
+            (Unary::Ln, Context::Lanes) => own("log_lanes"),
+            (Unary::Floor, _) if self.has_small_floors => {
+                self.printer.fill(self.printer.dialect.small_floor, &[&x.text])
+            }
+            _ => self.printer.call(names, &x.text),
         };
         self.keep(text, Binding::Atom, false)
     }
@@ -141,7 +159,11 @@ impl Domain for Expressions<'_> {
     }
 
     fn logic(&mut self, op: Logic, a: &Expression, b: &Expression) -> Expression {
-        self.infix(a, op.name(), b, Binding::Logic(op))
+        if self.context != Context::Lanes {
+            return self.infix(a, op.name(), b, Binding::Logic(op));
+        }
+        let [a, b] = [a, b].map(|x| x.bracketed_unless([Binding::Atom, Binding::Logic(op)].contains(&x.binding)));
+        self.keep(format!("{a} {} {b}", &op.name()[1..]), Binding::Logic(op), true)
     }
 
     fn not(&mut self, x: &Expression) -> Expression {

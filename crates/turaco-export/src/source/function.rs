@@ -1,12 +1,9 @@
 //! A routine as a function, after the tables that it reads.
 
 use std::collections::BTreeSet;
-use std::f64::consts::{LN_2, LOG2_E};
 
-use super::expression::print_formula;
+use super::expression::{Context, print_formula};
 use super::printer::Printer;
-use turaco_core::graph::{Node, Unary};
-use turaco_model::routine::Precision;
 use turaco_model::routine::{ArrayId, Formula, GIVEN, Read, Routine, Step};
 
 /// Prints each table once, though a network's two routines both read it.
@@ -23,53 +20,6 @@ pub(super) fn print_tables(printer: &mut Printer, routines: &[&Routine]) {
     }
 }
 
-pub(super) fn needs_exponential(routine: &Routine) -> bool {
-    routine.steps.iter().any(|step| {
-        let Step::Sum { formula: Formula { graph, roots, .. }, .. } = step else { return false };
-        graph
-            .cone(roots, |id| graph.folded(id))
-            .into_iter()
-            .any(|id| matches!(graph.folded(id), Node::Unary(Unary::Exp, _)))
-    })
-}
-
-/// `exp(x) = 2^k exp(r)` with a whole `k` and a small `r`, and zero where `2^k` would be too small to hold.
-pub(super) fn print_exponential(printer: &mut Printer) {
-    let Some(loops) = &printer.dialect.loops else { return };
-    let (bits, mantissa, bias, degree, spare_bits) = match printer.precision {
-        Precision::F64 => (64, 52, 1023.0, 13, 12),
-        Precision::F32 => (32, 23, 127.0, 7, 41),
-    };
-    let literal = |value: f64| printer.literal(value);
-    // Adding this rounds to a whole number, and leaves the exponent of its power of two in the low bits.
-    let shift = literal(1.5 * 2f64.powi(mantissa) + bias);
-    // With zeros at its end, the first part of ln 2 gives an exact product.
-    let head = f64::from_bits(LN_2.to_bits() >> spare_bits << spare_bits);
-    let tail = (LN_2 - head) + 2.3190468138462996e-17;
-    let coefficient = |degree: u32| literal(1.0 / (1..=degree).map(f64::from).product::<f64>());
-    let series = (0..degree).rev().fold(coefficient(degree), |series, degree| {
-        let gap = if degree % 3 == 2 { "\n        " } else { " " };
-        format!(
-            "{} + r *{gap}{}",
-            coefficient(degree),
-            if series.contains('r') { format!("({series})") } else { series }
-        )
-    });
-    let blanks = [
-        format!("{}_exp", printer.prefix),
-        format!("x * {} + {shift}", literal(LOG2_E)),
-        format!("x + {}", literal(((bias - 2.0) * LN_2).floor())),
-        bits.to_string(),
-        mantissa.to_string(),
-        format!("whole - {shift}"),
-        format!("x - k * {} - k * {}", literal(head), literal(tail)),
-        series,
-    ];
-    printer.gap();
-    printer.comment("exp(x) for x <= 0. It has no branch and no call, so loops over it become vector instructions.");
-    printer.say(loops.exponential, &blanks.each_ref().map(|blank| blank as _));
-}
-
 pub(super) fn print_function(printer: &mut Printer, routine: &Routine, name: &str, about: &str) {
     printer.gap();
     printer.comment(about);
@@ -78,37 +28,100 @@ pub(super) fn print_function(printer: &mut Printer, routine: &Routine, name: &st
     if !routine.arrays_read()[GIVEN] {
         printer.say(printer.dialect.ignore, &[&"x"]);
     }
-    let arrays = routine.arrays.iter().enumerate().map(|(index, array)| match array.table {
-        Some(_) => printer.table_name(&array.name),
-        None if index == routine.result() => printer.fill(printer.dialect.written, &[&array.name]),
-        None => array.name.clone(),
-    });
-    let mut function = Function { routine, arrays: arrays.collect(), names: 0 };
+    let mut function = Function::new(printer, routine);
     routine.steps.iter().for_each(|step| function.step(printer, step));
     printer.close();
 }
 
-struct Function<'a> {
-    routine: &'a Routine,
+/// How an array of the routine lies in the code.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    Plain,
+    /// A table of f32 in code that computes in f64.
+    Narrow,
+    /// For several rows, with the current one's lane as the last index, or as the first.
+    LaneLast,
+    LaneFirst,
+}
+
+pub(super) struct Function<'a> {
+    pub routine: &'a Routine,
     /// As the code names them.
-    arrays: Vec<String>,
+    pub arrays: Vec<String>,
+    pub layouts: Vec<Layout>,
     names: usize,
 }
 
-impl Function<'_> {
-    fn step(&mut self, printer: &mut Printer, step: &Step) {
+impl<'a> Function<'a> {
+    pub fn new(printer: &Printer, routine: &'a Routine) -> Self {
+        let arrays = routine.arrays.iter().enumerate().map(|(index, array)| match &array.table {
+            Some(table) if printer.table_precision(table) != printer.precision => {
+                (printer.table_name(&array.name), Layout::Narrow)
+            }
+            Some(_) => (printer.table_name(&array.name), Layout::Plain),
+            None if index == routine.result() => (printer.fill(printer.dialect.written, &[&array.name]), Layout::Plain),
+            None => (array.name.clone(), Layout::Plain),
+        });
+        let (arrays, layouts) = arrays.unzip();
+        Self { routine, arrays, layouts, names: 0 }
+    }
+
+    pub fn element(&self, printer: &Printer, array: ArrayId, index: impl std::fmt::Display) -> String {
+        let name = &self.arrays[array];
+        match self.layouts[array] {
+            Layout::Plain => format!("{name}[{index}]"),
+            Layout::Narrow => printer.fill(printer.dialect.widened, &[&format!("{name}[{index}]")]),
+            Layout::LaneLast => format!("{name}[{index}][lane]"),
+            Layout::LaneFirst => format!("{name}[lane][{index}]"),
+        }
+    }
+
+    /// Where the part of a table starts that `row` picks, given the size of a part.
+    fn start(&self, printer: &Printer, row: ArrayId, size: usize) -> String {
+        let index = printer.fill(printer.dialect.index, &[&self.element(printer, row, 0)]);
+        if size == 1 { index } else { format!("{index} * {size}") }
+    }
+
+    pub fn step(&mut self, printer: &mut Printer, step: &Step) {
         match *step {
             Step::Fill { target, ref formula } => {
-                let values = self.formula(printer, formula, "j", false);
+                let is_lanewise = self.layouts[target] == Layout::LaneLast;
+                let values =
+                    self.formula(printer, formula, "j", if is_lanewise { Context::Lanes } else { Context::Plain });
                 self.declare(printer, target, printer.dialect.array);
                 for (index, value) in values.iter().enumerate() {
-                    printer.line(&format!("{}[{index}] = {value};", self.arrays[target]));
+                    printer.line(&format!("{} = {value};", self.element(printer, target, index)));
                 }
+            }
+            Step::Lookup { target, table, row } => {
+                let width = self.routine.arrays[target].len;
+                self.declare(printer, target, printer.dialect.array);
+                for index in 0..width {
+                    let value = self.element(printer, table, shifted(index, &self.start(printer, row, width)));
+                    printer.line(&format!("{} = {value};", self.element(printer, target, index)));
+                }
+            }
+            Step::Product { target, source, table, row } => {
+                let [inputs, units] = [source, target].map(|array| self.routine.arrays[array].len);
+                let start = row.map_or(String::new(), |row| format!("{} + ", self.start(printer, row, inputs * units)));
+                self.declare(printer, target, printer.dialect.zeros);
+                let weight = self.element(printer, table, format!("{start}i * {units} + j"));
+                let update = format!("{}[j] += {weight} * {}[i];", self.arrays[target], self.arrays[source]);
+                printer.repeat("i", inputs, |printer| {
+                    printer.repeat_in_vectors("j", units, |printer| printer.line(&update))
+                });
+            }
+            Step::Repeat { state, ref steps, next, most: _ } => {
+                let state = self.element(printer, state, 0);
+                printer.say(printer.dialect.repeat_while, &[&format!("{state} < {}", printer.literal(0.0))]);
+                steps.iter().for_each(|step| self.step(printer, step));
+                printer.line(&format!("{state} = {};", self.element(printer, next, 0)));
+                printer.close();
             }
             Step::Map { ref targets, ref formula, units } => {
                 targets.iter().for_each(|&target| self.declare(printer, target, printer.dialect.array));
                 printer.repeat("j", units, |printer| {
-                    for (value, &target) in self.formula(printer, formula, "j", false).iter().zip(targets) {
+                    for (value, &target) in self.formula(printer, formula, "j", Context::Plain).iter().zip(targets) {
                         printer.line(&format!("{}[j] = {value};", self.arrays[target]));
                     }
                 });
@@ -121,13 +134,14 @@ impl Function<'_> {
                     target,
                     if biases.is_some() { printer.dialect.array } else { printer.dialect.zeros },
                 );
-                let [target, source, weights] = [target, source, weights].map(|array| &self.arrays[array]);
+                let weight = self.element(printer, weights, format!("i * {units} + j"));
+                let [target, source] = [target, source].map(|array| &self.arrays[array]);
                 if let Some(biases) = biases {
                     printer.repeat("j", units, |printer| {
-                        printer.line(&format!("{target}[j] = {}[j];", self.arrays[biases]))
+                        printer.line(&format!("{target}[j] = {};", self.element(printer, biases, "j")))
                     });
                 }
-                let update = format!("{target}[j] += {weights}[i * {units} + j] * {source}[i];");
+                let update = format!("{target}[j] += {weight} * {source}[i];");
                 printer.repeat("i", inputs, |printer| printer.repeat("j", units, |printer| printer.line(&update)));
             }
         }
@@ -138,7 +152,7 @@ impl Function<'_> {
         let (name, count) = (self.arrays[target].clone(), formula.roots.len());
         if lanes == 1 {
             return printer.repeat("j", units, |printer| {
-                for (index, value) in self.formula(printer, formula, "j", true).iter().enumerate() {
+                for (index, value) in self.formula(printer, formula, "j", Context::Units).iter().enumerate() {
                     printer.line(&format!("{name}[{index}] += {value};"));
                 }
             });
@@ -148,7 +162,7 @@ impl Function<'_> {
         printer.repeat("i", units / lanes, |printer| {
             printer.repeat("j", lanes, |printer| {
                 for (index, value) in
-                    self.formula(printer, formula, &format!("i * {lanes} + j"), true).iter().enumerate()
+                    self.formula(printer, formula, &format!("i * {lanes} + j"), Context::Units).iter().enumerate()
                 {
                     printer.line(&format!("{} += {value};", lane(index)));
                 }
@@ -160,19 +174,17 @@ impl Function<'_> {
     }
 
     fn declare(&self, printer: &mut Printer, array: ArrayId, template: &str) {
-        if array != self.routine.result() {
+        if array != self.routine.result() && self.layouts[array] == Layout::Plain {
             printer.say(template, &[&self.arrays[array], &self.routine.arrays[array].len]);
         }
     }
 
-    /// `decaying` says that every exponential is a unit's, whose argument is never positive.
-    fn formula(&mut self, printer: &mut Printer, formula: &Formula, unit: &str, decaying: bool) -> Vec<String> {
-        let read = |index: usize| {
-            let Read { array, offset, by_unit } = self.routine.reads[index];
-            format!("{}[{}]", self.arrays[array], if by_unit { shifted(offset, unit) } else { offset.to_string() })
-        };
-        let exponential = decaying.then(|| format!("{}_exp", printer.prefix));
-        print_formula(printer, formula, read, (&mut self.names, exponential.as_deref()))
+    fn formula(&mut self, printer: &mut Printer, formula: &Formula, unit: &str, context: Context) -> Vec<String> {
+        let reads = self.routine.reads.iter().map(|&Read { array, offset, by_unit }| {
+            self.element(printer, array, if by_unit { shifted(offset, unit) } else { offset.to_string() })
+        });
+        let reads: Vec<String> = reads.collect();
+        print_formula(printer, formula, |index| reads[index].clone(), (&mut self.names, context))
     }
 }
 

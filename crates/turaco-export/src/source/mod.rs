@@ -1,56 +1,35 @@
 //! An export as one file of C, Rust, GLSL or WGSL.
 
+mod batch;
 mod dialect;
 mod drop_in;
+mod elementary;
 mod entry;
 mod expression;
 mod function;
+mod header;
+mod introduction;
+mod lanes;
 mod names;
+mod naming;
 mod printer;
 
 pub(super) use drop_in::signature_for;
+pub(super) use header::header;
+pub(super) use naming::Naming;
 
-use self::drop_in::{borrowed_names, check_signature, is_native, print_drop_in};
+use self::batch::{lanewise, print_batch};
+use self::drop_in::print_drop_in;
+use self::elementary::print_elementary;
 use self::entry::print_entry;
-use self::function::{needs_exponential, print_exponential, print_function, print_tables};
-use self::names::{check_name, is_reserved};
+use self::function::{print_function, print_tables};
+use self::header::print_fast;
+use self::introduction::print_introduction;
 use self::printer::Printer;
 use super::lower::Lowered;
-use crate::options::{DEFAULT_NAME, Flagged, Language};
-use turaco_core::program::Distribution;
-use turaco_core::program::signature::Signature;
-use turaco_core::{Problem, Result};
+use crate::options::Language;
 use turaco_model::Model;
 use turaco_model::routine::Precision;
-
-/// What the file's functions are called.
-pub(super) struct Naming<'a> {
-    /// The function that users call.
-    pub name: String,
-    /// The function on arrays that returns the flag. It is the same one, unless there is a signature to keep.
-    pub core: String,
-    prefix: String,
-    signature: Option<&'a Signature>,
-}
-
-impl<'a> Naming<'a> {
-    pub fn new(program: &'a Problem, language: Language, chosen: Option<&str>) -> Result<Self> {
-        chosen.map(|name| check_name(name, language)).transpose()?;
-        let signature = signature_for(program, language);
-        signature.map(|signature| check_signature(signature, program)).transpose()?;
-        let original =
-            signature.filter(|signature| is_native(signature, language) || !is_reserved(&signature.name, language));
-        let name = chosen.or(original.map(|signature| signature.name.as_str())).unwrap_or(DEFAULT_NAME).to_owned();
-        // GLSL reserves names with two underscores in a row.
-        let prefix = name.trim_end_matches('_').to_owned();
-        Ok(Self {
-            core: if signature.is_some() { format!("{prefix}_core") } else { name.clone() },
-            name,
-            prefix,
-            signature,
-        })
-    }
-}
 
 pub(super) fn print(
     model: &Model,
@@ -61,12 +40,14 @@ pub(super) fn print(
 ) -> String {
     let mut printer = Printer::new(language, precision, &naming.prefix);
     let printer = &mut printer;
-    print_introduction(printer, &model.problem, lowered, naming);
+    print_introduction(printer, model, lowered, naming);
     printer.gap();
     printer.say(printer.dialect.preamble, &[&naming.prefix]);
-    if lowered.values.networks.values().any(needs_exponential) {
-        print_exponential(printer);
-    }
+    print_elementary(
+        printer,
+        lowered.values.networks.values(),
+        &if language == Language::C { lanewise(lowered) } else { Vec::new() },
+    );
     let about =
         "y[0] is 1 inside the domain. y[1] is the group of paths that the row is in, or 0 if that is untrained.";
     print_function(printer, &lowered.route, "route", about);
@@ -93,52 +74,13 @@ pub(super) fn print(
         printer.gap();
         print_entry(printer, model, lowered, &format!("{}_gradient", naming.prefix), true);
     }
+    if language == Language::C {
+        print_batch(printer, model, lowered, &naming.core);
+        print_fast(printer, &model.problem, &naming.core);
+    }
     if let Some(signature) = naming.signature {
         printer.gap();
         print_drop_in(printer, signature, model.problem.outputs.len(), &naming.name, &naming.core);
     }
     std::mem::take(&mut printer.text)
-}
-
-fn print_introduction(printer: &mut Printer, program: &Problem, lowered: &Lowered, naming: &Naming) {
-    let [inputs, outputs] = printer.dialect.entry_arrays;
-    let source = if program.source.name.is_empty() { "a program" } else { &program.source.name };
-    printer.comment(&format!("A surrogate of {source}, written by Turaco {}.", env!("CARGO_PKG_VERSION")));
-    printer.comment("");
-    if let Some(signature) = naming.signature {
-        printer.comment(&format!("{} has the signature of the original function, and takes its place.", naming.name));
-        let borrowed = borrowed_names(signature);
-        if !borrowed.is_empty() {
-            printer
-                .comment(&format!("Like the original, it needs the shader's declarations of {}.", borrowed.join(", ")));
-        }
-        printer.comment("");
-    }
-    printer.comment(&format!("{} reads", naming.core));
-    for (index, input) in program.inputs.iter().enumerate() {
-        let range = match (&input.distribution, input.distribution.bounds()) {
-            (Distribution::Choice(values), _) => format!("one of {values:?}"),
-            (_, (low, high)) => format!("from {low:?} to {high:?}"),
-        };
-        printer.comment(&format!("    {inputs}[{index}]  {}, {range}", input.name));
-    }
-    printer.comment("and writes");
-    for (index, output) in program.outputs.iter().enumerate() {
-        printer.comment(&format!("    {outputs}[{index}]  {}", output.name));
-    }
-    printer.comment(
-        "It returns 0 for a row that the surrogate covers, 1 for one outside the domain, and 2 for one on a path",
-    );
-    printer.comment(match lowered.flagged {
-        Flagged::Nan => "that was not trained. The outputs of those are NaN.",
-        Flagged::Exact => "that was not trained. The outputs of those are the exact program's.",
-        Flagged::Guess => "that was not trained. The outputs of those are a guess, or NaN where there is none.",
-    });
-    if lowered.gradients.is_some() {
-        let (prefix, width) = (&naming.prefix, program.inputs.len());
-        printer.comment("");
-        printer.comment(&format!(
-            "{prefix}_gradient also writes gradient[i * {width} + j], the derivative of output i by input j."
-        ));
-    }
 }

@@ -74,6 +74,14 @@ impl Printer {
         self.close();
     }
 
+    /// As [`Self::repeat`], for a short loop that a C compiler would unroll before it could make vectors of it.
+    pub fn repeat_in_vectors(&mut self, counter: &str, end: usize, body: impl FnOnce(&mut Self)) {
+        if self.language == Language::C {
+            self.line("TURACO_VECTOR_LOOP");
+        }
+        self.repeat(counter, end, body);
+    }
+
     pub fn when(&mut self, condition: &str, body: impl FnOnce(&mut Self)) {
         self.say(self.dialect.when, &[&condition]);
         body(self);
@@ -82,7 +90,11 @@ impl Printer {
 
     /// The shortest digits that give the same number back, so that no threshold is shortened.
     pub fn literal(&self, value: f64) -> String {
-        let value = self.precision.round(value);
+        self.literal_in(self.precision, value)
+    }
+
+    fn literal_in(&self, precision: Precision, value: f64) -> String {
+        let value = precision.round(value);
         if value.is_nan() {
             return self.fill(self.dialect.nan, &[&self.prefix]);
         }
@@ -93,9 +105,8 @@ impl Printer {
                 self.fill(self.dialect.infinity, &[&self.prefix])
             );
         }
-        let digits =
-            if self.precision == Precision::F32 { format!("{:?}", value as f32) } else { format!("{value:?}") };
-        self.fill(self.dialect.literal[self.precision as usize], &[&digits])
+        let digits = if precision == Precision::F32 { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        self.fill(self.dialect.literal[precision as usize], &[&digits])
     }
 
     pub fn call(&self, names: Names, arguments: &str) -> String {
@@ -103,15 +114,21 @@ impl Printer {
     }
 
     pub fn table_name(&self, name: &str) -> String {
-        let (name, loops) = (format!("{}_{name}", self.prefix), self.dialect.loops.as_ref());
-        if loops.is_some_and(|loops| loops.capital_tables) { name.to_uppercase() } else { name }
+        let name = format!("{}_{name}", self.prefix);
+        if self.dialect.capital_tables { name.to_uppercase() } else { name }
+    }
+
+    /// A table takes half the memory where f32 holds all its numbers exactly.
+    pub fn table_precision(&self, values: &[f64]) -> Precision {
+        if values.iter().all(|&value| Precision::F32.round(value) == value) { Precision::F32 } else { self.precision }
     }
 
     pub fn table(&mut self, name: &str, values: &[f64]) {
-        let Some(loops) = &self.dialect.loops else { return };
-        let mut text = self.fill(loops.table[0], &[&self.table_name(name), &values.len()]);
-        let mut room = 0;
-        for literal in values.iter().map(|&value| self.literal(value)) {
+        let precision = self.table_precision(values);
+        let number = self.dialect.number[precision as usize];
+        let (mut text, mut room) =
+            (self.fill(self.dialect.table[0], &[&self.table_name(name), &values.len(), &number]), 0);
+        for literal in values.iter().map(|&value| self.literal_in(precision, value)) {
             if literal.len() + 2 > room {
                 text += "\n   ";
                 room = LINE;
@@ -119,6 +136,7 @@ impl Printer {
             room -= literal.len() + 2;
             write!(text, " {literal},").expect("a string takes any text");
         }
-        self.line(&format!("{text}\n{}", loops.table[1]));
+        // GLSL allows no comma after the last.
+        self.line(&format!("{}\n{}", text.trim_end_matches(','), self.dialect.table[1]));
     }
 }

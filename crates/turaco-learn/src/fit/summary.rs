@@ -114,7 +114,7 @@ pub(super) fn assemble(supply: &Supply, learnt: Learnt, truth: Truth) -> Result<
         None => None,
     };
     let program = Program { graph: learnt.graph, inputs: analysis.inputs().to_vec(), ..(*program).clone() };
-    Ok(Model { problem: program, regions, networks, truth, reference })
+    Ok(Model { problem: program, regions, networks, truth, reference, guarantee: None })
 }
 
 impl Summary {

@@ -41,15 +41,15 @@ impl Family for Mlp {
     fn save(&self, prefix: &str, tensors: &mut TensorWriter) -> Header {
         for (index, Layer { weights, biases }) in self.layers.iter().enumerate() {
             let units = biases.len();
-            tensors.numbers(format!("{prefix}.layer.{index}.weights"), weights, &[units, weights.len() / units]);
-            tensors.numbers(format!("{prefix}.layer.{index}.biases"), biases, &[units]);
+            tensors.array(format!("{prefix}.layer.{index}.weights"), weights, &[units, weights.len() / units]);
+            tensors.array(format!("{prefix}.layer.{index}.biases"), biases, &[units]);
         }
         Header { activation: self.activation, layers: self.layers.len() }
     }
 
     fn load(Header { activation, layers }: Header, prefix: &str, tensors: &TensorReader) -> Result<Self> {
         let layers = (0..layers).map(|index| {
-            let read = |part: &str| tensors.numbers(&format!("{prefix}.layer.{index}.{part}"));
+            let read = |part: &str| tensors.array(&format!("{prefix}.layer.{index}.{part}"));
             Ok(Layer { weights: read("weights")?, biases: read("biases")? })
         });
         Ok(Self { activation, layers: layers.collect::<Result<_>>()? })

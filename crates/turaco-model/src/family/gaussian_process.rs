@@ -56,8 +56,8 @@ impl Family for Kernel {
         let terms = self.terms.iter().enumerate().map(|(index, term)| {
             let Term { multiplier, powers, radial, profile, weights, centres } = term;
             let count = weights.len();
-            tensors.numbers(format!("{prefix}.term.{index}.weights"), weights, &[count]);
-            tensors.numbers(format!("{prefix}.term.{index}.centres"), centres, &[centres.len() / count, count]);
+            tensors.array(format!("{prefix}.term.{index}.weights"), weights, &[count]);
+            tensors.array(format!("{prefix}.term.{index}.centres"), centres, &[centres.len() / count, count]);
             TermHeader { multiplier: *multiplier, powers: powers.clone(), radial: radial.clone(), profile: *profile }
         });
         Header { terms: terms.collect() }
@@ -66,7 +66,7 @@ impl Family for Kernel {
     fn load(Header { terms }: Header, prefix: &str, tensors: &TensorReader) -> Result<Self> {
         let terms = terms.into_iter().enumerate().map(|(index, term)| {
             let TermHeader { multiplier, powers, radial, profile } = term;
-            let read = |part: &str| tensors.numbers(&format!("{prefix}.term.{index}.{part}"));
+            let read = |part: &str| tensors.array(&format!("{prefix}.term.{index}.{part}"));
             Ok(Term { multiplier, powers, radial, profile, weights: read("weights")?, centres: read("centres")? })
         });
         Ok(Self { terms: terms.collect::<Result<_>>()? })

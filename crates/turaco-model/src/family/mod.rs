@@ -2,6 +2,7 @@
 
 mod dense;
 mod gaussian_process;
+pub mod piecewise;
 #[cfg(test)]
 mod tests;
 
@@ -107,4 +108,6 @@ families! {
     Mlp(turaco_nn::Mlp),
     /// A Gaussian process.
     Kernel(turaco_nn::Kernel),
+    /// Piecewise polynomials, for a fit to a tolerance.
+    Piecewise(piecewise::Shared),
 }

@@ -8,6 +8,7 @@ use turaco_core::{Rows, random};
 use turaco_nn::kernel::{Power, Profile, Term};
 use turaco_nn::{Activation, Kernel, Layer, Mlp};
 
+use super::piecewise::{Axis, Basis, Coefficients, Directory, Grid, Piecewise, Shared};
 use super::*;
 use crate::routine::{GIVEN, Precision, Style, Target};
 
@@ -29,6 +30,26 @@ fn term(multiplier: Option<usize>, degree: u32, radial: &[usize], profile: Profi
     Term { multiplier, powers, radial: radial.to_vec(), profile, weights: numbers(count, 99), centres }
 }
 
+/// Over a box that holds the features. With cells, its directory has a second grid and an unresolved corner.
+fn polynomials(strides: [u8; 3], single: Option<bool>) -> Body {
+    let axes = [None, Some(-1.5), Some(3.0)].map(|pole| Axis { low: -1.0, high: 1.0, pole }).to_vec();
+    let basis =
+        Basis { strides: strides.to_vec(), blocks: vec![vec![0, 0, 0], vec![1, 0, 0], vec![0, 1, 3], vec![0, 0, 0]] };
+    let grids = vec![
+        Grid { first: 0, halvings: vec![[1, 1], [0, 0], [0, 1]] },
+        Grid { first: 4, halvings: vec![[0, 1], [0, 1], [0, 0]] },
+    ];
+    let levels = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [2, 1, 0], [2, 1, 1]].concat();
+    let directory = single.map(|_| Directory { grids, entries: vec![3, 3, 4, 0, 1, 1, 2, -1], levels });
+    let values =
+        numbers(basis.terms() * 2 * if directory.is_some() { 5 } else { 1 }, 7).into_iter().map(|value| value / 50.0);
+    let coefficients = match single {
+        Some(true) => Coefficients::Single(values.map(|value| value as f32).collect()),
+        _ => Coefficients::Double(values.collect()),
+    };
+    Body::Piecewise(Shared::new(Piecewise { axes, basis, directory, coefficients, floors: vec![0.0, 0.003] }))
+}
+
 /// Members of each family, in each shape that it lowers differently, over features from -1 to 1.
 fn members() -> Vec<Body> {
     let terms = vec![
@@ -43,6 +64,10 @@ fn members() -> Vec<Body> {
         dense(Activation::Relu, &[FEATURES, 11, 2]),
         dense(Activation::Rational, &[FEATURES, 6, 9, 5]),
         Body::Kernel(Kernel { terms }),
+        polynomials([2, 2, 1], None),
+        polynomials([1, 4, 2], None),
+        polynomials([2, 2, 2], Some(true)),
+        polynomials([4, 1, 1], Some(false)),
     ];
     assert_eq!(
         members.iter().map(std::mem::discriminant).collect::<HashSet<_>>().len(),
@@ -71,6 +96,10 @@ fn the_simd_path_gives_the_values_and_gradients_of_the_lowering() {
             let results: Vec<NodeId> = plain.clone().chain(plain).chain(sloped).collect();
             for (row, lowered) in builder.finish(&results).emulate(&rows, Precision::F64).iter().enumerate() {
                 let simd = [values.row(row), again.row(row), gradients.row(row)].concat();
+                if lowered[0] == Precision::F64.unanswered() {
+                    assert!(values.row(row).iter().any(|value| value.is_nan()), "{} answers {simd:?}", body.describe());
+                    continue;
+                }
                 let agree = simd.len() == lowered.len() && simd.iter().zip(lowered).all(|(a, b)| (a - b).abs() < 1e-12);
                 assert!(agree, "{} For {target:?}: {simd:?} is not {lowered:?}", body.describe());
             }

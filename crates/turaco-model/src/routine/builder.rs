@@ -51,9 +51,14 @@ impl<'a> Builder<'a> {
 
     /// The derivative of a value by one element of an array.
     pub fn slope_by(&mut self, value: NodeId, element: NodeId) -> NodeId {
+        self.slopes_by(&[value], element)[0]
+    }
+
+    pub fn slopes_by(&mut self, values: &[NodeId], element: NodeId) -> Vec<NodeId> {
         let Node::Input(read) = self.graph.node(element) else { unreachable!("an element is a read") };
-        let slope = self.slopes(&[value], [read as usize]).pop();
-        slope.map_or_else(|| self.number(0.0), |slope| slope.node)
+        let mut slopes = vec![self.number(0.0); values.len()];
+        self.slopes(values, [read as usize]).into_iter().for_each(|slope| slopes[slope.root] = slope.node);
+        slopes
     }
 
     /// Copies nodes of the model's graph.
@@ -84,6 +89,19 @@ impl<'a> Builder<'a> {
         target
     }
 
+    /// As [`Self::fill`], for values that take the floor only of what lies from 0 to 2^31.
+    pub fn fill_small(&mut self, name: &str, values: &[NodeId]) -> ArrayId {
+        let (target, formula) = (self.array(name, values.len()), self.formula(values));
+        self.routine.steps.push(Step::Fill { target, formula: Formula { has_small_floors: true, ..formula } });
+        target
+    }
+
+    /// The values, as the elements of a new array.
+    pub fn stored(&mut self, name: &str, values: &[NodeId]) -> Vec<NodeId> {
+        let array = self.fill(name, values);
+        self.elements(array)
+    }
+
     /// Makes an array for each named value.
     pub fn map(&mut self, units: usize, values: &[(String, NodeId)]) -> Vec<ArrayId> {
         let targets: Vec<ArrayId> = values.iter().map(|(name, _)| self.array(name, units)).collect();
@@ -106,9 +124,47 @@ impl<'a> Builder<'a> {
         target
     }
 
+    /// See [`Step::Lookup`].
+    pub fn lookup(&mut self, name: &str, table: ArrayId, row: ArrayId, width: usize) -> ArrayId {
+        let target = self.array(name, width);
+        self.routine.steps.push(Step::Lookup { target, table, row });
+        target
+    }
+
+    /// See [`Step::Product`].
+    pub fn product(
+        &mut self,
+        name: &str,
+        source: ArrayId,
+        table: ArrayId,
+        row: Option<ArrayId>,
+        width: usize,
+    ) -> ArrayId {
+        let target = self.array(name, width);
+        self.routine.steps.push(Step::Product { target, source, table, row });
+        target
+    }
+
+    /// See [`Step::Repeat`]. `body` gives the array that holds the next state.
+    pub fn repeat(&mut self, state: ArrayId, most: usize, body: impl FnOnce(&mut Self) -> ArrayId) {
+        let (first, next) = (self.routine.steps.len(), body(self));
+        let steps = self.routine.steps.split_off(first);
+        self.routine.steps.push(Step::Repeat { state, steps, next, most });
+    }
+
+    /// The sum of the products of two arrays' elements.
+    pub fn dot(&mut self, a: ArrayId, b: ArrayId) -> NodeId {
+        let (pairs, zero) = (self.elements(a).into_iter().zip(self.elements(b)), self.number(0.0));
+        pairs.fold(zero, |sum, (a, b)| {
+            let product = self.multiply(a, b);
+            self.add(sum, product)
+        })
+    }
+
     pub fn finish(mut self, results: &[NodeId]) -> Routine {
         self.fill("y", results);
-        if self.style.target.is_shader() { self.routine.unrolled() } else { self.routine.pruned() }
+        let is_unrolled = self.style.target.is_shader() && !self.routine.has_lookups();
+        if is_unrolled { self.routine.unrolled() } else { self.routine.pruned() }
     }
 
     pub fn number(&mut self, value: f64) -> NodeId {

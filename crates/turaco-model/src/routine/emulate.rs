@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::form::Routine;
+use super::run::Tables;
 use super::style::Precision;
 use crate::routing::UNTRAINED;
 use turaco_core::Rows;
@@ -43,6 +44,16 @@ impl Rounded<'_> {
             column.iter_mut().for_each(|value| *value = f64::from(*value as f32));
         }
         lanes
+    }
+}
+
+impl Tables for Rounded<'_> {
+    fn gather(&mut self, table: &[f64], row: &Lanes, stride: usize) -> Lanes {
+        let mut lanes = row.clone();
+        if let Lanes::Numbers(column) = &mut lanes {
+            column.iter_mut().for_each(|value| *value = table[*value as usize * stride]);
+        }
+        self.round(lanes)
     }
 }
 

@@ -1,6 +1,5 @@
 //! The form that every target is printed from: straight steps over arrays, each step made of formulas.
 
-use crate::slopes::Writer;
 use turaco_core::eval::{Domain, Tape};
 use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
 
@@ -32,11 +31,13 @@ pub struct Formula {
     pub graph: Graph,
     pub roots: Vec<NodeId>,
     pub tape: Tape,
+    /// Whether all that it takes the floor of lies from 0 to 2^31, where a cast to an integer is quicker.
+    pub has_small_floors: bool,
 }
 
 impl Formula {
     pub fn new(graph: Graph, roots: Vec<NodeId>) -> Self {
-        Self { tape: Tape::new(&graph, &roots), graph, roots }
+        Self { tape: Tape::new(&graph, &roots), graph, roots, has_small_floors: false }
     }
 
     fn cost(&self) -> u64 {
@@ -63,14 +64,24 @@ pub enum Step {
     Sum { target: ArrayId, formula: Formula, units: usize, lanes: usize },
     /// `target[j] = biases[j] + Σ source[i] * weights[i][j]`
     Dense { target: ArrayId, source: ArrayId, weights: ArrayId, biases: Option<ArrayId> },
+    /// `target[j] = table[row[0]][j]`
+    Lookup { target: ArrayId, table: ArrayId, row: ArrayId },
+    /// `target[j] = Σ source[i] * table[row[0]][i][j]`, or with the table's only matrix if there is no `row`.
+    Product { target: ArrayId, source: ArrayId, table: ArrayId, row: Option<ArrayId> },
+    /// While `state[0]` is negative, which is at most `most` times: the steps, and then `state[0] = next[0]`.
+    /// The steps are also safe for any other state, so a target without branches may take them anyway.
+    Repeat { state: ArrayId, steps: Vec<Step>, next: ArrayId, most: usize },
 }
 
 impl Step {
     fn targets(&self) -> &[ArrayId] {
         match self {
-            Self::Fill { target, .. } | Self::Sum { target, .. } | Self::Dense { target, .. } => {
-                std::slice::from_ref(target)
-            }
+            Self::Fill { target, .. }
+            | Self::Sum { target, .. }
+            | Self::Dense { target, .. }
+            | Self::Lookup { target, .. }
+            | Self::Product { target, .. }
+            | Self::Repeat { state: target, .. } => std::slice::from_ref(target),
             Self::Map { targets, .. } => targets,
         }
     }
@@ -83,6 +94,9 @@ impl Step {
                 cone.filter_map(read).map(|read| reads[read].array).collect()
             }
             Self::Dense { source, weights, biases, .. } => [*source, *weights].into_iter().chain(*biases).collect(),
+            Self::Lookup { table, row, .. } => vec![*table, *row],
+            Self::Product { source, table, row, .. } => [*source, *table].into_iter().chain(*row).collect(),
+            Self::Repeat { steps, .. } => steps.iter().flat_map(|step| step.sources(reads)).collect(),
         }
     }
 }
@@ -112,6 +126,10 @@ impl Routine {
             Step::Map { formula, units, .. } => *units as u64 * formula.cost(),
             Step::Sum { formula, units, .. } => *units as u64 * (formula.cost() + formula.roots.len() as u64),
             Step::Dense { weights, .. } => 2 * self.arrays[*weights].len as u64,
+            Step::Lookup { target, .. } => self.arrays[*target].len as u64,
+            Step::Product { target, source, .. } => 2 * (self.arrays[*target].len * self.arrays[*source].len) as u64,
+            // Few rows take it.
+            Step::Repeat { .. } => 1,
         };
         self.steps.iter().map(cost).sum()
     }
@@ -135,73 +153,9 @@ impl Routine {
         self
     }
 
-    /// Performs the operations in the order in which they are printed.
-    pub fn run<D: Domain<Value: Clone>>(&self, domain: &mut D) -> Vec<D::Value> {
-        let mut arrays = vec![Vec::new(); self.arrays.len()];
-        arrays[GIVEN] = (0..self.arrays[GIVEN].len).map(|column| domain.input(column)).collect();
-        for step in &self.steps {
-            let at = |domain: &mut D, array: ArrayId, index: usize| match &self.arrays[array].table {
-                Some(table) => domain.number(table[index]),
-                None => D::Value::clone(&arrays[array][index]),
-            };
-            let values = |domain: &mut D, formula: &Formula, unit: usize| {
-                formula.run(domain, |domain, read| {
-                    let Read { array, offset, by_unit } = self.reads[read];
-                    at(domain, array, offset + unit * usize::from(by_unit))
-                })
-            };
-            let add = |domain: &mut D, a: Vec<D::Value>, b: Vec<D::Value>| -> Vec<D::Value> {
-                a.iter().zip(&b).map(|(a, b)| domain.binary(Binary::Add, a, b)).collect()
-            };
-            match *step {
-                Step::Fill { target, ref formula } => arrays[target] = values(domain, formula, 0),
-                Step::Map { ref targets, ref formula, units } => {
-                    for unit in (0..units).map(|unit| values(domain, formula, unit)).collect::<Vec<_>>() {
-                        targets.iter().zip(unit).for_each(|(&target, value)| arrays[target].push(value));
-                    }
-                }
-                Step::Sum { target, ref formula, units, lanes } => {
-                    let mut total = Vec::new();
-                    for lane in 0..lanes {
-                        let mut sums = values(domain, formula, lane);
-                        for unit in (lane..units).step_by(lanes).skip(1) {
-                            let terms = values(domain, formula, unit);
-                            sums = add(domain, sums, terms);
-                        }
-                        total = if lane == 0 { sums } else { add(domain, total, sums) };
-                    }
-                    arrays[target] = total;
-                }
-                Step::Dense { target, source, weights, biases } => {
-                    let units = self.arrays[target].len;
-                    let sum = |unit: usize| {
-                        let mut sum = match biases {
-                            Some(biases) => at(domain, biases, unit),
-                            None => domain.number(0.0),
-                        };
-                        for (index, x) in arrays[source].iter().enumerate() {
-                            let weight = at(domain, weights, index * units + unit);
-                            let product = domain.binary(Binary::Mul, &weight, x);
-                            sum = domain.binary(Binary::Add, &sum, &product);
-                        }
-                        sum
-                    };
-                    arrays[target] = (0..units).map(sum).collect();
-                }
-            }
-        }
-        arrays.swap_remove(self.result())
-    }
-
-    /// The same operations as one formula. A GPU keeps such code in registers, but would copy a table for each pixel.
-    pub fn unrolled(&self) -> Self {
-        let (mut graph, given) = (Graph::default(), &self.arrays[GIVEN]);
-        let roots = self.run(&mut Writer(&mut graph));
-        Self {
-            arrays: vec![given.clone(), self.arrays[self.result()].clone()],
-            reads: self.reads[..given.len].to_vec(),
-            steps: vec![Step::Fill { target: 1, formula: Formula::new(graph, roots) }],
-        }
+    /// Whether the part of a table that it reads depends on the row.
+    pub fn has_lookups(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Lookup { .. }))
     }
 }
 

@@ -5,9 +5,11 @@ mod builder;
 mod emulate;
 mod form;
 mod rewrite;
+mod run;
 mod style;
 
 pub use arithmetic::{pad, power, with};
 pub use builder::Builder;
 pub use form::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
+pub use run::repeated;
 pub use style::{Precision, Style, Target};

@@ -51,9 +51,14 @@ impl Precision {
         if self == Self::F32 { f64::from(value as f32) } else { value }
     }
 
-    /// The greatest finite number, or near it. In f32 the digits of the very greatest would read as more than it.
+    /// The greatest size of an input or an answer, which is just short of the greatest finite number.
     pub fn max(self) -> f64 {
-        if self == Self::F32 { f64::from(3.4e38f32) } else { f64::MAX }
+        if self == Self::F32 { f64::from(3.4e38f32) } else { 1.79e308 }
+    }
+
+    /// What a routine gives where it has no answer. Unlike NaN, it survives a compiler that assumes finite numbers.
+    pub fn unanswered(self) -> f64 {
+        if self == Self::F32 { f64::from(3.402e38f32) } else { 1.797e308 }
     }
 }
 

@@ -22,7 +22,7 @@ fn plane() -> Model {
         outputs: vec![OutputScale { offset: 0.0, scale: 1.0, link: Link::Identity }],
     };
     let regions = vec![region("", vec![Answer::Network { network: 0, output: 0 }])];
-    Model { problem, regions, networks: vec![network], truth: Truth::Outside, reference: None }
+    Model { problem, regions, networks: vec![network], truth: Truth::Outside, reference: None, guarantee: None }
 }
 
 #[test]

@@ -62,7 +62,14 @@ pub fn imitating(source: &str, answer: &str) -> Model {
     };
     let answers = (0..inputs.len()).map(|network| Answer::Network { network, output: 0 }).collect();
     let networks = inputs.iter().map(network).collect();
-    Model { problem: program, regions: vec![region("rest", answers)], networks, truth: Truth::Program, reference: None }
+    Model {
+        problem: program,
+        regions: vec![region("rest", answers)],
+        networks,
+        truth: Truth::Program,
+        reference: None,
+        guarantee: None,
+    }
 }
 
 /// Has each feature of the format: shared networks, constants, links, and terms and layers of every shape.
@@ -119,7 +126,7 @@ pub fn random_model(source: &str, kind: Kind) -> Model {
         };
         regions.push(region(path.as_str(), (0..outputs).map(answer).collect()));
     }
-    Model { problem: program, regions, networks, truth: Truth::Program, reference: None }
+    Model { problem: program, regions, networks, truth: Truth::Program, reference: None, guarantee: None }
 }
 
 /// The model's documented meaning at a row inside its domain, with none of the predictor's machinery.
@@ -134,6 +141,7 @@ pub fn plain(model: &Model, row: &[f64]) -> Vec<f64> {
             let features = Tape::new(&model.problem.graph, &network.inputs).run(&mut Scalar(row));
             let mut raw = vec![0.0; network.outputs.len()];
             match &network.body {
+                Body::Piecewise(_) => unreachable!("no random model has cells"),
                 Body::Mlp(mlp) => mlp.predict(&features, &mut raw),
                 Body::Kernel(kernel) => kernel.predict(&features, &mut raw),
             }

@@ -1,0 +1,168 @@
+//! A smooth surface through as many breaks as one will pass through.
+//!
+//! A surface is where a polynomial of the places is zero. Either one place is a polynomial of the others, or the
+//! polynomial is a quadric, which can also close on itself. Each is grown from a few neighbouring breaks, so that those
+//! of other borders do not disturb it.
+
+use rand::RngExt;
+use rayon::prelude::*;
+use turaco_core::Rows;
+use turaco_core::graph::{Comparison, Graph, Node, NodeId};
+use turaco_core::random::Generator;
+use turaco_model::family::piecewise::{Axis, MARGIN};
+use turaco_nn::linalg::{Matrix, add_gram, eigenvectors};
+
+use super::locate::Breaks;
+use crate::polynomial::{Design, Terms, evaluate, timing};
+use crate::space::{Frame, Space, map_cells};
+
+const SEEDS: usize = 4;
+const GROWING_STEPS: usize = 10;
+const HIGHEST_DEGREE: usize = 10;
+const MOST_TERMS: usize = 130;
+const BREAKS_PER_TERM: usize = 3;
+/// A surface needs this many breaks for each axis, and this share of all.
+const FEWEST_BREAKS: (usize, f64) = (6, 0.1);
+/// In local coordinates: a break joins a growing surface within the first of it, and counts within the second.
+const REACH: f64 = 0.05;
+const NEAR: f64 = 4e-3;
+/// The degree rises no further once breaks are this near.
+const NEAR_ENOUGH: f64 = 5e-5;
+/// The band is this many times as wide as the breaks stray.
+const BAND: f64 = 2.0;
+
+pub struct Surface {
+    frame: Frame,
+    terms: Terms,
+    coefficients: Vec<f64>,
+    /// Within this of zero, the polynomial does not tell the side.
+    band: f64,
+    /// Which breaks lie on it.
+    pub members: Vec<bool>,
+}
+
+/// Of those that pass through nearly the most breaks, the one that costs a row least. `price` is a flagged row's time.
+pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -> Option<Surface> {
+    let (declared, count) = (space.frame(&space.bounds()), breaks.before.len());
+    // A threshold on a product of powers, such as a Reynolds number, is a plane in logarithms.
+    let logarithmic = declared.axes.iter().map(|&axis| Axis { pole: (axis.low > 0.0).then_some(0.0), ..axis });
+    let frames = [Frame::new(logarithmic.collect()), declared];
+    let frames = &frames[usize::from(frames[0].axes == frames[1].axes)..];
+    let seeds: Vec<Option<usize>> = (0..SEEDS).map(|seed| (seed > 0).then(|| random.random_range(0..count))).collect();
+    let forms = || (0..space.dimensions()).map(Some).chain((space.dimensions() > 1).then_some(None));
+    let starts = frames.iter().flat_map(|frame| {
+        forms().flat_map(|form| seeds.iter().map(move |&seed| (form, seed))).map(move |start| (frame, start))
+    });
+    let surfaces: Vec<Surface> = starts
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .filter_map(|(frame, (form, seed))| grow(frame, breaks, form, seed))
+        .collect();
+
+    let size = |surface: &Surface| surface.members.iter().filter(|&&member| member).count() as f64;
+    let most = surfaces.iter().map(size).fold(0.0, f64::max);
+    let least = (0.95 * most).max((FEWEST_BREAKS.0 * space.dimensions()) as f64).max(FEWEST_BREAKS.1 * count as f64);
+    let time = |surface: &Surface| {
+        let logarithms =
+            surface.frame.axes.iter().enumerate().filter(|(at, axis)| axis.pole.is_some() && surface.reads(*at));
+        timing::OPERATION * (3 * surface.terms.count() + 20 * logarithms.count()) as f64 + surface.band * price
+    };
+    let best = surfaces.into_iter().filter(|surface| size(surface) >= least).min_by(|a, b| time(a).total_cmp(&time(b)));
+    trace!("surface {:?} of {count}", best.as_ref().map(|s| (s.terms.count(), s.band, size(s))));
+    best
+}
+
+/// `along` is the axis that is a function of the others, or nothing for a quadric. With no seed it starts from all.
+fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option<usize>) -> Option<Surface> {
+    let [before, after] =
+        [&breaks.before, &breaks.after].map(|points| map_cells(&frame.places(points), |_, place| 2.0 * place - 1.0));
+    let middles = before.values().iter().zip(after.values()).map(|(a, &b)| a.midpoint(b));
+    let (locals, axes) = (Rows::from_values(middles.collect(), before.width()), before.width());
+    let mut members: Vec<usize> = (0..locals.len()).collect();
+    if let Some(seed) = seed {
+        let distance =
+            |at: &usize| locals.row(*at).iter().zip(locals.row(seed)).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
+        members.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        members.truncate(if along.is_some() { 4 * axes } else { (axes + 1) * (axes + 2) });
+    }
+    let mut best = None;
+    for _ in 0..GROWING_STEPS {
+        let (terms, coefficients) = through(&locals.select(members.iter().copied()), along)?;
+        let distances = distances(&terms, &coefficients, &locals);
+        let reach = (10.0 * quantile(members.iter().map(|&at| distances[at]), 0.5)).clamp(NEAR_ENOUGH, REACH);
+        let next: Vec<usize> = (0..locals.len()).filter(|&at| distances[at] <= reach).collect();
+        let is_settled = std::mem::replace(&mut members, next) == members;
+        best = Some((terms, coefficients, distances));
+        if is_settled {
+            break;
+        }
+    }
+    let (terms, coefficients, distances) = best?;
+    members.retain(|&at| distances[at] <= NEAR);
+    let strays =
+        [before, after].map(|ends| self::distances(&terms, &coefficients, &ends.select(members.iter().copied())));
+    // A kink's bracket is far wider than the error of its middle.
+    let typical = quantile(strays.concat().into_iter(), 0.5) / 4.0;
+    let band = BAND * members.iter().map(|&at| distances[at]).fold(typical, f64::max) + 4.0 * MARGIN;
+    let members = distances.iter().map(|&distance| distance <= 2.0 * band).collect();
+    Some(Surface { frame: frame.clone(), terms, coefficients, band, members })
+}
+
+/// The polynomial of the lowest degree whose zeros are near enough to the points, or else of the highest they allow.
+fn through(locals: &Rows, along: Option<usize>) -> Option<(Terms, Vec<f64>)> {
+    let free: Vec<bool> = (0..locals.width()).map(|axis| Some(axis) != along).collect();
+    let Some(along) = along else {
+        let terms = Some(Terms::up_to(2, &free)).filter(|terms| terms.count() <= MOST_TERMS.min(locals.len() / 2))?;
+        let mut gram = Matrix::zeros(terms.count(), terms.count());
+        add_gram(gram.as_mut(), terms.matrix(locals).as_ref());
+        return Some((terms, eigenvectors(gram.as_ref())?.col_as_slice(0).to_vec()));
+    };
+    let (mut best, heights) = (None, locals.select_columns(&[along]));
+    for degree in 0..=HIGHEST_DEGREE {
+        let terms = Terms::up_to(degree, &free);
+        if terms.count() > MOST_TERMS.min(locals.len() / BREAKS_PER_TERM) || (degree > 0 && terms.count() == 1) {
+            break;
+        }
+        let (coefficients, residuals) = Design::new(&terms, locals, true)?.solve(&heights);
+        best = Some((terms, coefficients));
+        if quantile(residuals.col_as_slice(0).iter().map(|residual| residual.abs()), 0.9) <= NEAR_ENOUGH {
+            break;
+        }
+    }
+    let (terms, coefficients) = best?;
+    let height: Vec<u8> = free.iter().map(|&free| u8::from(!free)).collect();
+    let whole = Terms::new(terms.degrees.iter().cloned().chain([height]));
+    let of = |degrees| terms.degrees.iter().position(|own| own == degrees).map_or(1.0, |term| -coefficients[(term, 0)]);
+    let coefficients = whole.degrees.iter().map(of).collect();
+    Some((whole, coefficients))
+}
+
+fn distances(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
+    let coefficients = Matrix::from_fn(terms.count(), 1, |term, _| coefficients[term]);
+    evaluate(terms, &coefficients, locals).into_values().into_iter().map(f64::abs).collect()
+}
+
+fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get((share * values.len() as f64) as usize).copied().unwrap_or(0.0)
+}
+
+impl Surface {
+    fn reads(&self, axis: usize) -> bool {
+        self.terms.degrees.iter().any(|degrees| degrees[axis] > 0)
+    }
+
+    /// A truth value for each side.
+    pub fn write(&self, space: &Space, graph: &mut Graph) -> [NodeId; 2] {
+        let local = |(coordinate, axis): (&crate::space::Coordinate, &Axis)| {
+            let x = coordinate.write(graph);
+            let place = axis.scale().write(graph, x);
+            turaco_model::family::piecewise::centred(graph, place)
+        };
+        let locals: Vec<NodeId> = space.coordinates.iter().zip(&self.frame.axes).map(local).collect();
+        let level = self.terms.write(graph, &locals, &self.coefficients);
+        let [below, above] = [-self.band, self.band].map(|edge| graph.number(edge));
+        [(level, below), (above, level)].map(|(a, b)| graph.push(Node::Compare(Comparison::Less, a, b)))
+    }
+}

@@ -1,0 +1,174 @@
+//! A stand-in while it is being made: its regions, each with the search for what serves it.
+
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::program::{Path, Presets, Reach};
+use turaco_core::{Problem, Result, random};
+use turaco_model::family::piecewise::Shared;
+use turaco_model::{Answer, Body, Model, Network, OutputScale, Truth};
+
+use crate::breaks::{borders, partition};
+use crate::function::{Function, Witness, points_of};
+use crate::options::Allowance;
+use crate::polynomial::{Search, timing};
+use crate::region::Region;
+
+/// Where there are borders, the shares of the effort for their regions and for doing without them.
+const CONTEST_SHARES: [f64; 2] = [0.7, 0.5];
+/// Room in the file for what each region adds besides its tables, as a share of all the room, at most.
+const HEADER_BYTES: (f64, f64) = (0.3, 16e3);
+
+pub struct Draft {
+    /// With the regions' conditions in place of the program's branches.
+    problem: Problem,
+    pub parts: Vec<Part>,
+}
+
+pub struct Part {
+    pub path: Path,
+    /// The share of the input distribution.
+    pub frequency: f64,
+    pub search: Search,
+    built: Option<Shared>,
+}
+
+impl Draft {
+    /// Finds the borders, and keeps them if that makes a row faster. The first `typical` of the domain's witnesses are
+    /// from the input distribution.
+    pub fn new(
+        function: &mut Function,
+        problem: &Problem,
+        domain: &Region,
+        typical: usize,
+        allowance: Allowance,
+        seed: u64,
+    ) -> Result<Self> {
+        let allowance =
+            Allowance { bytes: allowance.bytes - (HEADER_BYTES.0 * allowance.bytes).min(HEADER_BYTES.1), ..allowance };
+        let plain = Problem { sites: Vec::new(), presets: Presets::default(), ..problem.clone() };
+        let mut graph = problem.graph.clone();
+        let borders = borders(function, (problem, &mut graph), domain, &mut random::generator(seed, "breaks"))?;
+        let mut split = None;
+        if !borders.is_empty() {
+            let (sites, regions) = partition(&borders, &mut graph);
+            let conditions: Vec<NodeId> = sites.iter().map(|site| site.condition).collect();
+            let routing = timing::ROUTING + timing::OPERATION * graph.cone_cost(&conditions) as f64;
+            let problem = Problem { graph, sites, ..plain.clone() };
+            let allowance = Allowance { effort: allowance.effort * CONTEST_SHARES[0], ..allowance };
+            let mut draft = Self::with_regions(function, problem, regions, (domain, typical), allowance, seed)?;
+            let time = routing + draft.plan(function, &domain.witnesses[..typical], f64::INFINITY)?;
+            split = Some((draft, time));
+        }
+        let (mut problem, rival) = (plain, split.as_ref().map_or(f64::INFINITY, |(_, time)| *time));
+        let whole = vec![(Path::default(), problem.graph.push(Node::Truth(true)))];
+        let effort = allowance.effort * if split.is_some() { CONTEST_SHARES[1] } else { 1.0 };
+        let mut draft =
+            Self::with_regions(function, problem, whole, (domain, typical), Allowance { effort, ..allowance }, seed)?;
+        let time = draft.plan(function, &domain.witnesses[..typical], rival)?;
+        trace!("whole {time:.2} split {rival:.2}");
+        Ok(split.filter(|_| rival < time).map_or(draft, |(split, _)| split))
+    }
+
+    /// Leaves out the regions in which no witness has a value.
+    fn with_regions(
+        function: &mut Function,
+        mut problem: Problem,
+        regions: Vec<(Path, NodeId)>,
+        (domain, typical): (&Region, usize),
+        allowance: Allowance,
+        seed: u64,
+    ) -> Result<Self> {
+        let (space, typical) = (function.space, points_of(&domain.witnesses[..typical], function.space.dimensions()));
+        let region = |(path, holds): (Path, NodeId)| {
+            let holds = within_constraint(problem.constraint, &mut problem.graph, holds);
+            let region = Region::new(space, &problem.graph, holds, &domain.witnesses);
+            let frequency =
+                region.contains(space, &typical).iter().filter(|&&inside| inside).count() as f64 / typical.len() as f64;
+            region.witnesses.iter().any(|witness| !witness.values[0].is_nan()).then_some((path, frequency, region))
+        };
+        let regions: Vec<(Path, f64, Region)> = regions.into_iter().filter_map(region).collect();
+        // A rare region may be as hard as a common one, though its time matters less.
+        let stake = |frequency: f64| frequency.sqrt() + 0.1;
+        let (whole, mut parts) = (regions.iter().map(|region| stake(region.1)).sum::<f64>(), Vec::new());
+        for (path, frequency, region) in regions {
+            let random = random::generator(seed, &format!("cells of {path}"));
+            let search = Search::new(function, region, allowance.share(stake(frequency) / whole), random)?;
+            parts.push(Part { path, frequency, search, built: None });
+        }
+        Ok(Self { problem, parts })
+    }
+
+    /// The expected nanoseconds for a row, but for routing. Rows without a value are flagged either way, and not counted.
+    fn plan(&mut self, function: &mut Function, typical: &[Witness], rival: f64) -> Result<f64> {
+        let defined =
+            points_of(typical.iter().filter(|witness| !witness.values[0].is_nan()), function.space.dimensions());
+        let (mut time, mut left) = (0.0, 1.0);
+        for Part { search, .. } in &mut self.parts {
+            search.plan(function, rival)?;
+            let inside = search.region.contains(function.space, &defined).into_iter().filter(|&inside| inside).count();
+            let share = inside as f64 / defined.len() as f64;
+            (time, left) = (if inside > 0 { time + share * search.time() } else { time }, left - share);
+        }
+        Ok(time + left * function.price)
+    }
+
+    /// Fits what is still open. The model's flagged rows have no values.
+    pub fn build(&mut self, function: &mut Function) -> Result<Model> {
+        let mut model = unanswering(&self.problem);
+        let inputs: Vec<NodeId> =
+            function.space.coordinates.iter().map(|own| own.write(&mut model.problem.graph)).collect();
+        let outputs: Vec<OutputScale> =
+            function.measures.iter().map(|measure| OutputScale::linked(measure.link)).collect();
+        for (network, part) in self.parts.iter_mut().enumerate() {
+            let built = match part.built.take() {
+                Some(built) => built,
+                None => Shared::new(part.search.build(function)?),
+            };
+            model.networks.push(Network {
+                inputs: inputs.clone(),
+                body: Body::Piecewise(built.clone()),
+                outputs: outputs.clone(),
+            });
+            model.regions.push(turaco_model::Region {
+                reach: Reach::Path(part.path.clone()),
+                answers: (0..outputs.len()).map(|output| Answer::Network { network, output }).collect(),
+                frequency: part.frequency,
+                labels: 0,
+                estimated_error: None,
+            });
+            part.built = Some(built);
+        }
+        Ok(model)
+    }
+
+    /// Learns of points at which the last model missed. Without `refit`, their cells become unresolved.
+    pub fn correct(&mut self, function: &Function, misses: &[Witness], refit: bool) {
+        for part in &mut self.parts {
+            part.built.take_if(|built| part.search.correct(function, built.tables(), misses, refit));
+        }
+    }
+
+    /// The nanoseconds that the cost model expects for a resolved row.
+    pub fn expected_time(&self, outputs: usize) -> f64 {
+        let conditions: Vec<NodeId> = self.problem.sites.iter().map(|site| site.condition).collect();
+        let routing = if conditions.is_empty() { 0.0 } else { timing::ROUTING };
+        let own: f64 = self.parts.iter().map(|part| part.frequency * part.search.built_time(outputs)).sum();
+        routing + timing::OPERATION * self.problem.graph.cone_cost(&conditions) as f64 + own
+    }
+}
+
+impl Part {
+    pub fn describe(&self) -> String {
+        self.built.as_ref().map_or_else(|| "unresolved".to_owned(), |built| built.tables().to_string())
+    }
+}
+
+/// A truth value that also asks for the problem's precondition.
+pub fn within_constraint(constraint: Option<NodeId>, graph: &mut Graph, holds: NodeId) -> NodeId {
+    constraint.map_or(holds, |constraint| graph.push(Node::Logic(turaco_core::graph::Logic::And, constraint, holds)))
+}
+
+/// A model that flags every row.
+pub fn unanswering(problem: &Problem) -> Model {
+    let (regions, networks) = (Vec::new(), Vec::new());
+    Model { problem: problem.clone(), regions, networks, truth: Truth::Outside, reference: None, guarantee: None }
+}

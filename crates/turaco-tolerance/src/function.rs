@@ -1,0 +1,126 @@
+//! The function that is stood in for, with a count of the effort spent on it.
+
+use std::ops::{Add, AddAssign, Mul, Sub};
+use std::sync::Arc;
+
+use turaco_core::{LabelSource, Monitor, Result, Rows};
+
+use crate::landmarks::Landmarks;
+use crate::measure::Measure;
+use crate::space::Space;
+
+/// Rows in one call, so that progress shows and Ctrl-C is heard.
+const BATCH_ROWS: usize = 1 << 16;
+
+/// Work is counted and never timed, so that a seed fixes the model.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    pub labels: f64,
+    /// Of our own arithmetic.
+    pub operations: f64,
+}
+
+/// A point with its true values, which any stand-in that covers the point must meet.
+#[derive(Debug)]
+pub struct Sample {
+    pub point: Vec<f64>,
+    pub values: Vec<f64>,
+}
+
+pub type Witness = Arc<Sample>;
+
+pub struct Function<'a> {
+    pub source: &'a mut dyn LabelSource,
+    pub monitor: &'a dyn Monitor,
+    pub space: &'a Space,
+    pub measures: &'a [Measure],
+    pub landmarks: &'a Landmarks,
+    pub spent: Effort,
+    /// The nominal nanoseconds that a flagged row costs.
+    pub price: f64,
+}
+
+impl Function<'_> {
+    /// The values at some points. Where any output has none, all are NaN.
+    pub fn values(&mut self, points: &Rows) -> Result<Rows> {
+        let mut values = Rows::new(self.measures.len());
+        for first in (0..points.len()).step_by(BATCH_ROWS) {
+            self.monitor.check()?;
+            let rows = self.space.rows(&points.select(first..points.len().min(first + BATCH_ROWS)));
+            values.append(&label(self.source, &rows, self.measures.len())?);
+        }
+        self.spent.labels += points.len() as f64;
+        Ok(self.encode(values))
+    }
+
+    /// From outputs to values.
+    pub fn encode(&self, mut values: Rows) -> Rows {
+        for row in values.values_mut().chunks_exact_mut(self.measures.len()) {
+            row.iter_mut().zip(self.measures).for_each(|(y, measure)| *y = measure.value(*y));
+            if !row.iter().all(|value| value.is_finite()) {
+                row.fill(f64::NAN);
+            }
+        }
+        values
+    }
+
+    pub fn witnesses(&mut self, points: &Rows) -> Result<Vec<Witness>> {
+        let values = self.values(points)?;
+        Ok(points.iter().zip(values.iter()).map(|(point, values)| witness(point, values)).collect())
+    }
+}
+
+/// The source's outputs, once they are seen to have the right shape.
+pub fn label(source: &mut dyn LabelSource, rows: &Rows, outputs: usize) -> Result<Rows> {
+    let labels = source.label(rows)?;
+    if (labels.len(), labels.width()) == (rows.len(), outputs) {
+        return Ok(labels);
+    }
+    let (count, width, wanted) = (labels.len(), labels.width(), rows.len());
+    Err(turaco_core::Error::Data(format!("the labels are {count} rows of {width}, for {wanted} rows of {outputs}")))
+}
+
+pub fn witness(point: &[f64], values: &[f64]) -> Witness {
+    Arc::new(Sample { point: point.to_vec(), values: values.to_vec() })
+}
+
+pub fn points_of<'a>(witnesses: impl IntoIterator<Item = &'a Witness>, dimensions: usize) -> Rows {
+    Rows::from_values(witnesses.into_iter().flat_map(|witness| &witness.point).copied().collect(), dimensions)
+}
+
+impl Effort {
+    /// The greater of the shares that it takes of each part of `whole`.
+    pub fn share_of(self, whole: Self) -> f64 {
+        (self.labels / whole.labels.max(1.0)).max(self.operations / whole.operations.max(1.0))
+    }
+}
+
+impl Add for Effort {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { labels: self.labels + other.labels, operations: self.operations + other.operations }
+    }
+}
+
+impl AddAssign for Effort {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Effort {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self + other * -1.0
+    }
+}
+
+impl Mul<f64> for Effort {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self { labels: self.labels * factor, operations: self.operations * factor }
+    }
+}

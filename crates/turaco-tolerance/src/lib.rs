@@ -1,0 +1,230 @@
+//! From a function whose labels are free to the fastest stand-in that holds a tolerance.
+//!
+//! The function is split where it [breaks], each region gets the [polynomial] that the cost model likes best, and the
+//! finished model is [check]ed and corrected until no row is found that it answers wrongly.
+
+macro_rules! trace {
+    ($($text:tt)+) => { if std::env::var_os("TRACE").is_some() { eprintln!($($text)+) } };
+}
+
+mod breaks;
+mod check;
+mod draft;
+mod function;
+mod landmarks;
+mod measure;
+mod options;
+mod polynomial;
+mod region;
+mod space;
+mod summary;
+
+pub use options::ToleranceOptions;
+use rand::RngExt;
+pub use summary::{RegionSummary, Summary};
+use turaco_analysis::Analysis;
+use turaco_core::eval::Tape;
+use turaco_core::graph::Node;
+use turaco_core::limits::{TOLERANCE_INPUTS, TOLERANCE_OUTPUTS};
+use turaco_core::{Error, LabelSource, Monitor, Problem, Result, Rows, message, option, random};
+use turaco_export::in_single_precision;
+use turaco_model::routine::Target;
+use turaco_model::{Guarantee, Model, Predictor, Request, Truth};
+
+use self::check::{Check, Findings, edges};
+use self::draft::{Draft, unanswering, within_constraint};
+use self::function::{Effort, Function, label, witness};
+use self::landmarks::Landmarks;
+use self::measure::Measure;
+use self::region::Region;
+use self::space::Space;
+
+/// The first rows, which give each output's unit, as a share of the labels allowed and at most.
+const PILOT_ROWS: (f64, usize) = (0.02, 16_384);
+/// The same for the fresh rows of each check.
+const CHECK_ROWS: (f64, usize) = (0.05, 160_000);
+/// Checks after which missed cells are fitted again, and checks in all. In between, missed cells are given up.
+const REFITS: usize = 6;
+const CHECKS: usize = 12;
+/// A stand-in that flags more than this share of the rows with a value has not met its tolerance.
+const MOST_UNRESOLVED: f64 = 0.5;
+
+pub struct StandIn {
+    pub model: Model,
+    pub summary: Summary,
+    /// Rows from the input distribution that have a value, with their labels.
+    pub inputs: Rows,
+    pub outputs: Rows,
+}
+
+/// A program as its own source of labels.
+struct Formulas(Tape);
+
+impl LabelSource for Formulas {
+    fn label(&mut self, inputs: &Rows) -> Result<Rows> {
+        Ok(self.0.run_rows(inputs))
+    }
+}
+
+/// With no `source`, the problem's own formulas give the labels. The same seed gives the same model on any number of
+/// threads.
+pub fn fit(
+    problem: &Problem,
+    analysis: &Analysis,
+    source: Option<&mut dyn LabelSource>,
+    options: &ToleranceOptions,
+    monitor: &dyn Monitor,
+) -> Result<StandIn> {
+    options.check(problem)?;
+    let truth = if source.is_none() { Truth::Program } else { Truth::Outside };
+    let mut problem = Problem { inputs: analysis.inputs().to_vec(), ..problem.clone() };
+    if truth == Truth::Outside {
+        problem.outputs.iter_mut().for_each(|output| output.node = None);
+        problem.sites.clear();
+    }
+    let (problem, space) = (&problem, &Space::new(&problem.inputs));
+    check_size(problem, space, truth)?;
+    let allowance = options.allowance(problem, space.dimensions(), unanswering(problem).to_bytes()?.len())?;
+    let mut formulas = Formulas(Tape::new(&problem.graph, &problem.output_nodes()));
+    let source: &mut dyn LabelSource = match source {
+        Some(source) => source,
+        None => &mut formulas,
+    };
+    let rows_for = |(share, most): (f64, usize)| ((share * allowance.effort.labels) as usize).min(most);
+    let draw = |count: usize, purpose: &str| draw(problem, analysis, count, random::derive(options.seed, purpose));
+
+    monitor.stage("looking for jumps and kinks", 0);
+    let pilot = draw(rows_for(PILOT_ROWS), "pilot")?;
+    let labels = label(source, &pilot, problem.outputs.len())?;
+    let defined = || (0..pilot.len()).filter(|&row| labels.row(row).iter().all(|y| y.is_finite()));
+    let (inputs, outputs) = (pilot.select(defined()), labels.select(defined()));
+    if inputs.is_empty() {
+        let first = problem.describe_row(pilot.row(0));
+        return Err(Error::Domain(format!(
+            "the function has no finite value on any of {} rows, such as {first}",
+            pilot.len()
+        )));
+    }
+    let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative);
+    let (landmarks, extremes) = &Landmarks::find(problem, space);
+    let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
+    let function = &mut Function { source, monitor, space, measures, landmarks, spent, price: options.price(problem) };
+
+    let mut graph = problem.graph.clone();
+    let always = graph.push(Node::Truth(true));
+    let holds = within_constraint(problem.constraint, &mut graph, always);
+    let mut domain = Region::new(space, &graph, holds, &[]);
+    let (points, values) = (space.points(&pilot), function.encode(labels));
+    let typical =
+        domain.adopt(space, &points.iter().zip(values.iter()).map(|(x, y)| witness(x, y)).collect::<Vec<_>>()).len();
+    let mut random = random::generator(options.seed, "checks");
+    let mut unusual = edges(&space.frame(&space.bounds()), pilot.len() / 4, &mut random);
+    unusual.append(extremes);
+    let (unusual, inside) = (space.points(&space.rows(&unusual)), domain.contains(space, &unusual));
+    domain.adopt(space, &function.witnesses(&unusual.select((0..unusual.len()).filter(|&row| inside[row])))?);
+
+    let mut draft = Draft::new(function, problem, &domain, typical, allowance, options.seed)?;
+    let (mut model, findings) = (0..)
+        .find_map(|round| {
+            let mut attempt = || -> Result<Option<(Model, Findings)>> {
+                monitor.stage(if round == 0 { "fitting" } else { "correcting" }, 0);
+                if round == CHECKS {
+                    draft.parts.clear();
+                }
+                let model = draft.build(function)?;
+                monitor.stage("checking", 0);
+                let fresh = space.points(&draw(rows_for(CHECK_ROWS), &format!("check {round}"))?);
+                let answers = &answers(&model, options.is_single(problem))?;
+                let searches = draft.parts.iter().map(|part| &part.search);
+                let (regions, boxes) =
+                    (searches.clone().map(|own| &own.region).collect(), searches.flat_map(|own| own.boxes()).collect());
+                let findings = Check { answers, domain: &domain, regions, boxes }.run(
+                    function,
+                    &fresh,
+                    rows_for(CHECK_ROWS),
+                    &mut random,
+                )?;
+                trace!(
+                    "check worst={:.3} at {:?} misses={} unres={:.2e} spent={:?}",
+                    findings.worst,
+                    findings.worst_point,
+                    findings.misses.len(),
+                    findings.unresolved,
+                    function.spent
+                );
+                draft.correct(function, &findings.misses, round < REFITS);
+                domain.adopt(space, &findings.misses);
+                Ok(findings.misses.is_empty().then_some((model, findings)))
+            };
+            attempt().transpose()
+        })
+        .expect("a model that flags every row misses none")?;
+
+    let Findings { mean, worst, worst_point, unresolved, lost, rows, .. } = findings;
+    let ToleranceOptions { tolerance, relative, seed, .. } = *options;
+    let (error, worst, labels) = (mean * tolerance, worst * tolerance, function.spent.labels as usize);
+    let (units, single) = (measures.iter().map(|measure| measure.unit).collect(), options.is_single(problem));
+    let arguments = options.arguments.clone();
+    model.truth = truth;
+    model.guarantee =
+        Some(Guarantee { tolerance, units, single, error, worst, checked_rows: rows, unresolved, seed, arguments });
+    model.regions.iter_mut().for_each(|region| region.labels = (region.frequency * labels as f64) as usize);
+    let paths = draft.parts.iter().map(|part| RegionSummary {
+        path: part.path.to_string(),
+        frequency: part.frequency,
+        learner: part.describe(),
+    });
+    let summary = Summary {
+        labels,
+        error,
+        error_is_estimate: false,
+        tolerance,
+        relative,
+        worst,
+        worst_input: space.row(&worst_point),
+        checked_rows: rows,
+        unresolved,
+        met: lost <= MOST_UNRESOLVED,
+        bytes: model.to_bytes()?.len(),
+        expected_nanoseconds: draft.expected_time(measures.len()),
+        paths: paths.collect(),
+    };
+    Ok(StandIn { model, summary, inputs, outputs })
+}
+
+fn check_size(problem: &Problem, space: &Space, truth: Truth) -> Result<()> {
+    let (inputs, outputs) = (space.dimensions(), problem.outputs.len());
+    let problem = match inputs {
+        _ if truth == Truth::Program && !problem.has_prior() => message!["nothing gives the labels"],
+        0 => message!["no input varies, so there is nothing to fit; give one a range with ", option("domain")],
+        _ if inputs > TOLERANCE_INPUTS || outputs > TOLERANCE_OUTPUTS => message![
+            format!(
+                "a fit to a tolerance takes at most {TOLERANCE_INPUTS} inputs that vary and {TOLERANCE_OUTPUTS} outputs, \
+                 not {inputs} and {outputs}; give a "
+            ),
+            option("budget")
+        ],
+        _ => return Ok(()),
+    };
+    Err(Error::options(problem))
+}
+
+/// Fresh rows from the input distribution.
+fn draw(problem: &Problem, analysis: &Analysis, count: usize, seed: u64) -> Result<Rows> {
+    if problem.constraint.is_some() || analysis.workload().is_some() {
+        return analysis.test_rows(problem, count, seed);
+    }
+    let (mut random, inputs) = (random::generator(seed, "rows"), problem.inputs.iter().cycle());
+    let values = inputs.take(count * problem.inputs.len()).map(|input| input.distribution.quantile(random.random()));
+    Ok(Rows::from_values(values.collect(), problem.inputs.len()))
+}
+
+/// What the model gives for some rows or, if `single`, what its export in `f32` gives.
+fn answers(model: &Model, single: bool) -> Result<impl Fn(&Rows) -> Result<Rows> + use<>> {
+    let (predictor, rounded) =
+        (Predictor::new(model)?, single.then(|| in_single_precision(model, Target::Wgsl)).transpose()?);
+    Ok(move |rows: &Rows| match &rounded {
+        Some(rounded) => Ok(rounded(rows)),
+        None => Ok(predictor.predict(rows, Request::default())?.outputs),
+    })
+}

@@ -1,0 +1,219 @@
+//! Ever larger sets of terms for one region, each shaped by what the last one showed.
+
+use turaco_core::Result;
+use turaco_core::random::Generator;
+
+use super::cell::{Cell, Ground};
+use super::fitter::{Fitter, Outcome};
+use super::layout::covered;
+use super::pack::Packing;
+use super::terms::{Degrees, Terms, total};
+use super::timing::Shape;
+use super::tree::{Limits, Tree};
+use crate::function::Function;
+use crate::measure::miss;
+use crate::options::Allowance;
+use crate::region::Region;
+use crate::space::Frame;
+
+/// Each rung ranks a pool of terms, and tries this share of them. The next pool is this many times as large.
+const TRIED_SHARE: f64 = 0.62;
+const GROWTH: f64 = 1.42;
+/// The largest pool, whose factorisation takes a few seconds.
+const MOST_TERMS: usize = 3000;
+/// A set is rounded up to whole blocks, whose other terms are free, unless it would grow by more than this factor.
+const ROUNDED_UP: f64 = 1.5;
+/// Once one polynomial holds, fewer of its terms are tried, by this factor each time.
+const TRIMMING: f64 = 0.86;
+/// One polynomial is given up once three rungs have not cut its error to this share.
+const STALLED: f64 = 0.6;
+/// The labels for one round of a sampled tree, and the fewest and most cells in it.
+const SAMPLED_LABELS: usize = 4000;
+const SAMPLED_CELLS: (usize, usize) = (6, 48);
+/// The most cells in which a pool is ranked.
+const RANKING_CELLS: usize = 12;
+/// A tree that takes all the effort allowed counts as this much slower, so that near ties go to the quicker fit.
+const EFFORT_PENALTY: f64 = 0.25;
+
+/// A set of terms that is expected to serve.
+#[derive(Clone)]
+pub struct Plan {
+    pub frame: Frame,
+    pub terms: Terms,
+    pub has_cells: bool,
+    /// Nanoseconds for a row, with flagged rows counted.
+    pub time: f64,
+}
+
+pub struct Ladder {
+    frame: Frame,
+    shape: Shape,
+    pool: Terms,
+    /// Where the pool is ranked: cells like those that the next set will need.
+    cells: Vec<Cell>,
+    /// The misses of the rungs so far, where there are no cells.
+    misses: Vec<f64>,
+    is_done: bool,
+}
+
+/// The most cells that fit, if their coefficients can be `f32`, and the rest of what a tree may take.
+pub fn limits(shape: Shape, terms: &Terms, allowance: Allowance) -> Limits {
+    let basis = shape.basis(terms);
+    let cells = if shape.has_cells { allowance.bytes / (6 * shape.outputs * basis.terms() + 32) as f64 } else { 1.0 };
+    Limits { cells, effort: allowance.effort, sample: None, time: shape.time(basis.blocks.len() as f64, basis.width()) }
+}
+
+impl Ladder {
+    pub fn new(function: &Function, region: &Region, frame: Frame, has_cells: bool) -> Self {
+        let axes = frame.axes.len();
+        let shape = Shape { axes, logarithms: frame.logarithms(), outputs: function.measures.len(), has_cells };
+        let linear = Terms::up_to(1, &vec![true; axes]);
+        let pool = Terms::new(linear.ranked(&vec![1.0; linear.count()], 4 * axes + 4, true));
+        let cells = vec![Cell::whole(Ground { space: function.space, region, frame: &frame })];
+        Self { frame, shape, pool, cells, misses: Vec::new(), is_done: false }
+    }
+
+    /// The least time that the next rung could give. Nothing if there is none.
+    pub fn bound(&self) -> Option<f64> {
+        (!self.is_done).then(|| self.shape.time(TRIED_SHARE * self.pool.count() as f64 / 8.0, 8))
+    }
+
+    /// Climbs one rung, and gives the plans that it found.
+    pub fn climb(
+        &mut self,
+        function: &mut Function,
+        region: &Region,
+        allowance: Allowance,
+        random: &mut Generator,
+    ) -> Result<Vec<Plan>> {
+        let frame = self.frame.clone();
+        let ground = Ground { space: function.space, region, frame: &frame };
+        let (sizes, count) = (self.sizes(function, ground)?, self.pool.count());
+        let ranked = self.pool.ranked(&sizes, (TRIED_SHARE * count as f64).ceil() as usize, false);
+        let grown = self.pool.ranked(&sizes, (GROWTH * count as f64) as usize, true);
+        self.is_done = grown.len() > MOST_TERMS || grown.len() <= count;
+        self.pool = Terms::new(grown);
+        if self.shape.has_cells {
+            self.try_cells(function, ground, &ranked, allowance, random).map(|plan| vec![plan])
+        } else {
+            self.try_whole(function, ground, &ranked, allowance)
+        }
+    }
+
+    /// How much each term of the pool matters in the sampled cells.
+    fn sizes(&mut self, function: &mut Function, ground: Ground) -> Result<Vec<f64>> {
+        // With no cell to judge by, low degrees come first.
+        let mut squares: Vec<f64> = self.pool.degrees.iter().map(|n| 1e-30 * 0.25f64.powi(total(n) as i32)).collect();
+        for (outcome, _) in Fitter::new(self.pool.clone()).fit(function, ground, &mut self.cells)? {
+            let Outcome::Fitted(fitted) = outcome else { continue };
+            for (output, allowed) in fitted.allowed.iter().enumerate().filter(|_| fitted.miss.is_finite()) {
+                // A cell that is far from holding would drown the others.
+                let unit = allowed * fitted.miss.max(1.0);
+                let sizes = fitted.coefficients.col_as_slice(output).iter().map(|&size| miss(size, unit).min(1e100));
+                squares.iter_mut().zip(sizes).for_each(|(square, size)| *square += size * size);
+            }
+        }
+        Ok(squares.into_iter().map(f64::sqrt).collect())
+    }
+
+    fn rounded_up(&self, degrees: &[Degrees]) -> Terms {
+        let terms = Terms::new(degrees.iter().cloned());
+        let covered = covered(&self.shape.basis(&terms));
+        if covered.len() as f64 <= ROUNDED_UP * (terms.count() + 2) as f64 { Terms::new(covered) } else { terms }
+    }
+
+    fn try_whole(
+        &mut self,
+        function: &mut Function,
+        ground: Ground,
+        mut ranked: &[Degrees],
+        allowance: Allowance,
+    ) -> Result<Vec<Plan>> {
+        let mut plans: Vec<Plan> = Vec::new();
+        loop {
+            let fitter = Fitter::new(self.rounded_up(ranked));
+            let outcome = fitter.fit(function, ground, &mut [Cell::whole(ground)])?.pop();
+            let Some((Outcome::Fitted(fitted), _)) = outcome else { break };
+            let bytes = self.shape.outputs * self.shape.basis(&fitter.terms).terms() * size_of::<f64>();
+            trace!(
+                "whole K={} miss={:.3} t={:.2}",
+                fitter.terms.count(),
+                fitted.miss,
+                limits(self.shape, &fitter.terms, allowance).time
+            );
+            if plans.is_empty() {
+                self.misses.push(fitted.miss);
+            }
+            if !fitted.holds() || bytes as f64 > allowance.bytes {
+                break;
+            }
+            let time = limits(self.shape, &fitter.terms, allowance).time;
+            plans.push(Plan { frame: self.frame.clone(), terms: fitter.terms, has_cells: false, time });
+            ranked = &ranked[..(TRIMMING * ranked.len() as f64) as usize];
+            if ranked.is_empty() || plans.len() == 3 {
+                break;
+            }
+        }
+        self.is_done |= match self.misses[..] {
+            [] | [.., f64::INFINITY] => true,
+            [.., before, _, _, _, last] => last > 1.0 && last > STALLED * before && self.pool.count() > 100,
+            _ => false,
+        };
+        Ok(plans)
+    }
+
+    fn try_cells(
+        &mut self,
+        function: &mut Function,
+        ground: Ground,
+        ranked: &[Degrees],
+        allowance: Allowance,
+        random: &mut Generator,
+    ) -> Result<Plan> {
+        let mut tree = Tree::new(Fitter::new(self.rounded_up(ranked)), ground);
+        let sample = (SAMPLED_LABELS / tree.fitter.labels()).clamp(SAMPLED_CELLS.0, SAMPLED_CELLS.1);
+        let limits = Limits { sample: Some(sample), ..limits(self.shape, &tree.fitter.terms, allowance) };
+        tree.grow(function, ground, limits, random)?;
+        let packing = Packing::new(&tree, &self.frame, self.shape.outputs, allowance.bytes);
+        let kept = (allowance.bytes / (tree.cells() * packing.bytes as f64)).min(1.0);
+        let unresolved = 1.0 - (1.0 - tree.unresolved()) * kept.sqrt();
+        let penalty = 1.0 + EFFORT_PENALTY * tree.effort.share_of(allowance.effort);
+        let time = (packing.time + unresolved * function.price) * penalty;
+        trace!(
+            "cells K={} cells={:.0} bytes={} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
+            tree.fitter.terms.count(),
+            tree.cells(),
+            packing.bytes,
+            unresolved,
+            tree.effort.labels,
+            packing.time,
+            time,
+            function.spent
+        );
+        self.is_done |= tree.is_whole();
+
+        let Tree { fitter, leaves, open, .. } = tree;
+        let cells: Vec<Cell> = leaves.into_iter().map(|(cell, _)| cell).chain(open).collect();
+        let count = (3 * SAMPLED_LABELS / fitter.labels()).clamp(3, RANKING_CELLS);
+        if !cells.is_empty() {
+            self.cells = typical(&cells, count);
+        }
+        Ok(Plan { frame: self.frame.clone(), terms: fitter.terms, has_cells: true, time })
+    }
+}
+
+/// Cells that are evenly spaced by a blend of their rows, which set the time, and their count, which sets the size.
+fn typical(cells: &[Cell], count: usize) -> Vec<Cell> {
+    let stake = |cell: &Cell| (cell.mass() * cell.weight).sqrt();
+    let (step, mut passed) = (cells.iter().map(stake).sum::<f64>() / count as f64, 0.5);
+    let crosses = |cell: &&Cell| {
+        let before = std::mem::replace(&mut passed, 0.0);
+        passed = before + stake(cell) / step;
+        passed.floor() > f64::floor(before)
+    };
+    cells
+        .iter()
+        .filter(crosses)
+        .map(|cell| Cell { witnesses: cell.witnesses.iter().take(64).cloned().collect(), ..cell.clone() })
+        .collect()
+}

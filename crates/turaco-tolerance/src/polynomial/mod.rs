@@ -1,0 +1,171 @@
+//! The search for the fastest piecewise polynomial that holds in one region.
+//!
+//! More terms make each row slower, and the cells fewer. Two ladders climb through sets of terms: one for a single
+//! sparse polynomial, and one for cells. They stop where the terms alone would take longer than the best plan.
+
+mod cell;
+mod design;
+mod fitter;
+mod grids;
+mod ladder;
+mod layout;
+mod pack;
+mod terms;
+pub mod timing;
+mod tree;
+mod warp;
+
+pub use design::{Design, evaluate};
+pub use fitter::greatest;
+pub use terms::Terms;
+use turaco_core::Result;
+use turaco_core::random::Generator;
+use turaco_model::family::piecewise::{Piecewise, UNRESOLVED};
+
+use self::cell::Ground;
+use self::fitter::Fitter;
+use self::ladder::{Ladder, Plan, limits};
+use self::pack::Packing;
+use self::timing::Shape;
+use self::tree::Tree;
+use crate::function::{Effort, Function, Witness};
+use crate::options::Allowance;
+use crate::region::Region;
+use crate::space::{Bounds, Frame};
+
+/// A logarithm is worth its time on an axis where it leaves at most this share of the degree: for one polynomial, and
+/// for cells, which can crowd toward an edge without it.
+const WARP_GAINS: [f64; 2] = [0.93, 0.75];
+/// The shares of a region's effort for the ladders, and for the tree that is built.
+const SEARCH_SHARE: f64 = 0.45;
+const BUILD_SHARE: f64 = 0.5;
+
+pub struct Search {
+    pub region: Region,
+    allowance: Allowance,
+    ladders: [Ladder; 2],
+    plans: Vec<Plan>,
+    /// What the ladders have taken.
+    spent: Effort,
+    built: Option<(Frame, Tree)>,
+    random: Generator,
+}
+
+impl Search {
+    pub fn new(function: &mut Function, region: Region, allowance: Allowance, random: Generator) -> Result<Self> {
+        let warps = warp::warps(function, &region)?;
+        let ladder = |at: usize| Ladder::new(function, &region, warp::frame(&warps, WARP_GAINS[at]), at == 1);
+        trace!(
+            "poles {:?} {:?} {:?}",
+            region.bounds,
+            warp::frame(&warps, WARP_GAINS[0]).axes.iter().map(|a| a.pole).collect::<Vec<_>>(),
+            warp::frame(&warps, WARP_GAINS[1]).axes.iter().map(|a| a.pole).collect::<Vec<_>>()
+        );
+        let (ladders, spent) = ([ladder(0), ladder(1)], Effort::default());
+        Ok(Self { region, allowance, ladders, plans: Vec::new(), spent, built: None, random })
+    }
+
+    /// The nanoseconds for a row under the best plan so far.
+    pub fn time(&self) -> f64 {
+        self.plans.iter().map(|plan| plan.time).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Climbs while a rung could beat the best plan, and `rival`.
+    pub fn plan(&mut self, function: &mut Function, rival: f64) -> Result<()> {
+        let allowance = Allowance { effort: self.allowance.effort * BUILD_SHARE, ..self.allowance };
+        loop {
+            let is_tired = self.spent.share_of(self.allowance.effort) > SEARCH_SHARE;
+            // Only cells are sure to give a plan, so they get one rung whatever it takes.
+            let (to_beat, first) = (self.time().min(rival), usize::from(is_tired));
+            let bounds = self.ladders[first..].iter_mut().filter_map(|ladder| Some((ladder.bound()?, ladder)));
+            let next = bounds.filter(|(bound, _)| *bound < to_beat).min_by(|a, b| a.0.total_cmp(&b.0));
+            let Some((_, ladder)) = next.filter(|_| !is_tired || to_beat.is_infinite()) else { return Ok(()) };
+            let before = function.spent;
+            function.monitor.stage(&format!("choosing the terms, {} labels so far", before.labels), 0);
+            self.plans.extend(ladder.climb(function, &self.region, allowance, &mut self.random)?);
+            self.spent += function.spent - before;
+        }
+    }
+
+    /// The stand-in of the best plan, with every cell fitted that is open and worth it.
+    pub fn build(&mut self, function: &mut Function) -> Result<Piecewise> {
+        let is_new = self.built.is_none();
+        let (frame, mut tree) = match self.built.take() {
+            Some(built) => built,
+            None => {
+                self.plan(function, f64::INFINITY)?;
+                self.plans.sort_by(|a, b| b.time.total_cmp(&a.time));
+                let Plan { frame, terms, .. } = self.plans.last().expect("cells always give a plan").clone();
+                let ground = Ground { space: function.space, region: &self.region, frame: &frame };
+                let tree = Tree::new(Fitter::new(terms), ground);
+                (frame, tree)
+            }
+        };
+        let (ground, outputs) =
+            (Ground { space: function.space, region: &self.region, frame: &frame }, function.measures.len());
+        let shape = Shape { axes: frame.axes.len(), logarithms: frame.logarithms(), outputs, has_cells: true };
+        let effort = self.allowance.effort * if is_new { BUILD_SHARE } else { 1.0 - BUILD_SHARE - SEARCH_SHARE };
+        let mut limits = limits(shape, &tree.fitter.terms, Allowance { effort, ..self.allowance });
+        limits.cells = limits.cells.max(1.0);
+        tree.grow(function, ground, limits, &mut self.random)?;
+        let piecewise = loop {
+            let packing = Packing::new(&tree, &frame, outputs, self.allowance.bytes);
+            trace!(
+                "built K={} cells={} open={} closed={} unres={:.2e} t={:.2} bytes={} spent={:?}",
+                tree.fitter.terms.count(),
+                tree.cells(),
+                tree.open.len(),
+                tree.closed.len(),
+                tree.unresolved(),
+                packing.time,
+                packing.bytes,
+                function.spent
+            );
+            let piecewise = packing.finish(&tree, &frame, function.measures);
+            let share = self.allowance.bytes / piecewise.bytes() as f64;
+            if share >= 1.0 || tree.leaves.is_empty() {
+                break piecewise;
+            }
+            // The rarest cells give way.
+            tree.leaves.sort_by(|a, b| b.0.mass().total_cmp(&a.0.mass()));
+            let kept = (0.98 * share * tree.leaves.len() as f64) as usize;
+            tree.closed.extend(tree.leaves.drain(kept..).map(|(cell, _)| cell));
+        };
+        self.built = Some((frame, tree));
+        Ok(piecewise)
+    }
+
+    /// The nanoseconds that the cost model expects for a resolved row of what was built.
+    pub fn built_time(&self, outputs: usize) -> f64 {
+        self.built.as_ref().map_or(0.0, |(frame, tree)| Packing::new(tree, frame, outputs, self.allowance.bytes).time)
+    }
+
+    /// The box of each cell, resolved or not.
+    pub fn boxes(&self) -> Vec<Bounds> {
+        let Some((frame, tree)) = &self.built else { return Vec::new() };
+        let cells = tree.leaves.iter().map(|(cell, _)| cell).chain(&tree.open).chain(&tree.closed);
+        cells.map(|cell| cell.bounds(frame)).collect()
+    }
+
+    /// Learns of points at which the stand-in that was built misses. Without `refit`, their cells become unresolved.
+    /// Says whether any was in this region.
+    pub fn correct(&mut self, function: &Function, built: &Piecewise, misses: &[Witness], refit: bool) -> bool {
+        let misses = self.region.adopt(function.space, misses);
+        let Some((frame, tree)) = self.built.as_mut().filter(|_| !misses.is_empty()) else { return false };
+        if tree.is_whole() && refit && self.plans.last().is_some_and(|plan| !plan.has_cells) {
+            // Halving it would make every row look up a cell, so the next plan gets its turn.
+            self.plans.pop();
+            self.built = None;
+            return true;
+        }
+        let leaf = |miss: &Witness| match &built.directory {
+            None => Some(0),
+            Some(directory) => {
+                let place = |axis: usize| frame.place(axis, miss.point[axis]).clamp(0.0, 1f64.next_down());
+                directory.descend(-(directory.grids.len() as i32), place).checked_sub(UNRESOLVED + 1)
+            }
+        };
+        tree.reopen(misses.iter().filter_map(|miss| Some((leaf(miss)?, miss.clone()))), refit);
+        true
+    }
+}
