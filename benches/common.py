@@ -14,6 +14,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
 
+FELL_SHORT = 3
+"""The exit code of a fit that saved its model and missed its target or tolerance."""
+
 
 @cache
 def _executables() -> dict[tuple[str, str], Path]:
@@ -39,9 +42,9 @@ def rust_bench(package: str, name: str) -> Path:
 
 
 def run_json(*command: object) -> Any:
-    """Runs a command in the repository's root, and parses what it prints."""
+    """Runs a command in the repository's root, and parses what it prints. A fit may miss its target."""
     done = subprocess.run([str(word) for word in command], cwd=ROOT, capture_output=True, text=True)
-    if done.returncode != 0:
+    if done.returncode not in (0, FELL_SHORT):
         raise RuntimeError(f"{command} failed:\n{done.stderr}")
     return json.loads(done.stdout)
 
@@ -57,12 +60,12 @@ def least_seconds(job: Callable[[], object], repeats: int = 5) -> float:
     return min(once() for _ in range(repeats))
 
 
-def peak_megabytes(*command: object, allowed: int = 0) -> float:
-    """The peak memory of a command, whose exit code must be 0 or `allowed`."""
+def peak_megabytes(*command: object) -> float:
+    """The peak memory of a command."""
     # A small process starts it, since a child inherits the peak of its parent.
     starter = (
         "import resource, subprocess, sys;"
-        f"assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, {allowed});"
+        f"assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, {FELL_SHORT});"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return float(run_json(sys.executable, "-S", "-c", starter, *command)) * 1024 / 1e6

@@ -45,7 +45,7 @@ def measure(case: Case, tolerance: float) -> Line:
     model, source, rows = (case.scratch / name for name in ("model.safetensors", "stand_in.c", "rows"))
     start = time.perf_counter()
     options = ["--function", case.name, *case.domain_options(), "--tolerance", tolerance, "--quiet"]
-    megabytes = peak_megabytes(binary, "fit", case.file, *options, "-o", model, allowed=3)
+    megabytes = peak_megabytes(binary, "fit", case.file, *options, "-o", model)
     fit_seconds = time.perf_counter() - start
     run_json(binary, "export", model, "--to", "c", "--name", "stand_in", "-o", source, "--json")
     start = time.perf_counter()

@@ -50,6 +50,7 @@ class FitOptions(PlanOptions, LearnerOptions, total=False):
     tolerance: float | None
     relative: bool
     max_size: int | str | None
+    precision: Literal["f32", "f64"] | None
     target_error: float | None
     report: PathLike | None
     data: Table | PathLike | None

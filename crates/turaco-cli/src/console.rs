@@ -4,14 +4,15 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use turaco_core::{Error, Monitor, file};
 
-/// Where standard error is no terminal, a long stage writes a line this often.
-const LOG_SECONDS: u64 = 30;
+/// Where standard error is no terminal, a long job writes a line this often.
+const LOG_SECONDS: u64 = 10;
 
 /// The job's files were written, but it did not reach what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +24,8 @@ pub struct Console {
     quiet: bool,
     /// Drawn only on a terminal.
     bar: Mutex<ProgressBar>,
-    /// The last of this stage's periods of [`LOG_SECONDS`] that got its line.
+    start: Instant,
+    /// The last of the job's periods of [`LOG_SECONDS`] that got its line.
     logged_period: AtomicU64,
     interrupted: Arc<AtomicBool>,
     output_taken: AtomicBool,
@@ -35,6 +37,7 @@ impl Console {
             json,
             quiet,
             bar: Mutex::new(ProgressBar::hidden()),
+            start: Instant::now(),
             logged_period: AtomicU64::new(0),
             interrupted,
             output_taken: AtomicBool::new(false),
@@ -111,16 +114,18 @@ impl Monitor for Console {
         bar.finish_and_clear();
         *bar = ProgressBar::new(total)
             .with_style(style)
+            .with_elapsed(if total == 0 { self.start.elapsed() } else { Duration::ZERO })
             .with_message(name.to_owned())
             .with_finish(ProgressFinish::AndClear);
         bar.tick();
-        self.logged_period.store(0, Ordering::Relaxed);
+        drop(bar);
+        self.advance(0);
     }
 
     fn advance(&self, steps: u64) {
         let bar = self.bar().clone();
         bar.inc(steps);
-        let period = bar.elapsed().as_secs() / LOG_SECONDS;
+        let period = self.start.elapsed().as_secs() / LOG_SECONDS;
         if bar.is_hidden() && !self.quiet && self.logged_period.fetch_max(period, Ordering::Relaxed) < period {
             let total = bar.length().filter(|&total| total > 0).map(|total| format!("/{total}")).unwrap_or_default();
             self.tell(&format!("{} {}{total}", bar.message(), bar.position()));

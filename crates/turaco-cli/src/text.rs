@@ -4,7 +4,7 @@ use std::path::Path;
 
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
-pub use turaco_workflow::report::text::{count, number, path, percent};
+pub use turaco_workflow::report::text::{bytes, count, number, path, percent};
 
 /// Aligned columns under a header. Those named in `left` hold words, and the rest numbers.
 pub fn table(header: &[&str], left: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {

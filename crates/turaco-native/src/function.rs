@@ -28,6 +28,8 @@ const TIMING: Duration = Duration::from_millis(60);
 pub struct NativeFunction<'a> {
     signature: CSignature,
     name: String,
+    /// Without its folder.
+    file: String,
     pool: Pool,
     timeout: f64,
     /// Rows that have been called again, and rows labelled since the last of them.
@@ -49,8 +51,9 @@ impl<'a> NativeFunction<'a> {
             Some(Kind::Library) => format!("`{}` of {}", signature.name, path.display()),
             _ => format!("`{}` as `{}` compiles it", signature.name, compiler.name()),
         };
+        let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let pool = Pool::new(launch, options.workers.max(1), patience);
-        Ok(Self { signature, name, pool, timeout, rechecks: (0, usize::MAX / 2), monitor, _compiler: compiler })
+        Ok(Self { signature, name, file, pool, timeout, rechecks: (0, usize::MAX / 2), monitor, _compiler: compiler })
     }
 
     /// Its result and parameters, in standard types.
@@ -62,7 +65,7 @@ impl<'a> NativeFunction<'a> {
     pub fn problem(&self, domain: &[(String, String)]) -> Result<Problem> {
         let (inputs, outputs) = (self.signature.inputs(), self.signature.outputs());
         let names = |scalars: &[CScalar]| scalars.iter().map(|scalar| scalar.name.clone()).collect::<Vec<_>>();
-        let mut problem = Problem::black_box(&self.signature.name, &names(&inputs), &names(&outputs))?;
+        let mut problem = Problem::black_box(&self.file, &names(&inputs), &names(&outputs))?;
         problem.c_signature = Some(self.signature.clone());
         domain.iter().try_for_each(|(name, range)| problem.set_domain(name, range))?;
         let unset = problem.inputs.iter().filter(|input| input.distribution == Distribution::Unknown);

@@ -37,14 +37,14 @@ pub struct Pool {
     /// Each with the rows that it has been sent, which are none while it starts, or nothing if it is idle.
     workers: Vec<(Worker, Option<Range<usize>>)>,
     events: (Sender<Report>, Receiver<Report>),
-    /// How long a row took in the last request, once there has been one.
-    row_seconds: Option<f64>,
+    /// The rows that have been answered, and the seconds that their requests took.
+    history: (usize, f64),
 }
 
 impl Pool {
     /// Workers start as they are needed. Each may spend `timeout` on one row.
     pub fn new(launch: Launch, size: usize, timeout: Duration) -> Self {
-        Self { launch, size, timeout, workers: Vec::new(), events: mpsc::channel(), row_seconds: None }
+        Self { launch, size, timeout, workers: Vec::new(), events: mpsc::channel(), history: (0, 0.0) }
     }
 
     /// The outputs of every row, and for [`TIME`] the nanoseconds that one worker took over them.
@@ -85,7 +85,7 @@ impl Pool {
                         return Err(Failure::Overrun { parameter: status as usize - 1 });
                     }
                     outputs.values_mut()[rows.start * answers..rows.end * answers].copy_from_slice(&values);
-                    self.row_seconds = Some(since[index].elapsed().as_secs_f64() / rows.len() as f64);
+                    self.history = (self.history.0 + rows.len(), self.history.1 + since[index].elapsed().as_secs_f64());
                     (done, nanoseconds) = (done + rows.len(), nanoseconds + status);
                 }
                 Ok((index, Event::Ended)) => {
@@ -111,8 +111,8 @@ impl Pool {
 
     /// Requests shrink toward the end of a batch, so that the workers finish together.
     fn request_rows(&self, left: usize, width: usize, workers: usize) -> usize {
-        let Some(row_seconds) = self.row_seconds else { return 1 };
-        let [least, most] = [REQUEST_SECONDS.0, REQUEST_SECONDS.1].map(|seconds| (seconds / row_seconds) as usize);
+        let rate = self.history.0 as f64 / self.history.1.max(1e-9);
+        let [least, most] = [REQUEST_SECONDS.0, REQUEST_SECONDS.1].map(|seconds| (seconds * rate) as usize);
         let fitting = REQUEST_NUMBERS / width.max(self.launch.outputs);
         (left / (2 * workers)).clamp(least, most).min(fitting).clamp(1, left)
     }

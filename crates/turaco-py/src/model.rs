@@ -164,7 +164,7 @@ impl Model {
 
     fn export(&self, keywords: &Bound<'_, PyDict>) -> PyResult<String> {
         let options: ExportArgs = parse(keywords)?;
-        job::run(keywords.py(), |job| Ok(to_json(&options.write(&self.model, job)?)))
+        job::run(keywords.py(), |job| Ok(to_json(&options.write(&self.model, job)?.0)))
     }
 
     /// Named arrays, and operations as (operator, inputs, output, attributes).

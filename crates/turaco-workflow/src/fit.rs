@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::json;
 use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use turaco_core::rows::extent;
 use turaco_core::{Monitor, Original, Problem, Result, Rows, random};
@@ -10,10 +11,11 @@ use turaco_learn::fit::{self, Fit, FitOptions, Labels};
 use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
 use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, evaluate, verdict};
 use turaco_read::table::Labelled;
+use turaco_tolerance::StandIn;
 
 use crate::goal::Goal;
 use crate::report::{self, text};
-use crate::tolerance::{self, StandIn};
+use crate::tolerance;
 
 /// A sample of `n` rows stops short of each end of a range by about `1 / n` of it. One that stops short by this many
 /// times more, within these fractions, was drawn from something else.
@@ -73,40 +75,24 @@ impl Fitted {
 
     /// What `fit --json` prints.
     pub fn summary(&self) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Whole<'a, L, S> {
-            #[serde(flatten)]
-            learnt: Option<L>,
-            #[serde(flatten)]
-            stand_in: Option<S>,
-            worst: Option<f64>,
-            worst_input: Option<&'a [f64]>,
-            unresolved: f64,
-            met: bool,
-            speed: &'a Option<Verdict>,
-            simulator: &'a Option<Tally>,
-        }
-        let (learnt, stand_in) = match &self.outcome {
-            Outcome::Learnt(learnt) => (Some(&learnt.1.summary), None),
-            Outcome::StandIn(stand_in) => (None, Some(stand_in)),
+        let (mut whole, unresolved) = match &self.outcome {
+            Outcome::Learnt(learnt) => (json!(learnt.1.summary), 0.0),
+            Outcome::StandIn(stand_in) => (json!(stand_in.summary), stand_in.summary.unresolved),
         };
-        Whole {
-            learnt,
-            stand_in: stand_in.map(|stand_in| stand_in.summary()),
-            worst: self.worst.as_ref().map(|worst| worst.0),
-            worst_input: self.worst.as_ref().map(|worst| &*worst.1),
-            unresolved: stand_in.map_or(0.0, |stand_in| stand_in.unresolved),
-            met: self.shortfall.is_none(),
-            speed: &self.speed,
-            simulator: &self.simulator,
-        }
+        whole["worst"] = json!(self.worst.as_ref().map(|worst| worst.0));
+        whole["worst_input"] = json!(self.worst.as_ref().map(|worst| &worst.1));
+        whole["unresolved"] = json!(unresolved);
+        whole["met"] = json!(self.shortfall.is_none());
+        whole["speed"] = json!(self.speed);
+        whole["simulator"] = json!(self.simulator);
+        whole
     }
 
     /// One self-contained HTML page on the model of `problem`.
     pub fn page(&self, problem: &Problem) -> Result<String> {
         match &self.outcome {
             Outcome::Learnt(learnt) => report::fit_page(problem, &learnt.0, &learnt.1),
-            Outcome::StandIn(stand_in) => stand_in.page(problem, self.speed.as_ref()),
+            Outcome::StandIn(stand_in) => report::stand_in_page(problem, stand_in, self.speed.as_ref()),
         }
     }
 }
@@ -122,9 +108,10 @@ pub fn fit(
     let is_free = matches!(truths, Truths::Program | Truths::Function(_));
     let (mut fitted, rows) = match goal.tolerance(is_free, &setting)? {
         Some(asked) => {
-            let stand_in = tolerance::fit(problem, truths.original(), &asked, monitor)?;
-            let (worst, shortfall, rows) =
-                (Some(stand_in.worst.clone()), stand_in.shortfall(), stand_in.inputs.clone());
+            let stand_in = tolerance::fit(problem, truths.original(), &setting, asked, monitor)?;
+            let (summary, rows) = (&stand_in.summary, stand_in.inputs.clone());
+            let (worst, shortfall) =
+                (Some((summary.worst, summary.worst_input.clone())), tolerance::shortfall(summary));
             let outcome = Outcome::StandIn(Box::new(stand_in));
             (Fitted { outcome, worst, shortfall, speed: None, simulator: None }, rows)
         }

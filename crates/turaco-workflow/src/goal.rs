@@ -1,17 +1,10 @@
 //! What a fit is asked for: a budget, a target or a tolerance, and which options go with each.
 
 use turaco_analysis::AnalysisOptions;
-use turaco_core::{Error, Result, limits, message, option};
+use turaco_core::{Error, Result, message, option};
 use turaco_learn::fit::{FitOptions, Learner};
-
-const DEFAULT_TOLERANCE: f64 = 1e-4;
-const DEFAULT_SIZE: usize = 16 << 20;
-
-/// Below this, the rounding of f64 in a polynomial and in the original is as large as the tolerance.
-const LEAST_TOLERANCE: f64 = 1e-12;
-
-/// A model's description alone takes about this many bytes.
-const LEAST_SIZE: usize = 4096;
+use turaco_model::routine::Precision;
+use turaco_tolerance::ToleranceOptions;
 
 /// With no budget, target or tolerance, a program or a function is fitted to a tolerance of 1e-4.
 #[derive(Clone, Debug, Default)]
@@ -24,30 +17,22 @@ pub struct Goal {
     pub relative: bool,
     /// The most bytes in a model that is fitted to a tolerance; 16 MiB by default.
     pub max_size: Option<usize>,
-}
-
-/// A [`Goal`] that is a tolerance, with its defaults filled in.
-#[derive(Clone, Copy, Debug)]
-pub struct Tolerance {
-    /// As [`Goal::tolerance`].
-    pub tolerance: f64,
-    /// As [`Goal::relative`].
-    pub relative: bool,
-    /// As [`Goal::max_size`].
-    pub max_size: usize,
-    /// Fixes every random choice.
-    pub seed: u64,
+    /// The narrowest numbers in which the tolerance must hold: by default f32 for a shader function, and otherwise f64.
+    pub precision: Option<Precision>,
+    /// Words of the command that the problem does not tell, such as `-D N=3`, for an export's comment.
+    pub arguments: String,
 }
 
 impl Goal {
     /// Nothing if the fit is from a budget or to a target. `is_free` tells that a program or a function gives the labels.
-    pub(crate) fn tolerance(&self, is_free: bool, setting: &AnalysisOptions) -> Result<Option<Tolerance>> {
+    pub(crate) fn tolerance(&self, is_free: bool, setting: &AnalysisOptions) -> Result<Option<ToleranceOptions>> {
         let FitOptions { budget, target_error, seed, ref training, .. } = self.learning;
         let first = |options: &[(&'static str, bool)]| options.iter().find(|each| each.1).map(|each| option(each.0));
         let own = [
             ("tolerance", self.tolerance.is_some()),
             ("relative", self.relative),
             ("max_size", self.max_size.is_some()),
+            ("precision", self.precision.is_some()),
         ];
         if !is_free {
             let cause = " is for a fit to a tolerance, which needs more labels than a table or a simulator can give; \
@@ -85,19 +70,15 @@ impl Goal {
                 },
             )));
         }
-        let (tolerance, max_size) =
-            (self.tolerance.unwrap_or(DEFAULT_TOLERANCE), self.max_size.unwrap_or(DEFAULT_SIZE));
-        if !(LEAST_TOLERANCE..1.0).contains(&tolerance) {
-            return Err(Error::invalid(
-                "tolerance",
-                format!("at least {LEAST_TOLERANCE:e} and below 1"),
-                format!("{tolerance:e}"),
-            ));
-        }
-        if max_size < LEAST_SIZE {
-            return Err(Error::invalid("max_size", format!("at least {LEAST_SIZE} bytes, such as 16MiB"), max_size));
-        }
-        Error::check_limit("max_size", limits::MODEL_BYTES as usize, max_size)?;
-        Ok(Some(Tolerance { tolerance, relative: self.relative, max_size, seed }))
+        let defaults = ToleranceOptions::default();
+        Ok(Some(ToleranceOptions {
+            tolerance: self.tolerance.unwrap_or(defaults.tolerance),
+            relative: self.relative,
+            max_bytes: self.max_size.map_or(defaults.max_bytes, |bytes| bytes as u64),
+            precision: self.precision,
+            seed,
+            arguments: self.arguments.clone(),
+            ..defaults
+        }))
     }
 }

@@ -10,6 +10,5 @@ mod tolerance;
 
 pub use evaluate::{check_original, evaluate};
 pub use fit::{Fitted, Outcome, Truths, fit};
-pub use goal::{Goal, Tolerance};
+pub use goal::Goal;
 pub use sample::sample;
-pub use tolerance::StandIn;

@@ -1,31 +1,32 @@
 //! A fit to a tolerance.
 
-use serde::Serialize;
-use turaco_core::{Error, Monitor, Original, Problem, Result, Rows};
-use turaco_model::{Model, Verdict};
+use turaco_analysis::{AnalysisOptions, analyze};
+use turaco_core::{LabelSource, Monitor, Original, Problem, Result};
+use turaco_tolerance::{StandIn, Summary, ToleranceOptions};
 
-use crate::goal::Tolerance;
+use crate::report::text;
 
-pub struct StandIn {
-    pub model: Model,
-    pub asked: Tolerance,
-    pub worst: (f64, Vec<f64>),
-    pub unresolved: f64,
-    pub labels: usize,
-    pub description: String,
-    pub(crate) inputs: Rows,
+/// The program labels itself unless there is an `original`.
+pub fn fit(
+    problem: &Problem,
+    original: Option<&mut (dyn Original + '_)>,
+    setting: &AnalysisOptions,
+    options: ToleranceOptions,
+    monitor: &dyn Monitor,
+) -> Result<StandIn> {
+    let options =
+        ToleranceOptions { row_cost: original.as_ref().map(|original| original.nominal_nanoseconds()), ..options };
+    let source = original.map(|original| original as &mut dyn LabelSource);
+    turaco_tolerance::fit(problem, &analyze(problem, setting, monitor)?, source, &options, monitor)
 }
 
-impl StandIn {
-    pub(crate) fn summary(&self) -> impl Serialize {}
-    pub(crate) fn shortfall(&self) -> Option<String> {
-        None
-    }
-    pub(crate) fn page(&self, _: &Problem, _: Option<&Verdict>) -> Result<String> {
-        Ok(String::new())
-    }
-}
-
-pub fn fit(_: &Problem, _: Option<&mut (dyn Original + '_)>, _: &Tolerance, _: &dyn Monitor) -> Result<StandIn> {
-    Err(Error::options("this build cannot fit to a tolerance; give a budget"))
+/// How the tolerance was missed, if it was.
+pub fn shortfall(summary: &Summary) -> Option<String> {
+    let share = text::percent(summary.unresolved);
+    (!summary.met).then(|| {
+        format!(
+            "it does not meet its tolerance on {share} of the inputs, which are flagged; loosen the tolerance, narrow \
+             the domain or allow a larger model"
+        )
+    })
 }

@@ -31,10 +31,11 @@ pub struct Args {
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         console.prepare_output(&self.export.output, &[&self.model])?;
-        let summary = self.export.write(&Model::load(&self.model)?, console)?;
+        let (summary, header) = self.export.write(&Model::load(&self.model)?, console)?;
         console.result(&summary, || {
             let ExportSummary { function, precision, cost, .. } = &summary;
             let (file, precision) = (text::file(&self.export.output), precision.name());
+            let file = header.iter().fold(file, |file, header| format!("{file} and {}", header.display()));
             format!(
                 "wrote `{function}` to {file}: {precision}, {cost} operations a row\n{}",
                 describe_deviation(&summary)

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use turaco_core::{Monitor, file};
 use turaco_learn::simulator::{Command, JournalFile};
 use turaco_read::table::Labelled;
-use turaco_workflow::Truths;
+use turaco_workflow::{Goal, Truths};
 
 use super::fit_text::describe;
 use crate::console::{Console, Shortfall};
@@ -67,7 +67,8 @@ impl Args {
             _ => Truths::Program,
         };
         let setting = self.fit.plan.analysis.options(&problem, console)?;
-        let fitted = turaco_workflow::fit(&problem, truths, setting, &self.fit.goal(), console)?;
+        let goal = Goal { arguments: self.program.arguments(), ..self.fit.goal() };
+        let fitted = turaco_workflow::fit(&problem, truths, setting, &goal, console)?;
         console.check()?;
         fitted.model().save(&self.output)?;
         if let Some(path) = &self.fit.report {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use turaco_learn::fit::{Fit, PathSummary};
 use turaco_model::{Model, Verdict};
-use turaco_workflow::{Fitted, Outcome, StandIn};
+use turaco_tolerance::{StandIn, Summary};
+use turaco_workflow::{Fitted, Outcome};
 
 use crate::text;
 
@@ -28,16 +29,26 @@ pub fn describe(fitted: &Fitted, file: &Path) -> String {
     lines.join("\n")
 }
 
-fn stand_in_lines(StandIn { model, asked, worst, unresolved, labels, description, .. }: &StandIn) -> Vec<String> {
-    let unit = if asked.relative { "of the true value" } else { "standard deviations" };
-    let (size, input) = (text::number(worst.0), model.problem.describe_row(&worst.1));
-    let mut lines = vec![format!("The worst error found is {size} {unit}, for a tolerance of {:e}.", asked.tolerance)];
-    lines.extend((!worst.1.is_empty()).then(|| format!("It is at {input}.")));
-    if *unresolved > 0.0 {
-        let share = text::percent(*unresolved);
-        lines.push(format!("{share} of the inputs are flagged unresolved, and are left to the original."));
+fn stand_in_lines(StandIn { model, summary, .. }: &StandIn) -> Vec<String> {
+    let Summary { tolerance, relative, worst, ref worst_input, unresolved, labels, bytes, ref paths, .. } = *summary;
+    let (size, unit) = (text::number(worst), if relative { "of the true value" } else { "standard deviations" });
+    let mut lines = vec![format!("The worst error found is {size} {unit}, for a tolerance of {tolerance:e}.")];
+    lines.extend((!worst_input.is_empty()).then(|| format!("It is at {}.", model.problem.describe_row(worst_input))));
+    if unresolved > 0.0 {
+        lines.push(format!(
+            "{} of the inputs are flagged unresolved, and left to the original.",
+            text::percent(unresolved)
+        ));
     }
-    lines.push(format!("From {}: {description}.", text::count(*labels, "label")));
+    let form = match &paths[..] {
+        [only] => only.learner.clone(),
+        _ => text::count(paths.len(), "region"),
+    };
+    lines.push(format!(
+        "The model takes {} ({form}), from {}.",
+        text::bytes(bytes as u64),
+        text::count(labels, "label")
+    ));
     lines
 }
 

@@ -1,13 +1,17 @@
 //! The options of an export.
 
+use std::fs;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use turaco_core::{Error, Monitor, Result, file};
+use turaco_core::{Monitor, Result, file};
 use turaco_export::{ExportOptions, ExportSummary, Flagged, Precision, Target, export};
 use turaco_model::Model;
+
+use super::values::one_of;
+
+/// How every header that Turaco writes begins.
+const OWN_HEADER: &[u8] = b"// A surrogate of";
 
 #[derive(Args)]
 pub struct ExportArgs {
@@ -46,8 +50,8 @@ pub struct ExportArgs {
 }
 
 impl ExportArgs {
-    /// Exports a model to its file.
-    pub fn write(&self, model: &Model, monitor: &dyn Monitor) -> Result<ExportSummary> {
+    /// Exports a model to its file, and C's header beside it. Gives the header's path too, if it was written.
+    pub fn write(&self, model: &Model, monitor: &dyn Monitor) -> Result<(ExportSummary, Option<PathBuf>)> {
         let options = ExportOptions {
             target: self.to,
             name: self.name.clone(),
@@ -59,14 +63,14 @@ impl ExportArgs {
         file::check_writable(&self.output)?;
         let export = export(model, &options, monitor)?;
         file::write_bytes(&self.output, &export.bytes)?;
-        Ok(export.summary)
+        let path = self.output.with_extension("h");
+        let Some(header) = export.header.filter(|_| !file::is_stream(&self.output) && path != self.output) else {
+            return Ok((export.summary, None));
+        };
+        if path.exists() && !fs::read(&path).is_ok_and(|old| old.starts_with(OWN_HEADER)) {
+            monitor.note(&format!("wrote no header, since {} is there and is not Turaco's", path.display()));
+            return Ok((export.summary, None));
+        }
+        file::write_bytes(&path, &header).map(|()| (export.summary, Some(path)))
     }
-}
-
-/// Lists the choices in the help and in completions.
-fn one_of<T>(choices: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> + use<T>
-where
-    T: Copy + Send + Sync + FromStr<Err = Error> + 'static,
-{
-    PossibleValuesParser::new(choices.iter().map(|&choice| name(choice))).try_map(|name| name.parse())
 }

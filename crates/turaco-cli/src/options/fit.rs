@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use turaco_core::{Error, Result, message, option};
+use turaco_export::Precision;
 use turaco_learn::fit::FitOptions;
 use turaco_learn::simulator::{JournalFile, SimulatorOptions};
 use turaco_workflow::Goal;
 
 use super::analysis::PlanArgs;
 use super::learner::LearnerArgs;
-use super::values::{bytes, finite, positive_count};
+use super::values::{bytes, finite, one_of, positive_count};
 
 pub const OUTSIDE: &str = "Outside labels";
 
@@ -28,6 +29,10 @@ pub struct FitArgs {
     /// The most bytes in a model that is fitted to a tolerance, such as 500kB [default: 16MiB]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     max_size: Option<usize>,
+
+    /// With f32, the tolerance also holds for an export in f32 [default: f64, and f32 for a shader function]
+    #[arg(long, ignore_case = true, value_parser = one_of(Precision::ALL, Precision::name))]
+    precision: Option<Precision>,
 
     /// Stops once the estimated mean error is below this, in each output's standard deviations
     #[arg(long, value_name = "E", value_parser = finite, allow_negative_numbers = true)]
@@ -67,11 +72,11 @@ pub struct FitArgs {
 
 impl FitArgs {
     pub fn goal(&self) -> Goal {
-        let Self { tolerance, relative, max_size, target_error, .. } = *self;
+        let Self { tolerance, relative, max_size, precision, target_error, .. } = *self;
         let LearnerArgs { learner, max_cost, .. } = self.learner;
         let training = self.learner.training();
         let learning = FitOptions { learner, training, target_error, max_cost, ..self.plan.options() };
-        Goal { learning, tolerance, relative, max_size }
+        Goal { learning, tolerance, relative, max_size, precision, arguments: String::new() }
     }
 
     /// `unnamed` is the journal unless one is named.

@@ -88,6 +88,11 @@ impl ProgramArgs {
         Ok((function.problem(&self.domain)?, function))
     }
 
+    /// The macros, as they were given. Folders are left out, since they say nothing on another machine.
+    pub fn arguments(&self) -> String {
+        self.compiler.define.iter().map(|define| format!("-D {define}")).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn sets_ranges(&self) -> bool {
         !self.domain.is_empty()
     }

@@ -1,5 +1,7 @@
 //! Parsers for the values of options.
 
+use std::str::FromStr;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
 use turaco_analysis::Strategy;
@@ -33,4 +35,12 @@ pub fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
     names: impl IntoIterator<Item = &'static str>,
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}
+
+/// Lists the choices in the help and in completions.
+pub fn one_of<T>(choices: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: Copy + Send + Sync + FromStr<Err = turaco_core::Error> + 'static,
+{
+    PossibleValuesParser::new(choices.iter().map(|&choice| name(choice))).try_map(|name| name.parse())
 }

@@ -14,7 +14,7 @@ use std::path::Path;
 pub use chart::figure;
 pub use comparison::comparison_page;
 pub use image::png;
-pub use model::fit_page;
+pub use model::{fit_page, stand_in_page};
 
 use crate::compare::{Comparison, Experiment};
 use turaco_core::{Monitor, Result, file};

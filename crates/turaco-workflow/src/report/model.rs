@@ -9,7 +9,8 @@ use super::{landscape, text};
 use turaco_analysis::Analysis;
 use turaco_core::{Program, Result, Rows};
 use turaco_learn::fit::Fit;
-use turaco_model::{Predictor, Request, Truth};
+use turaco_model::{Model, Predictor, Request, Truth, Verdict};
+use turaco_tolerance::StandIn;
 
 const POINTS: usize = 1000;
 const OUTPUTS: usize = 4;
@@ -38,6 +39,42 @@ pub fn fit_page(program: &Program, analysis: &Analysis, fit: &Fit) -> Result<Str
         (landscape::section(fit, &names, "Errors are in each output's own units.")?)
     };
     Ok(page::page(program, "Surrogate of", &body))
+}
+
+/// The page of a fit to a tolerance: its figures, its regions, and predicted against true values.
+pub fn stand_in_page(problem: &Program, stand_in: &StandIn, speed: Option<&Verdict>) -> Result<String> {
+    let StandIn { model, summary, inputs, outputs, .. } = stand_in;
+    let facts = [
+        ("Tolerance", text::number(summary.tolerance)),
+        ("Worst error", text::number(summary.worst)),
+        ("Unresolved", text::percent(summary.unresolved)),
+        ("Size", text::bytes(summary.bytes as u64)),
+        ("Labels", summary.labels.to_string()),
+    ];
+    let unit =
+        if summary.relative { "shares of each true value" } else { "in units of each output's standard deviation" };
+    let regions = html! {
+        @for (index, path) in summary.paths.iter().take(PATHS).enumerate() {
+            tr { (page::path_cell(index, &path.path)) td { (text::percent(path.frequency)) } td.words { (path.learner) } }
+        }
+    };
+    let names: Vec<String> = summary.paths.iter().map(|path| path.path.clone()).collect();
+    let is_defined = |&row: &usize| outputs.row(row).iter().all(|value| value.is_finite());
+    let shown = || (0..inputs.len()).filter(is_defined).take(POINTS);
+    let scatter = Scatter::of(model, (inputs.select(shown()), outputs.select(shown())), true, &names)?;
+    let body = html! {
+        (page::facts(&facts))
+        @if let Some(speed) = speed { p { (speed) } }
+        p {
+            "Errors are " (unit) ". The worst is the greatest that was found on an answered row"
+            @if !summary.worst_input.is_empty() { ", at " (problem.describe_row(&summary.worst_input)) }
+            ". Unresolved is the share of the inputs that are flagged and left to the original."
+        }
+        h2 { "Regions" }
+        (page::table(&html! { th { "Path" } th { "Frequency" } th.words { "Stand-in" } }, &regions))
+        (scatter.section(problem))
+    };
+    Ok(page::page(problem, "Stand-in for", &body))
 }
 
 fn paths(program: &Program, fit: &Fit) -> Markup {
@@ -89,8 +126,12 @@ impl<'a> Scatter<'a> {
             let shown = (0..fit.inputs.len()).step_by(fit.inputs.len().div_ceil(POINTS).max(1));
             (fit.inputs.select(shown.clone()), fit.outputs.select(shown))
         };
-        let prediction = Predictor::new(&fit.model)?.predict(&inputs, Request::default())?;
-        let colours = page::path_colours(&program.route(&inputs), names);
+        Self::of(&fit.model, (inputs, truths), fresh, names)
+    }
+
+    fn of(model: &Model, (inputs, truths): (Rows, Rows), fresh: bool, names: &'a [String]) -> Result<Self> {
+        let prediction = Predictor::new(model)?.predict(&inputs, Request::default())?;
+        let colours = page::path_colours(&model.problem.route(&inputs), names);
         let answered = (0..inputs.len()).filter(|&row| prediction.flags[row].is_none());
         let rows = answered.map(|row| (row, colours[row].unwrap_or(COLOURS.len()))).collect();
         Ok(Self { names, fresh, truths, predicted: prediction.outputs, rows })

@@ -30,6 +30,12 @@ pub fn path(path: &str) -> String {
     }
 }
 
+/// A file's size, such as `12.3 kB`.
+pub fn bytes(bytes: u64) -> String {
+    let (unit, name) = if bytes < 1_000_000 { (1e3, "kB") } else { (1e6, "MB") };
+    format!("{} {name}", number(bytes as f64 / unit))
+}
+
 /// Such as `1 row` or `3 rows`.
 pub fn count(count: impl ToString, noun: &str) -> String {
     let count = count.to_string();
