@@ -1,4 +1,4 @@
-"""Error for each label, beside kriging and the paper's recipe, and what each of the learner's ideas is worth."""
+"""Error for each label, beside kriging and the paper's recipe, and what each part of the learner is worth."""
 
 import json
 import tempfile
@@ -12,15 +12,15 @@ from common import run_json, rust_bench, section, turaco
 from task import BUDGETS, FLOOR, SUITE, TUNING, UNSEEN, Task, geomean
 
 SEEDS = range(3)
-IDEAS = {
+PARTS = {
     "shape": "Terms read off the program",
     "routing-values": "Reading routing's values",
-    "sharing": "One network over several paths",
+    "sharing": "One process over several paths",
     "rounds": "Choosing labels in rounds",
     "logarithms": "Logarithms of outputs",
-    "shears": "Turned directions",
+    "shears": "Sheared length scales",
     "warps": "Warped inputs",
-    "roughness": "Rough units",
+    "matern": "The Matérn kernel",
 }
 task = cache(Task)
 
@@ -70,29 +70,29 @@ def against_peers(title: str, files: list[Path], method: str) -> None:
     section(title, method, ["Program", "Labels", "Error", "Best kriging", "× kriging", "× the paper"], rows)
 
 
-def ideas() -> None:
-    results = run_json(rust_bench("turaco", "ideas"), *SUITE, *TUNING)
+def ablation() -> None:
+    results = run_json(rust_bench("turaco", "ablation"), *SUITE, *TUNING)
 
     def mean(variant: str, files: list[Path]) -> float:
         chosen = [row for row in results if row["variant"] == variant and Path(row["file"]) in files]
         return geomean(max(FLOOR, row["error"]) for row in chosen)
 
     kriging = geomean(anchor(file, budget)["kriging"] for file in SUITE for budget in BUDGETS)
-    pairs = [(name, idea, "nothing") for idea, name in IDEAS.items()]
+    pairs = [(name, part, "nothing") for part, name in PARTS.items()]
     rows = [
         [
             name,
             *(f"{mean(worse, files) / mean(better, files):.2f}" for files in (SUITE, TUNING)),
             f"{kriging / mean(worse, SUITE):.1f}",
         ]
-        for name, worse, better in [*pairs, ("The compact challenger", "nothing", "challenger")]
+        for name, worse, better in [*pairs, ("The compact network as a rival", "nothing", "compact")]
     ]
     method = (
-        "The factor by which error rises when one idea is left out, as a geometric mean over 60 and 300 labels and "
+        "The factor by which error rises when one part is left out, as a geometric mean over 60 and 300 labels and "
         "three seeds, on the suite and on the twelve programs of `benches/tuning`. The last column is the suite's "
-        "score without the idea. All rows but the last use `--learner kernel`."
+        "score without the part. All rows but the last use `--learner kernel`."
     )
-    section("What each idea is worth", method, ["Idea", "Suite", "Tuning", "× kriging without it"], rows)
+    section("What each part of the learner is worth", method, ["Part", "Suite", "Tuning", "× kriging without it"], rows)
 
 
 def budgets() -> None:
@@ -138,7 +138,7 @@ def main() -> None:
         UNSEEN,
         "The same measure on five programs of 1 to 12 inputs, which played no part in tuning.",
     )
-    ideas()
+    ablation()
     budgets()
     targets()
     papers_recipe()

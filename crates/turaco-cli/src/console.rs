@@ -132,6 +132,10 @@ impl Monitor for Console {
         }
     }
 
+    fn advise(&self, message: &turaco_core::Message) {
+        self.note(&message.spelled(turaco_core::Spelling::Flag));
+    }
+
     fn note(&self, text: &str) {
         self.note_plainly(&format!("note: {text}"));
     }

@@ -2,8 +2,24 @@
 
 use crate::{Result, Rows};
 
-/// Whatever gives the true outputs: a simulator, a compiled function, a Python callable.
+/// Whatever gives the true outputs: the program, a table, a simulator, a compiled function, a Python callable.
 pub trait LabelSource {
-    /// One row of outputs for each input row, in order. A row with NaN in it has failed.
+    /// One row of outputs for each input row, in order. An output that could not be had is NaN.
     fn label(&mut self, inputs: &Rows) -> Result<Rows>;
+
+    /// The only inputs that it can label, if it is a table.
+    fn pool(&self) -> Option<&Rows> {
+        None
+    }
+
+    /// Inputs and outputs that are already paid for. A fit starts from them, and counts them against its budget.
+    fn paid(&self) -> Option<(&Rows, &Rows)> {
+        None
+    }
+
+    /// Whether the labels are the program's own values. The program can then answer for a flagged row and judge a
+    /// model, and its shape is certain.
+    fn is_program(&self) -> bool {
+        false
+    }
 }

@@ -1,6 +1,6 @@
 //! How a long job tells of its progress, and is told to stop.
 
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 
 /// The library never prints: callers pass one of these. It may be called from any thread.
 pub trait Monitor: Sync {
@@ -11,6 +11,11 @@ pub trait Monitor: Sync {
 
     /// Something that the user should know, though the job goes on.
     fn note(&self, _text: &str) {}
+
+    /// A note that names options. An interface that has its own spelling for them overrides this.
+    fn advise(&self, message: &Message) {
+        self.note(&message.to_string());
+    }
 
     fn cancelled(&self) -> bool {
         false

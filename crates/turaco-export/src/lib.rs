@@ -10,7 +10,6 @@ mod lower;
 mod narrow;
 mod onnx;
 mod options;
-mod refit;
 mod samples;
 mod source;
 mod student;

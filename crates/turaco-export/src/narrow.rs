@@ -1,19 +1,21 @@
 //! Makes a model fit for f32, or says why none can be.
 //!
-//! A closed-form network's weights are large and cancel, which f32 does not survive. Such a network then teaches a new
-//! one. Only the model's own answers are used, so this takes no labels.
+//! A Gaussian process's weights are large and cancel, which f32 does not survive. Such a network is replaced by a
+//! student. Only the model's own answers are used, so this takes no labels.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::lower::{Lowered, lower_route};
-use super::student::{Lesson, Student};
+use super::student::Original;
 use super::trial::Trial;
 use super::{Flagged, Precision, samples};
 use turaco_core::program::Distribution;
 use turaco_core::{Error, Monitor, Result, Rows};
-use turaco_learn::learn::PROGRESS;
+use turaco_learn::PortableNetwork;
+use turaco_learn::dense::PROGRESS;
 use turaco_model::Model;
 use turaco_model::routine::Style;
 use turaco_model::routing::{Routing, networks_of};
@@ -69,11 +71,10 @@ pub(super) fn narrow<'a>(
     let groups: Vec<Rows> = groups.iter().enumerate().map(reached).collect();
     let mut deviation = f64::INFINITY;
     for part in ATTEMPTS {
-        let lesson = |index: usize| {
-            let (rows, units) = syllabus(model, &routing, index, &groups, trial);
-            Lesson::new(model, index, rows, units, style).learn(part * allowed, seed, monitor)
+        let student = |index: usize| {
+            original_of(model, &routing, index, &groups, trial).student(style, part * allowed, seed, monitor)
         };
-        let (narrowed, replaced) = replace_networks(model, &routing, lesson, monitor)?;
+        let (narrowed, replaced) = replace_networks(model, &routing, student, monitor)?;
         let lowered = Lowered::new(&narrowed, style, Flagged::Nan, false)?;
         deviation = trial.compare(&lowered.emulate(&trial.inputs, model.problem.outputs.len(), Precision::F32)).mean;
         if deviation <= allowed {
@@ -83,17 +84,17 @@ pub(super) fn narrow<'a>(
     Err(shortfall("the best networks found deviate", deviation, allowed))
 }
 
-/// `lesson` gives a network's student, if it needs one, and the deviation on its own rows.
+/// `student` gives a network's student, if it needs one, and the deviation on its own rows.
 fn replace_networks<'a>(
     model: &'a Model,
     routing: &Routing,
-    lesson: impl Fn(usize) -> Result<(Option<Student>, f64)> + Sync,
+    student: impl Fn(usize) -> Result<(Option<Arc<PortableNetwork>>, f64)> + Sync,
     monitor: &dyn Monitor,
 ) -> Result<(Cow<'a, Model>, usize)> {
     let (used, allowed) = (networks_of(&routing.groups.concat()), allowance(model));
     monitor.stage("checking networks in f32", used.len() as u64 * PROGRESS);
     let students = used.par_iter().map(|&index| {
-        let (student, deviation) = lesson(index)?;
+        let (student, deviation) = student(index)?;
         let own = model.regions.iter().filter(|region| networks_of(&region.answers).contains(&index));
         let local = LOCAL_SLACK * own.clone().filter_map(|region| region.estimated_error).fold(allowed, f64::max);
         match own.map(|region| region.reach.to_string()).next().filter(|_| deviation > local) {
@@ -107,7 +108,7 @@ fn replace_networks<'a>(
     for (index, student) in used.iter().zip(students.collect::<Vec<_>>()) {
         if let Some(student) = student? {
             let Model { problem: program, networks, .. } = narrowed.to_mut();
-            networks[*index] = student.move_into(&mut program.graph);
+            networks[*index] = student.install(&mut program.graph);
             replaced += 1;
         }
     }
@@ -115,7 +116,13 @@ fn replace_networks<'a>(
 }
 
 /// Rows from each group that uses a network, in turn, and the unit of error for each of its outputs.
-fn syllabus(model: &Model, routing: &Routing, network: usize, groups: &[Rows], trial: &Trial) -> (Rows, Vec<f64>) {
+fn original_of<'a>(
+    model: &'a Model,
+    routing: &Routing,
+    network: usize,
+    groups: &[Rows],
+    trial: &Trial,
+) -> Original<'a> {
     let (mut units, mut sources) = (vec![f64::INFINITY; model.networks[network].outputs.len()], Vec::new());
     for (answers, rows) in routing.groups.iter().zip(groups) {
         for (answer, spread) in answers.iter().zip(&trial.spreads) {
@@ -131,7 +138,7 @@ fn syllabus(model: &Model, routing: &Routing, network: usize, groups: &[Rows], t
         .flat_map(|row| sources.iter().filter(move |rows| row < rows.len()).map(move |rows| rows.row(row)));
     let mut rows = Rows::new(model.problem.inputs.len());
     turns.take(GROUP_ROWS).for_each(|row| rows.push(row));
-    (rows, units)
+    Original { model, index: network, rows, units }
 }
 
 fn check_routing(model: &Model, routing: &Routing, style: Style, trial: &Trial) -> Result<()> {

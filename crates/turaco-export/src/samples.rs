@@ -6,6 +6,7 @@ use turaco_analysis::{AnalysisOptions, Design, Strategy, analyze};
 use turaco_core::eval::Tape;
 use turaco_core::program::{Distribution, Reach};
 use turaco_core::{Monitor, Problem, Result, Rows, limits, random};
+use turaco_learn::shrink::blend;
 use turaco_model::Model;
 use turaco_model::routing::{Routing, UNTRAINED};
 
@@ -57,7 +58,7 @@ pub(super) fn by_group(
     let mut enough = count;
     if let Some(rows) = &model.reference {
         file(&mut groups, &rows.select((0..rows.len()).filter(|row| row % MEASURED_EVERY != 0)));
-        let blends: Vec<Rows> = groups.iter().map(|rows| blend(program, rows, count, seed)).collect();
+        let blends: Vec<Rows> = groups.iter().map(|rows| blend(&program.inputs, rows, count, seed)).collect();
         blends.iter().for_each(|rows| file(&mut groups, rows));
         enough = FEW_RECORDED;
     } else {
@@ -93,19 +94,4 @@ fn edges(program: &Problem, rows: &Rows, seed: u64) -> Rows {
         }
     }
     edges
-}
-
-/// Points on the lines between recorded rows. They keep the rows' linear relations, which points in the box do not.
-fn blend(program: &Problem, rows: &Rows, count: usize, seed: u64) -> Rows {
-    let mut random = random::generator(seed, "blended rows");
-    let mut blends = rows.select((0..rows.len()).cycle().take(count));
-    for index in 0..blends.len() {
-        let (other, weight) = (rows.row(random.random_range(0..rows.len())), random.random_range(0.0..0.5));
-        for ((x, other), input) in blends.row_mut(index).iter_mut().zip(other).zip(&program.inputs) {
-            if !matches!(input.distribution, Distribution::Choice(_)) {
-                *x += weight * (other - *x);
-            }
-        }
-    }
-    blends
 }

@@ -1,5 +1,19 @@
 //! From labels to a model: the learners, the fit that spends a budget on them, and the simulators that give labels.
+//!
+//! A [`fit`](fit::fit) keeps its labels in one store. Each learner offers candidates for each stratum, with their error
+//! and cost, and one place chooses among them. [`shrink`] makes a candidate or a finished model smaller.
 
+mod constants;
+pub mod dense;
 pub mod fit;
-pub mod learn;
+mod gp;
+pub mod labels;
+mod learner;
+mod options;
+pub mod shrink;
 pub mod simulator;
+mod stand_in;
+
+#[doc(hidden)]
+pub use gp::Ablation;
+pub use stand_in::{PortableNetwork, StandIn};

@@ -8,6 +8,6 @@ mod product;
 mod training;
 pub mod wide;
 
-pub use kernel::Kernel;
+pub use kernel::KernelExpansion;
 pub use mlp::{Activation, Layer, Mlp};
 pub use training::{Data, Loss, Progress, Stop};

@@ -7,7 +7,7 @@ use serde_json::json;
 use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use turaco_core::rows::extent;
 use turaco_core::{Monitor, Original, Problem, Result, Rows, random};
-use turaco_learn::fit::{self, Fit, FitOptions, Labels};
+use turaco_learn::fit::{self, Fit, FitOptions, LabelSource, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
 use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, evaluate, verdict};
 use turaco_read::table::Labelled;
@@ -149,18 +149,18 @@ fn learn(
         setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
     }
     let analysis = analyze(program, &setting, monitor)?;
-    let learn = |labels: Labels<'_>| fit::fit(program, &analysis, labels, options, monitor);
+    let learn = |labels: &mut dyn LabelSource| fit::fit(program, &analysis, labels, options, monitor);
     let (fit, simulator) = match *truths {
-        Truths::Program => (learn(Labels::Program)?, None),
-        Truths::Function(ref mut original) => (learn(Labels::Simulator(*original))?, None),
+        Truths::Program => (learn(&mut ProgramLabels(program))?, None),
+        Truths::Function(ref mut original) => (learn(*original)?, None),
         Truths::Table { labelled: Labelled { inputs, outputs, left_out }, .. } => {
-            let mut fit = learn(Labels::Table { inputs, outputs })?;
+            let mut fit = learn(&mut TableLabels::new(inputs, outputs)?)?;
             fit.summary.failed_rows += left_out;
             (fit, None)
         }
         Truths::Simulator(backend, options) => {
             let mut labeller = Labeller::new(program, backend, options, monitor)?;
-            let outcome = learn(Labels::Simulator(&mut labeller));
+            let outcome = learn(&mut labeller);
             match (&outcome, labeller.saved_labels(), labeller.tally().reused) {
                 (Err(_), Some((path, count)), _) => {
                     let count = text::count(count, "label");

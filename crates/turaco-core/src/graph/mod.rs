@@ -82,6 +82,21 @@ impl Graph {
         self.push(Node::Binary(op, a, b))
     }
 
+    /// A node for each of these columns of the input row.
+    pub fn inputs(&mut self, columns: impl IntoIterator<Item = usize>) -> Vec<NodeId> {
+        columns.into_iter().map(|column| self.push(Node::Input(column as u32))).collect()
+    }
+
+    /// Copies nodes of another graph, with all that they are computed from. Those that are here already are found.
+    pub fn import(&mut self, other: &Self, roots: &[NodeId]) -> Vec<NodeId> {
+        let mut copies = FxHashMap::default();
+        for id in other.cone(roots, |id| other.node(id)) {
+            let copy = self.push(other.node(id).map(|operand| copies[&operand]));
+            copies.insert(id, copy);
+        }
+        roots.iter().map(|root| copies[root]).collect()
+    }
+
     /// The roots and all that they are computed from, operands first. `follow` may drop the operands of a node, or
     /// narrow them, by returning another node in its place.
     pub fn cone(&self, roots: &[NodeId], mut follow: impl FnMut(NodeId) -> Node) -> Vec<NodeId> {

@@ -1,92 +1,108 @@
-//! The main job: from a program and a budget of labels to a model.
+//! The main job: from a problem and a budget of labels to a model.
 
-mod campaign;
-mod options;
+mod assemble;
+mod choice;
+mod pool;
 mod propose;
 mod rounds;
+mod sampling;
 mod summary;
-mod supply;
-mod train;
 
-use campaign::Campaign;
-pub use options::{FitOptions, Learner};
+use choice::Learners;
+use pool::RowPool;
 pub use propose::propose;
 pub use summary::{PathSummary, Summary};
-use supply::Supply;
-
-pub use crate::learn::kernel::Idea;
-pub use crate::learn::{Loss, Training};
 use turaco_analysis::Analysis;
-use turaco_core::{Error, LabelSource, Monitor, Program, Result, Rows};
+use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
 use turaco_model::Model;
-use turaco_model::Truth;
 
-/// The most labels that a fit to a target takes when it has no budget.
-const TARGET_BUDGET: usize = 10_000;
-/// A fit to a target may stop early, so it splits the paths as for this many labels.
-const TARGET_PLAN: usize = 300;
+use crate::Ablation;
+use crate::constants::{TARGET_BUDGET, TARGET_PLAN};
+pub use crate::dense::{Loss, Training};
+use crate::labels::LabelStore;
+pub use crate::labels::{LabelSource, ProgramLabels, TableLabels};
+use crate::learner::Task;
+pub use crate::options::{FitOptions, Learner};
 
-/// Where labels come from.
-pub enum Labels<'a> {
-    Program,
-    /// Finite rows that are already paid for.
-    Table {
-        inputs: &'a Rows,
-        outputs: &'a Rows,
-    },
-    Simulator(&'a mut dyn LabelSource),
-}
-
+/// A trained model, with what went into it.
 pub struct Fit {
     pub model: Model,
     pub summary: Summary,
-    /// The labels that were used.
+    /// The rows that were learnt from.
     pub inputs: Rows,
+    /// Their labels, which are NaN where an output is not known.
     pub outputs: Rows,
 }
 
 /// Spends the budget and trains a model. The same seed gives the same model on any number of threads.
 pub fn fit(
-    program: &Program,
+    problem: &Problem,
     analysis: &Analysis,
-    labels: Labels,
+    source: &mut dyn LabelSource,
+    options: &FitOptions,
+    monitor: &dyn Monitor,
+) -> Result<Fit> {
+    fit_without(&[], problem, analysis, source, options, monitor)
+}
+
+/// For the benchmark that measures what each part of the Gaussian process is worth. No part of the stable API.
+#[doc(hidden)]
+pub fn fit_without(
+    without: &[Ablation],
+    problem: &Problem,
+    analysis: &Analysis,
+    source: &mut dyn LabelSource,
     options: &FitOptions,
     monitor: &dyn Monitor,
 ) -> Result<Fit> {
     options.check()?;
-    let truth = if matches!(labels, Labels::Program) { Truth::Program } else { Truth::Outside };
-    let table = match labels {
-        Labels::Table { inputs, .. } => Some(program.check_width(inputs.width()).map(|()| inputs)?),
-        Labels::Program | Labels::Simulator(_) => None,
-    };
-    let budget = match (options.budget, table.map(Rows::len), options.target_error) {
-        (_, Some(0), _) => return Err(Error::Data("the table has no complete rows to learn from".to_owned())),
-        (budget, Some(rows), _) => budget.map_or(rows, |budget| budget.min(rows)),
-        (Some(budget), ..) => budget,
-        (_, _, Some(_)) => TARGET_BUDGET,
-        _ => {
-            return Err(Error::options("say how many labels to spend with --budget, or give --target-error"));
-        }
-    };
+    if source.is_program() && !problem.has_prior() {
+        return Err(Error::options("a problem with no program needs a table or a simulator for its labels"));
+    }
+    source.pool().map_or(Ok(()), |inputs| problem.check_width(inputs.width()))?;
+    let mut budget = budget(options, source.pool().map(Rows::len))?;
     let planned = if options.target_error.is_some() { budget.min(TARGET_PLAN) } else { budget };
     let plan = analysis.plan(options.strategy(), planned)?;
-    let routing = program.routing_cost(plan.strata.len());
+    let routing = problem.routing_cost(plan.strata.len());
     if let Some(limit) = options.max_cost.filter(|&limit| limit <= routing) {
-        return Err(Error::options(format!(
-            "--max-cost is {limit}, but routing alone takes {routing} operations a row"
-        )));
+        let cause = message![option("max_cost"), " is ", limit, ", but routing alone takes ", routing];
+        return Err(Error::options(cause.then(" operations a row")));
     }
-    let whole_table = table.map(Rows::len) == Some(budget) && options.target_error.is_none();
-    let mut supply = Supply::new(program, analysis, plan, table, options.seed)?;
-    let (learnt, noise) = Campaign { options, truth, monitor, budget, whole_table }.run(&mut supply, labels)?;
+    let labels = LabelStore::new(problem, analysis, &plan, options.seed)?;
+    let mut task = Task { problem, analysis, plan, labels, exact: source.is_program(), options, monitor };
 
-    let strata = learnt.strata.clone();
-    let model = summary::assemble(&supply, learnt, truth)?;
-    let summary = Summary::new(&supply, &model, &strata, noise, options.seed)?;
-    let (mut inputs, mut outputs) = (Rows::new(program.inputs.len()), Rows::new(program.outputs.len()));
-    for territory in &supply.territories {
-        inputs.append(&territory.inputs);
-        outputs.append(&territory.outputs);
+    let mut pool = RowPool::default();
+    match source.pool() {
+        // A table that is used whole leaves nothing to choose.
+        Some(inputs) if inputs.len() == budget && options.target_error.is_none() => {
+            let inputs = inputs.clone();
+            task.seed(&inputs, &source.label(&inputs)?)?;
+            budget = task.labels.paid();
+            if budget < inputs.len() {
+                monitor.note(&format!("{} rows lie on no trained path, and were left out", inputs.len() - budget));
+            }
+        }
+        Some(inputs) => pool = RowPool::of_table(&task, inputs),
+        None => {}
     }
-    Ok(Fit { model, summary, inputs, outputs })
+    if let Some((inputs, outputs)) = source.paid() {
+        task.seed(inputs, outputs)?;
+        pool.remove(inputs);
+    }
+    let mut learners = Learners::new(&task, without);
+    let chosen = rounds::run(&mut task, &mut learners, &mut pool, source, budget)?;
+    summary::conclude(&task, &chosen, learners.estimator().as_deref(), budget)
+}
+
+/// The most labels to pay for, where the source has only `available`.
+fn budget(options: &FitOptions, available: Option<usize>) -> Result<usize> {
+    let limit = options.budget.into_iter().chain(available).min();
+    limit.or(options.target_error.map(|_| TARGET_BUDGET)).ok_or_else(|| {
+        Error::options(message![
+            "say how many labels to spend with ",
+            option("budget"),
+            ", or give ",
+            option("target_error")
+        ])
+    })
 }

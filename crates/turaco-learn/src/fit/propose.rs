@@ -1,11 +1,13 @@
 //! Rows to label elsewhere.
 
-use super::supply::Supply;
-use super::{FitOptions, campaign, rounds};
-use crate::learn::kernel::KernelLearner;
 use turaco_analysis::{Analysis, Design, Strategy};
-use turaco_core::{Error, Monitor, Program, Result, Rows};
-use turaco_model::Truth;
+use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
+
+use super::choice::Learners;
+use super::pool::RowPool;
+use super::{FitOptions, sampling};
+use crate::labels::LabelStore;
+use crate::learner::Task;
 
 /// Rows offered for each one taken, where new rows keep away from old ones.
 const CHOICE: usize = 8;
@@ -17,46 +19,50 @@ const MOST_DISTANCES: usize = 100_000_000;
 /// `known` holds inputs that have been run already, with their labels if there are any. The new rows then go where the
 /// labels leave most to learn or, without labels, where the strategy's shares fall short and old rows are far away.
 pub fn propose(
-    program: &Program,
+    problem: &Problem,
     analysis: &Analysis,
     known: Option<(&Rows, Option<&Rows>)>,
     options: &FitOptions,
     monitor: &dyn Monitor,
 ) -> Result<Rows> {
     options.check()?;
-    let count = options.budget.ok_or_else(|| Error::options("say how many rows to write with --budget"))?;
-    let nothing = Rows::new(program.inputs.len());
-    let (old, labels) = known.unwrap_or((&nothing, None));
-    program.check_width(old.width())?;
+    let count =
+        options.budget.ok_or_else(|| Error::options(message!["say how many rows to write with ", option("budget")]))?;
+    let mut rows = Rows::new(problem.inputs.len());
+    let (old, labels) = known.unwrap_or((&rows, None));
     let plan = analysis.plan(options.strategy(), old.len() + count)?;
-    let mut supply = Supply::new(program, analysis, plan, None, options.seed.wrapping_add(old.len() as u64))?;
-    supply.exclude(old);
-    let old_rows = supply.by_stratum(old);
-    let shares = supply.plan.shares();
-    let mut rows = nothing.clone();
-    if old.is_empty() {
-        let counts = supply.plan.strata.iter().map(|stratum| stratum.samples).collect();
-        let offers = rounds::spread(&mut supply, counts, &shares, campaign::design(options.learner))?;
-        offers.iter().for_each(|offer| rows.append(&offer.rows));
-    } else if let Some(labels) = labels.filter(|_| options.strategy() == Strategy::Adaptive) {
-        for (territory, old_rows) in supply.territories.iter_mut().zip(&old_rows) {
-            old_rows.iter().for_each(|&row| territory.record(old.row(row), labels.row(row)));
+    let options = &FitOptions { seed: options.seed.wrapping_add(old.len() as u64), ..options.clone() };
+    let store = LabelStore::new(problem, analysis, &plan, options.seed)?;
+    let mut task = Task { problem, analysis, plan, labels: store, exact: false, options, monitor };
+    task.seed(old, labels.unwrap_or(&Rows::filled(old.len(), problem.outputs.len(), f64::NAN)))?;
+    let mut pool = RowPool::default();
+    pool.remove(old);
+
+    let mut learners =
+        (task.labels.labelled() > 0 && options.strategy() == Strategy::Adaptive).then(|| Learners::new(&task, &[]));
+    let batch = match learners.as_mut().and_then(Learners::guide) {
+        Some(guide) => {
+            guide.update(&task)?;
+            sampling::adaptive(&task, &mut pool, guide, count)?
         }
-        let mut learner = KernelLearner::new(program, &supply.territories, Truth::Outside, &options.without);
-        learner.update(&supply.territories, false, monitor)?;
-        supply.spent = old.len();
-        rounds::adaptive(&mut supply, &learner, count)?.iter().for_each(|offer| rows.append(&offer.rows));
-    } else {
-        let counts = rounds::catch_up(&old_rows.iter().map(Vec::len).collect::<Vec<_>>(), &shares, count);
-        for (stratum, count) in counts.into_iter().enumerate() {
-            let near = old.select(old_rows[stratum].iter().copied());
-            let choosy = CHOICE * count * (near.len() + count) <= MOST_DISTANCES;
-            let offered =
-                supply.offer(stratum, if choosy { CHOICE * count } else { count }, Design::SpaceFilling)?.rows;
-            rows.append(&if choosy { farthest(analysis, &offered, &near, count) } else { offered });
-        }
-    }
+        None if old.is_empty() => sampling::by_plan(&task, &mut pool, count)?,
+        None => space_filling(&task, &mut pool, count)?,
+    };
+    batch.iter().for_each(|new| rows.append(new));
     Ok(rows)
+}
+
+/// `count` rows that make up the plan's shares, and keep away from the rows in the store.
+fn space_filling(task: &Task, pool: &mut RowPool, count: usize) -> Result<Vec<Rows>> {
+    let draw = |(stratum, count): (usize, usize)| {
+        let mut old = task.labels.strata[stratum].inputs.clone();
+        old.append(&task.labels.strata[stratum].failed);
+        if CHOICE * count * (old.len() + count) > MOST_DISTANCES {
+            return pool.draw(task, stratum, count, Design::SpaceFilling);
+        }
+        Ok(farthest(task.analysis, &pool.draw(task, stratum, CHOICE * count, Design::SpaceFilling)?, &old, count))
+    };
+    sampling::catch_up(task, &task.plan.shares(), count).into_iter().enumerate().map(draw).collect()
 }
 
 /// One by one, the offered row that is farthest from all that are taken, with each input's range as its unit.

@@ -1,37 +1,75 @@
-//! How the budget is spent: in which rounds, on which strata, and at which rows.
+//! The loop of a fit: buy labels, learn from them, and stop when the budget is spent or the target is met.
 
-use super::supply::{Offer, Supply};
-use crate::learn::Territory;
-use crate::learn::kernel::{KernelLearner, PICKED_LABELS};
-use turaco_analysis::{Design, apportion};
-use turaco_core::{Result, random};
+use turaco_analysis::Strategy;
+use turaco_core::{Error, LabelSource, Result, Rows};
 
-/// Rows that a round looks at.
-const OFFERED_ROWS: usize = 1200;
-const FEWEST_OFFERED: usize = 16;
-/// The first round takes about this part of the budget, but need not pass this many labels.
-const FIRST_SHARE: f64 = 0.27;
-const FIRST_MOST: f64 = 60.0;
-/// Each round has this many times the labels of the one before.
-const GROWTH: f64 = 1.33;
+use super::choice::{Chosen, Learners};
+use super::pool::RowPool;
+use super::sampling::{self, is_settled};
+use super::summary::{Estimates, errors_of};
+use crate::constants::{FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH};
+use crate::learner::Task;
 
-fn apportion(weights: &[f64], total: usize) -> Vec<usize> {
-    apportion::at_random(weights, total, &mut random::generator(0, "rounding"))
+pub(super) fn run(
+    task: &mut Task,
+    learners: &mut Learners,
+    pool: &mut RowPool,
+    source: &mut dyn LabelSource,
+    budget: usize,
+) -> Result<Chosen> {
+    let (target, seeded) = (task.options.target_error, task.labels.paid());
+    let adaptive = task.options.strategy() == Strategy::Adaptive;
+    let mut totals = match (adaptive, target) {
+        (false, None) => vec![budget],
+        _ => totals(budget, task.labels.strata.len(), target.is_some()),
+    };
+    // Rows that were paid for earlier are a round of their own, which buys nothing.
+    totals.retain(|&total| total > seeded);
+    totals.splice(..0, (seeded > 0).then_some(seeded));
+    for total in totals {
+        task.monitor.check()?;
+        let (count, last) = (total - task.labels.paid(), total >= budget);
+        let guide = learners.guide().filter(|_| adaptive);
+        // Outside labels may yet show something that the program lacks, so they keep their rounds.
+        if !last && target.is_none() && task.exact && guide.as_ref().is_some_and(|guide| is_settled(task, *guide)) {
+            continue;
+        }
+        let batch = match guide {
+            _ if count == 0 => Vec::new(),
+            Some(guide) if task.labels.paid() > 0 => sampling::adaptive(task, pool, guide, count)?,
+            Some(guide) if !last => sampling::initial(task, pool, guide, count)?,
+            _ => sampling::by_plan(task, pool, count)?,
+        };
+        buy(task, pool, source, &batch)?;
+        if last {
+            break;
+        }
+        if task.labels.labelled() == 0 {
+            return Err(unlabelled(task, source));
+        }
+        learners.guide().map_or(Ok(()), |guide| guide.update(task))?;
+        if let Some(chosen) = target.map_or(Ok(None), |target| meet(task, learners, target))? {
+            return Ok(chosen);
+        }
+    }
+    let is_unknown = |&output: &usize| task.labels.strata.iter().all(|data| data.known(output).is_empty());
+    match (0..task.problem.outputs.len()).find(is_unknown) {
+        _ if task.labels.labelled() == 0 => Err(unlabelled(task, source)),
+        Some(output) => Err(Error::Data(format!("no row has a value of `{}`", task.problem.outputs[output].name))),
+        None => learners.choose(task),
+    }
 }
 
 /// The count of labels that each round reaches.
-pub(super) fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<usize> {
+fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<usize> {
     if until_target {
         let growth = |total: usize| if total < PICKED_LABELS { 1.25 } else { 1.6 };
         let next = |&total: &usize| (total < budget).then(|| ((total as f64 * growth(total)) as usize).min(budget));
         return std::iter::successors(Some((8 + 3 * strata).min(budget)), next).collect();
     }
-    let first = (FIRST_SHARE * budget as f64).min(FIRST_MOST).max(3.0 * strata as f64).max(8.0);
+    let first = (FIRST_ROUND.0 * budget as f64).min(FIRST_ROUND.1).max(3.0 * strata as f64).max(8.0);
     let earlier = |&total: &usize| {
-        let growth = match total {
-            ..=PICKED_LABELS => GROWTH,
-            _ => (total as f64 / PICKED_LABELS as f64).clamp(GROWTH, 8.0),
-        };
+        let growth = (total as f64 / PICKED_LABELS as f64).clamp(ROUND_GROWTH, 8.0);
         Some((total as f64 / growth) as usize).filter(|&earlier| earlier as f64 >= first)
     };
     let mut totals: Vec<usize> = std::iter::successors(Some(budget), earlier).collect();
@@ -39,95 +77,42 @@ pub(super) fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<us
     totals
 }
 
-/// `counts` rows of each stratum. What one cannot give, the others do in proportion to `weights`.
-pub(super) fn spread(
-    supply: &mut Supply,
-    mut counts: Vec<usize>,
-    weights: &[f64],
-    design: Design,
-) -> Result<Vec<Offer>> {
-    let mut weights = weights.to_vec();
-    loop {
-        let offer = |(stratum, &count): (usize, &usize)| supply.offer(stratum, count, design);
-        let offers: Vec<Offer> = counts.iter().enumerate().map(offer).collect::<Result<_>>()?;
-        let mut missing = 0;
-        for (stratum, offer) in offers.iter().enumerate() {
-            if offer.rows.len() < counts[stratum] {
-                missing += std::mem::replace(&mut counts[stratum], offer.rows.len()) - offer.rows.len();
-                weights[stratum] = 0.0;
-            }
-        }
-        if missing == 0 || weights.iter().all(|&weight| weight == 0.0) {
-            return Ok(offers);
-        }
-        counts.iter_mut().zip(apportion(&weights, missing)).for_each(|(count, more)| *count += more);
+/// Labels some rows of each stratum, all in one request.
+fn buy(task: &mut Task, pool: &mut RowPool, source: &mut dyn LabelSource, batch: &[Rows]) -> Result<()> {
+    let mut inputs = Rows::new(task.problem.inputs.len());
+    batch.iter().for_each(|rows| inputs.append(rows));
+    if inputs.is_empty() {
+        return Ok(());
     }
+    let outputs = source.label(&inputs)?;
+    task.check_labels(&inputs, &outputs)?;
+    let mut labels = outputs.iter();
+    for (data, rows) in task.labels.strata.iter_mut().zip(batch) {
+        rows.iter().zip(&mut labels).for_each(|(row, label)| data.record(row, label));
+    }
+    pool.remove(&inputs);
+    Ok(())
 }
 
-/// The counts that bring each stratum nearest to its share of `count` more labels than there are.
-pub(super) fn catch_up(paid: &[usize], shares: &[f64], count: usize) -> Vec<usize> {
-    let (total, whole) = ((paid.iter().sum::<usize>() + count) as f64, shares.iter().sum::<f64>());
-    let firsts: Vec<usize> = paid.iter().map(|&paid| usize::from(paid == 0)).collect();
-    let Some(rest) = count.checked_sub(firsts.iter().sum()) else { return apportion(shares, count) };
-    let lack = |stratum: usize| (total * shares[stratum] / whole - (paid[stratum] + firsts[stratum]) as f64).max(1e-9);
-    let counts = apportion(&(0..paid.len()).map(lack).collect::<Vec<_>>(), rest);
-    counts.into_iter().zip(firsts).map(|(count, first)| count + first).collect()
-}
-
-/// The first round of the adaptive strategy: the plan's shares, but no more than a polynomial needs.
-pub(super) fn opening(supply: &mut Supply, learner: &KernelLearner, count: usize, spare: usize) -> Result<Vec<Offer>> {
-    let shares = supply.plan.shares();
-    let least = (count / shares.len()).min(3);
-    let counts = apportion(&shares, count - least * shares.len()).into_iter().enumerate().map(|(stratum, more)| {
-        (least + more).min(learner.sufficient_labels(stratum).map_or(usize::MAX, |needed| needed + spare))
-    });
-    spread(supply, counts.collect(), &shares, Design::SpaceFilling)
-}
-
-/// `count` rows, where the learner expects them to lower the error most.
-pub(super) fn adaptive(supply: &mut Supply, learner: &KernelLearner, count: usize) -> Result<Vec<Offer>> {
-    let units = Territory::units(&supply.territories);
-    let paid: Vec<usize> = supply.territories.iter().map(Territory::paid).collect();
-    let stake = |(stratum, territory): (usize, &Territory)| {
-        let error = learner.errors(stratum).map_or(1.0, |errors| super::summary::relative(&errors, &units));
-        territory.frequency * error.clamp(1e-12, 1.0)
+/// The choice, if the labels so far are enough for the target. They are once the estimator meets it: more labels
+/// would not help a student that falls short of its teacher.
+fn meet(task: &Task, learners: &mut Learners, target: f64) -> Result<Option<Chosen>> {
+    let meets = |errors: Vec<_>| Estimates::new(&task.labels, &errors).overall.is_some_and(|error| error <= target);
+    let estimated = |learners: &mut Learners| {
+        let guide = learners.estimator()?;
+        Some(meets((0..task.labels.strata.len()).map(|stratum| guide.errors(stratum)).collect()))
     };
-    let stakes: Vec<f64> = supply.territories.iter().enumerate().map(stake).collect();
-    // With error falling as the square of the labels, these are the shares that make the total least.
-    let shares: Vec<f64> =
-        stakes.iter().zip(&paid).map(|(stake, &paid)| stake.cbrt() * (paid as f64 + 1.0).powf(2.0 / 3.0)).collect();
-    if supply.spent > PICKED_LABELS || count > PICKED_LABELS / 2 || learner.is_settled(&supply.territories) {
-        return spread(supply, catch_up(&paid, &shares, count), &shares, Design::SpaceFilling);
+    if estimated(learners) == Some(false) {
+        return Ok(None);
     }
-    // Half go by the plan, so that a stratum which only seems to be learnt is still looked at.
-    let (rows, planned) = (OFFERED_ROWS.max(4 * count), supply.plan.shares());
-    let counts = apportion(&shares, rows / 2).into_iter().zip(apportion(&planned, rows / 2));
-    let offer = |(stratum, (by_error, by_plan)): (usize, (usize, usize))| {
-        let least = if supply.territories[stratum].has_rare_rows { rows / 2 } else { FEWEST_OFFERED };
-        supply.offer(stratum, least.max(by_error + by_plan), Design::SpaceFilling)
-    };
-    let offers: Vec<Offer> = counts.enumerate().map(offer).collect::<Result<_>>()?;
-    let offered: Vec<_> = offers.iter().map(|offer| offer.rows.clone()).collect();
+    let chosen = learners.choose(task)?;
+    Ok((meets(errors_of(&chosen)) || estimated(learners) == Some(true)).then_some(chosen))
+}
 
-    let mut taken: Vec<Vec<bool>> = offered.iter().map(|rows| vec![false; rows.len()]).collect();
-    // A stratum whose labels all failed has no network to speak for it.
-    let unlabelled =
-        (0..paid.len()).filter(|&at| learner.errors(at).is_none() && paid[at] < 8 && !offered[at].is_empty());
-    let mut picks: Vec<(usize, usize)> = unlabelled.take(count).map(|stratum| (stratum, 0)).collect();
-    picks.extend(learner.pick(&supply.territories, &offered, &units, count - picks.len()));
-    // Where nothing is left to learn, the rest check that evenly.
-    let depth = offered.iter().map(|rows| rows.len()).max().unwrap_or(0);
-    let evenly = (0..depth).flat_map(|row| (0..offered.len()).map(move |stratum| (stratum, row)));
-    let mut left = count;
-    for (stratum, row) in picks.into_iter().chain(evenly) {
-        if left > 0 && taken[stratum].get(row) == Some(&false) {
-            taken[stratum][row] = true;
-            left -= 1;
-        }
+fn unlabelled(task: &Task, source: &dyn LabelSource) -> Error {
+    match task.labels.paid() {
+        0 => Error::Data("no row of the table lies on a path that can be trained".to_owned()),
+        paid if source.pool().is_some() => Error::Data(format!("none of {paid} rows of the table has a label")),
+        paid => Error::Simulator(format!("all {paid} rows that the simulator was given failed")),
     }
-    Ok(offers
-        .iter()
-        .zip(&taken)
-        .map(|(offer, taken)| offer.select((0..taken.len()).filter(|&row| taken[row])))
-        .collect())
 }

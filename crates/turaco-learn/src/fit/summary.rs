@@ -1,18 +1,14 @@
-//! A fit's model, and what there is to say about it.
+//! What there is to say about a fit's model.
 
 use serde::Serialize;
+use turaco_core::{Result, Rows, random};
+use turaco_model::{Model, evaluate};
 
-use super::supply::Supply;
-use crate::learn::{Learnt, Served, Territory};
-use turaco_core::program::Reach;
-use turaco_core::{Program, Result, Rows, random};
-use turaco_model::Model;
-use turaco_model::{Answer, Region, Truth, evaluate};
-
-/// Fresh rows on which a fit from the program's own labels is measured.
-const TEST_ROWS: usize = 10_000;
-/// The error of answering with the mean, for a normal output. A stratum of which nothing is known counts as this.
-const IGNORANCE: f64 = 0.8;
+use super::Fit;
+use super::assemble::assemble;
+use crate::constants::{MEAN_MAGNITUDE, TEST_ROWS};
+use crate::labels::LabelStore;
+use crate::learner::{Candidate, Guide, Task, relative};
 
 /// One line of a fit's table: a path, or the pool of paths that share a network.
 #[derive(Clone, Debug, Serialize)]
@@ -29,6 +25,7 @@ pub struct PathSummary {
     pub estimated_error: Option<f64>,
 }
 
+/// How a fit went. Errors are mean absolute, in standard deviations of each output.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     /// The count used.
@@ -43,116 +40,102 @@ pub struct Summary {
     pub paths: Vec<PathSummary>,
 }
 
-/// Errors in the user's units, as one figure in units of each output's deviation.
-pub(super) fn relative(errors: &[f64], units: &[f64]) -> f64 {
-    errors.iter().zip(units).map(|(error, unit)| error / unit).sum::<f64>() / errors.len() as f64
+/// Errors that the training labels alone lead one to expect.
+pub(super) struct Estimates {
+    /// Nothing where there were too few labels to tell.
+    strata: Vec<Option<f64>>,
+    /// Nothing unless most rows fall in strata that have an estimate.
+    pub overall: Option<f64>,
 }
 
-/// The estimated error of each stratum.
-fn estimates(territories: &[Territory], strata: &[Served]) -> Vec<Option<f64>> {
-    let units = Territory::units(territories);
-    let estimate = |(territory, served): (&Territory, &Served)| {
-        let error = relative(served.errors.as_ref()?, &units);
-        (error.is_finite() && territory.inputs.len() > usize::from(error > 0.0)).then_some(error)
-    };
-    territories.iter().zip(strata).map(estimate).collect()
-}
-
-/// The estimated error over all strata, if most rows fall where there is one.
-pub(super) fn overall(territories: &[Territory], strata: &[Served]) -> Option<f64> {
-    let units = Territory::units(territories);
-    let (mut error, mut measured, mut whole) = (0.0, 0.0, 0.0);
-    for ((territory, served), estimate) in territories.iter().zip(strata).zip(estimates(territories, strata)) {
-        // A network that is shared with other strata can speak for one that has a single label.
-        let guess =
-            served.errors.as_ref().filter(|_| !territory.inputs.is_empty()).map(|errors| relative(errors, &units));
-        error += territory.frequency * estimate.or(guess).unwrap_or(IGNORANCE).min(estimate.unwrap_or(IGNORANCE));
-        measured += estimate.map_or(0.0, |_| territory.frequency);
-        whole += territory.frequency;
+impl Estimates {
+    /// `errors` are by stratum and output, in the user's units.
+    pub fn new(labels: &LabelStore, errors: &[Option<Vec<f64>>]) -> Self {
+        let units = labels.units();
+        let (mut strata, mut sum, mut estimated, mut whole) = (Vec::new(), 0.0, 0.0, 0.0);
+        for (data, errors) in labels.strata.iter().zip(errors) {
+            let guess = errors.as_ref().filter(|_| !data.inputs.is_empty()).map(|errors| relative(errors, &units));
+            let estimate = guess.filter(|&error| error.is_finite() && (error == 0.0 || data.inputs.len() > 1));
+            // A process that is shared with other strata can speak for one that has a single label. A stratum of which
+            // nothing is known counts as if it were answered with the mean.
+            sum += data.frequency * estimate.unwrap_or(guess.map_or(MEAN_MAGNITUDE, |guess| guess.min(MEAN_MAGNITUDE)));
+            estimated += estimate.map_or(0.0, |_| data.frequency);
+            whole += data.frequency;
+            strata.push(estimate);
+        }
+        Self { strata, overall: (2.0 * estimated > whole).then_some(sum / whole) }
     }
-    (2.0 * measured > whole).then_some(error / whole)
 }
 
-pub(super) fn assemble(supply: &Supply, learnt: Learnt, truth: Truth) -> Result<Model> {
-    let Supply { program, analysis, plan, territories, .. } = supply;
-    let estimates = estimates(territories, &learnt.strata);
-    let (mut networks, mut places) = (Vec::new(), vec![None; learnt.networks.len()]);
-    let mut keep = |answer: Answer| match answer {
-        Answer::Constant(_) => answer,
-        Answer::Network { network, output } => {
-            let network = *places[network].get_or_insert_with(|| {
-                networks.push(learnt.networks[network].clone());
-                networks.len() - 1
-            });
-            Answer::Network { network, output }
+pub(super) fn errors_of(chosen: &[Option<Candidate>]) -> Vec<Option<Vec<f64>>> {
+    chosen.iter().map(|candidate| candidate.as_ref()?.errors.clone()).collect()
+}
+
+/// Assembles the model, measures it where the program can, and tells the user of any shortfall.
+pub(super) fn conclude(
+    task: &Task,
+    chosen: &[Option<Candidate>],
+    estimator: Option<&dyn Guide>,
+    budget: usize,
+) -> Result<Fit> {
+    let Task { problem, analysis, labels, monitor, .. } = task;
+    let estimates = Estimates::new(labels, &errors_of(chosen));
+    match (task.options.target_error, labels.paid()) {
+        (Some(target), paid) if estimates.overall.is_none_or(|estimate| estimate > target) => {
+            monitor.note(&format!("the target error of {target:e} was not reached with {paid} labels"));
         }
-    };
-    let region = |(index, served): (usize, Served)| {
-        let (stratum, labels) = (&plan.strata[index], territories[index].inputs.len());
-        let answers = served.answers.into_iter().filter(|_| labels > 0).map(&mut keep).collect();
-        Region {
-            reach: stratum.reach.clone(),
-            answers,
-            frequency: stratum.frequency,
-            labels,
-            estimated_error: estimates[index],
-        }
-    };
-    let mut regions: Vec<Region> = learnt.strata.into_iter().enumerate().map(region).collect();
-    regions.extend(plan.untrained.iter().map(|path| Region {
-        reach: Reach::Path(path.clone()),
-        answers: Vec::new(),
-        frequency: 0.0,
-        labels: 0,
-        estimated_error: None,
-    }));
-    let reference = match analysis.workload() {
+        (None, paid) if paid < budget => monitor.note(&format!("there were only {paid} rows to label")),
+        _ => {}
+    }
+    let mut model = assemble(task, &chosen.iter().map(Option::as_ref).collect::<Vec<_>>());
+    model.regions.iter_mut().zip(&estimates.strata).for_each(|(region, estimate)| region.estimated_error = *estimate);
+    if let Some(workload) = analysis.workload() {
         // Rows repeat to give each path its weight, and a short table needs few for that.
-        Some(workload) => {
-            Model::reference_from(&analysis.test_rows(program, TEST_ROWS.min(10 * workload.count()), 0)?)
+        model.reference =
+            Model::reference_from(&analysis.test_rows(problem, TEST_ROWS.min(10 * workload.count()), 0)?);
+    }
+    let mut score = None;
+    if task.exact {
+        let rows = analysis.test_rows(problem, TEST_ROWS, random::derive(task.options.seed, "test rows"))?;
+        score = Some(evaluate(&model, &rows, &problem.run(&rows)?.outputs)?);
+    }
+    let line = |index: usize| {
+        let (stratum, region) = (&task.plan.strata[index], &model.regions[index]);
+        let trained = chosen[index].as_ref().filter(|_| !region.answers.is_empty());
+        let measured = score.iter().flat_map(|score| &score.paths).find(|path| path.region == Some(index));
+        PathSummary {
+            path: stratum.reach.to_string(),
+            frequency: stratum.frequency,
+            complexity: stratum.complexity,
+            samples: region.labels,
+            learner: trained.map_or("untrained", |candidate| &candidate.description).to_owned(),
+            error: measured.map(|path| path.errors.error),
+            estimated_error: region.estimated_error,
         }
-        None => None,
     };
-    let program = Program { graph: learnt.graph, inputs: analysis.inputs().to_vec(), ..(*program).clone() };
-    Ok(Model { problem: program, regions, networks, truth, reference, guarantee: None })
+    let summary = Summary {
+        labels: labels.labelled(),
+        error: score.as_ref().map(|score| score.overall.error).or(estimates.overall),
+        error_is_estimate: score.is_none(),
+        estimated_error: estimates.overall,
+        noise: estimator.filter(|_| !task.exact).map(|estimator| noise(task, estimator)),
+        failed_rows: labels.paid() - labels.labelled(),
+        paths: (0..chosen.len()).map(line).collect(),
+    };
+    let (mut inputs, mut outputs) = (Rows::new(problem.inputs.len()), Rows::new(problem.outputs.len()));
+    for data in &labels.strata {
+        inputs.append(&data.inputs);
+        outputs.append(&data.outputs);
+    }
+    Ok(Fit { model, summary, inputs, outputs })
 }
 
-impl Summary {
-    pub(super) fn new(
-        supply: &Supply,
-        model: &Model,
-        strata: &[Served],
-        noise: Option<Vec<f64>>,
-        seed: u64,
-    ) -> Result<Self> {
-        let territories = &supply.territories;
-        let score = if model.truth == Truth::Program {
-            let rows: Rows = supply.analysis.test_rows(supply.program, TEST_ROWS, random::derive(seed, "test rows"))?;
-            Some(evaluate(model, &rows, &supply.program.run(&rows)?.outputs)?)
-        } else {
-            None
-        };
-        let line = |(index, stratum): (usize, &turaco_analysis::Stratum)| {
-            let (region, scores) = (&model.regions[index], score.iter().flat_map(|score| &score.paths));
-            PathSummary {
-                path: stratum.reach.to_string(),
-                frequency: stratum.frequency,
-                complexity: stratum.complexity,
-                samples: region.labels,
-                learner: if region.answers.is_empty() { "untrained".to_owned() } else { strata[index].learner.clone() },
-                error: scores.filter(|path| path.region == Some(index)).map(|path| path.errors.error).next(),
-                estimated_error: region.estimated_error,
-            }
-        };
-        let estimated_error = overall(territories, strata);
-        Ok(Self {
-            labels: territories.iter().map(|territory| territory.inputs.len()).sum(),
-            error: score.as_ref().map(|score| score.overall.error).or(estimated_error),
-            error_is_estimate: score.is_none(),
-            estimated_error,
-            noise,
-            failed_rows: territories.iter().map(|territory| territory.failed.len()).sum(),
-            paths: supply.plan.strata.iter().enumerate().map(line).collect(),
-        })
+/// The root mean square over the labels of each stratum's noise.
+fn noise(task: &Task, estimator: &dyn Guide) -> Vec<f64> {
+    let mut variances = vec![0.0; task.problem.outputs.len()];
+    for (stratum, data) in task.labels.strata.iter().enumerate() {
+        let share = data.inputs.len() as f64 / task.labels.labelled() as f64;
+        variances.iter_mut().zip(estimator.noise(stratum)).for_each(|(sum, noise)| *sum += share * noise * noise);
     }
+    variances.into_iter().map(f64::sqrt).collect()
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Identity;
 use turaco_core::file::{Replacement, check_writable, is_stream};
-use turaco_core::{Error, Monitor, Program, Result, Rows};
+use turaco_core::{Error, Message, Monitor, Program, Result, Rows, message, option};
 use turaco_read::table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
 
 const TITLE: &str = "# turaco journal 1 ";
@@ -44,8 +44,8 @@ pub(super) struct Journal {
 
 enum Opened {
     Ours(Box<Journal>),
-    /// With the cause.
-    Foreign(String),
+    /// With the cause, which follows the file's name, and the fix.
+    Foreign(String, Message),
 }
 
 impl Journal {
@@ -65,7 +65,9 @@ impl Journal {
             JournalFile::Named(path) => {
                 return match Self::open_at(path, program, &owner, trust)? {
                     Opened::Ours(journal) => Ok(Some(*journal)),
-                    Opened::Foreign(cause) => Err(Error::Simulator(format!("{} {cause}", path.display()))),
+                    Opened::Foreign(cause, fix) => {
+                        Err(Error::Simulator(format!("{} {cause}", path.display())).advise(fix))
+                    }
                 };
             }
             JournalFile::Beside(stem) => stem,
@@ -75,13 +77,15 @@ impl Journal {
             let mut path = stem.clone().into_os_string();
             path.push(if number == 1 { ".labels.csv".into() } else { format!(".labels-{number}.csv") });
             match Self::open_at(path.as_ref(), program, &owner, false)? {
-                Opened::Foreign(cause) => passed_over = Some((PathBuf::from(path), cause)),
+                Opened::Foreign(cause, fix) => passed_over = Some((PathBuf::from(path), cause, fix)),
                 Opened::Ours(journal) => match passed_over.filter(|_| journal.rows.is_empty()) {
-                    Some((latest, _)) if trust => {
+                    Some((latest, ..)) if trust => {
                         return Self::open(&JournalFile::Named(latest), program, owner, trust, monitor);
                     }
-                    Some((latest, cause)) => {
-                        monitor.note(&format!("starting a new journal, since {} {cause}", latest.display()));
+                    Some((latest, cause, fix)) => {
+                        monitor.advise(
+                            &message!["starting a new journal, since ", latest.display(), " ", cause, "; "].then(fix),
+                        );
                         return Ok(Some(*journal));
                     }
                     None => return Ok(Some(*journal)),
@@ -97,7 +101,8 @@ impl Journal {
         let (locked, mut text) = (lock(&file).map_err(Error::file(path))?, Vec::new());
         file.read_to_end(&mut text).map_err(Error::file(path))?;
         if !TITLE.bytes().zip(&text).all(|(ours, theirs)| ours == *theirs) {
-            return Ok(Opened::Foreign("is not a journal; to fit a labelled table, give it as --data".into()));
+            let fix = message!["to fit a labelled table, give it as ", option("data")];
+            return Ok(Opened::Foreign("is not a journal".into(), fix));
         }
         // A crash may have cut the last line short, even in the middle of a number.
         text.truncate(memchr::memrchr(b'\n', &text).map_or(0, |last| last + 1));
@@ -106,15 +111,12 @@ impl Journal {
         let written_by = title.get(TITLE.len()..).and_then(|json| serde_json::from_slice::<Identity>(json).ok());
         let change = written_by.as_ref().map_or(Some("its title line".into()), |then| then.difference(owner));
         if let Some(part) = change.as_ref().filter(|_| has_labels && !trust) {
-            return Ok(Opened::Foreign(format!(
-                "holds labels from another program or simulator: {part} has changed. If they still hold, add --trust-labels"
-            )));
+            let cause = format!("holds labels from another program or simulator: {part} has changed");
+            return Ok(Opened::Foreign(cause, message!["if they still hold, add ", option("trust_labels")]));
         }
         if !locked {
-            return Err(Error::Simulator(format!(
-                "another fit is using {}; wait for it, or name another journal with --labels",
-                path.display()
-            )));
+            let fix = message!["wait for it, or name another journal with ", option("labels")];
+            return Err(Error::Simulator(format!("another fit is using {}", path.display())).advise(fix));
         }
         let names = program.column_names();
         let mut rows = Rows::new(names.len());

@@ -238,7 +238,10 @@ impl LabelSource for Labeller<'_> {
         self.run_all(inputs, &batches);
         self.batches_run += batches.len();
         self.ledger().error.take().map_or(Ok(()), Err)?;
-        let outputs = std::mem::take(&mut self.ledger().outputs);
+        let mut outputs = std::mem::take(&mut self.ledger().outputs);
+        // A run that lacks one output has gone wrong, so its others are not to be trusted.
+        let rows = outputs.values_mut().chunks_mut(self.program.outputs.len());
+        rows.filter(|row| has_failed(row)).for_each(|row| row.fill(f64::NAN));
         self.report_failures(inputs, &outputs)?;
         Ok(outputs)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use turaco_core::Result;
 use turaco_core::graph::{Binary, Graph, NodeId, Unary};
 use turaco_core::limits::MODEL_DEGREE;
-use turaco_nn::Kernel;
+use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::{Power, Profile, Term};
 
 use super::{Family, Raw};
@@ -30,7 +30,7 @@ struct TermHeader {
     profile: Profile,
 }
 
-impl Family for Kernel {
+impl Family for KernelExpansion {
     type Header = Header;
 
     fn features(&self) -> usize {

@@ -107,7 +107,7 @@ families! {
     /// A dense network.
     Mlp(turaco_nn::Mlp),
     /// A Gaussian process.
-    Kernel(turaco_nn::Kernel),
+    Kernel(turaco_nn::KernelExpansion),
     /// Piecewise polynomials, for a fit to a tolerance.
     Piecewise(piecewise::Shared),
 }

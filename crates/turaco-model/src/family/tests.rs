@@ -6,7 +6,7 @@ use rand::RngExt;
 use turaco_core::program::{Distribution, Input};
 use turaco_core::{Rows, random};
 use turaco_nn::kernel::{Power, Profile, Term};
-use turaco_nn::{Activation, Kernel, Layer, Mlp};
+use turaco_nn::{Activation, KernelExpansion, Layer, Mlp};
 
 use super::piecewise::{Axis, Basis, Coefficients, Directory, Grid, Piecewise, Shared};
 use super::*;
@@ -63,7 +63,7 @@ fn members() -> Vec<Body> {
         dense(Activation::Relu, &[FEATURES, 1]),
         dense(Activation::Relu, &[FEATURES, 11, 2]),
         dense(Activation::Rational, &[FEATURES, 6, 9, 5]),
-        Body::Kernel(Kernel { terms }),
+        Body::Kernel(KernelExpansion { terms }),
         polynomials([2, 2, 1], None),
         polynomials([1, 4, 2], None),
         polynomials([2, 2, 2], Some(true)),
@@ -124,5 +124,5 @@ fn cost_is_the_operations_counted_by_hand() {
     assert_eq!(dense(Activation::Rational, &[FEATURES, 11, 2]).cost(), 2 * (33 + 22) + 9 * 11 + 2);
     // For each centre: the squared distance, its negation, the exponential, the weight and the sum.
     let terms = vec![term(None, 0, &[0, 1, 2], Profile::Gaussian, 21)];
-    assert_eq!(Body::Kernel(Kernel { terms }).cost(), 21 * (8 + 1 + 20 + 1 + 1));
+    assert_eq!(Body::Kernel(KernelExpansion { terms }).cost(), 21 * (8 + 1 + 20 + 1 + 1));
 }

@@ -2,22 +2,20 @@
 
 mod adam;
 mod marquardt;
-mod net;
+mod parameters;
 mod pass;
 #[cfg(test)]
 mod tests;
 
 use adam::Adam;
-use marquardt::{Marquardt, Restraint};
-use net::Net;
-pub use net::count_weights;
+use marquardt::{Marquardt, Regularisation};
+pub use parameters::count_weights;
 use pass::Block;
 use rand::SeedableRng;
 
 use crate::training::Generator;
-use crate::{Activation, Data, Loss, Mlp, Progress, Stop};
+use crate::{Data, Loss, Mlp, Progress, Stop};
 
-const ACTIVATION: Activation = Activation::Rational;
 /// The part of Adam's steps over which its rate rises. It falls evenly to zero over all of them.
 const WARM_UP: f64 = 0.03;
 /// Levenberg–Marquardt stops once this many steps have lowered the loss by less than [`LEAST_GAIN`].
@@ -47,8 +45,8 @@ impl Method {
 /// A network in training. Each call of [`Compact::train`] goes on from where the last one stopped.
 #[derive(Clone, Debug)]
 pub struct Compact {
-    net: Net,
-    restraint: Restraint,
+    net: Mlp,
+    regularisation: Regularisation,
     random: Generator,
 }
 
@@ -56,15 +54,11 @@ impl Compact {
     /// `widths` counts the inputs, the units of each hidden layer if there are any, and the outputs. None is zero.
     pub fn new(widths: &[usize], seed: u64) -> Self {
         let mut random = Generator::seed_from_u64(seed);
-        Self { net: Net::random(widths.to_vec(), &mut random), restraint: Restraint::default(), random }
+        Self { net: Mlp::random(widths, &mut random), regularisation: Regularisation::default(), random }
     }
 
-    pub fn widths(&self) -> &[usize] {
-        &self.net.widths
-    }
-
-    pub fn to_mlp(&self) -> Mlp {
-        self.net.to_mlp()
+    pub fn mlp(&self) -> &Mlp {
+        &self.net
     }
 
     /// Returns the steps taken, which are fewer than `steps` if there was no more to gain.
@@ -80,7 +74,7 @@ impl Compact {
         match method {
             Method::Marquardt => {
                 let blocks = Block::split(data, &(0..data.rows as u32).collect::<Vec<_>>());
-                let mut solver = Marquardt::new(&mut self.net, &mut self.restraint, blocks, loss);
+                let mut solver = Marquardt::new(&mut self.net, &mut self.regularisation, blocks, loss);
                 let mut gain = 0.0;
                 for step in 1..=steps {
                     report(step - 1)?;
@@ -100,7 +94,7 @@ impl Compact {
                         return Err(Stop::Diverged);
                     }
                 }
-                data.accept(self.to_mlp())?;
+                data.accept(self.net.clone())?;
             }
         }
         Ok(steps)

@@ -1,11 +1,11 @@
 //! Values and derivatives of a network on a block of rows. Matrices are stored by column, one lane for each row.
 
+use std::iter::repeat_n;
+
 use faer::{MatMut, MatRef};
 
-use super::ACTIVATION;
-use super::net::Net;
-use crate::Data;
 use crate::linalg::add_product;
+use crate::{Data, Mlp};
 use turaco_core::simd::dispatch;
 
 /// Rows in a full block: enough for fast products, few enough for the Jacobian to stay in the cache.
@@ -49,21 +49,22 @@ pub(super) struct Pass {
 
 impl Pass {
     /// Returns the outputs.
-    pub fn forward(&mut self, net: &Net, block: &Block) -> &[f64] {
-        let (rows, layers) = (block.rows, net.layers());
+    pub fn forward(&mut self, net: &Mlp, block: &Block) -> &[f64] {
+        let (rows, layers) = (block.rows, net.layers.len());
         self.rows = rows;
         self.values.resize(layers + 1, Vec::new());
         self.slopes.resize(layers - 1, Vec::new());
         self.values[0].clone_from(&block.inputs);
         for layer in 0..layers {
             let [read, sums] = self.values.get_disjoint_mut([layer, layer + 1]).expect("the layers differ");
-            let units = net.widths[layer + 1];
-            add_product(zeros(sums, rows, units), 1.0, matrix(read, rows), net.matrix(layer));
+            let (weights, units) = (net.layers[layer].matrix(), net.layers[layer].outputs());
+            let read = matrix(read, rows).subcols(0, weights.nrows());
+            add_product(repeated(sums, rows, net.layers[layer].biases.iter().copied()), 1.0, read, weights);
             if let Some(slopes) = self.slopes.get_mut(layer) {
                 slopes.resize(sums.len(), 0.0);
                 dispatch(
                     #[inline(always)]
-                    || ACTIVATION.apply(sums, Some(slopes)),
+                    || net.activation.apply(sums, Some(slopes)),
                 );
                 sums.resize(rows * (units + 1), 1.0);
             }
@@ -72,15 +73,14 @@ impl Pass {
     }
 
     /// Carries back the derivative of something by the last block's outputs.
-    pub fn backward(&mut self, net: &Net, by_outputs: &[f64]) {
-        let (rows, layers) = (self.rows, net.layers());
+    pub fn backward(&mut self, net: &Mlp, by_outputs: &[f64]) {
+        let (rows, layers) = (self.rows, net.layers.len());
         self.deltas.resize(layers, Vec::new());
         by_outputs.clone_into(&mut self.deltas[layers - 1]);
         for layer in (1..layers).rev() {
             let [before, after] = self.deltas.get_disjoint_mut([layer - 1, layer]).expect("the layers differ");
-            let units = net.widths[layer];
-            let weights = net.matrix(layer).subrows(0, units).transpose();
-            add_product(zeros(before, rows, units), 1.0, matrix(after, rows), weights);
+            let weights = net.layers[layer].matrix().transpose();
+            add_product(repeated(before, rows, repeat_n(0.0, weights.ncols())), 1.0, matrix(after, rows), weights);
             let slopes = &self.slopes[layer - 1];
             dispatch(
                 #[inline(always)]
@@ -90,9 +90,9 @@ impl Pass {
     }
 
     /// After [`Pass::backward`], adds the derivative by each weight, summed over the rows.
-    pub fn add_gradient(&self, net: &Net, gradient: &mut [f64]) {
-        for layer in 0..net.layers() {
-            let (inputs, units) = (net.widths[layer] + 1, net.widths[layer + 1]);
+    pub fn add_gradient(&self, net: &Mlp, gradient: &mut [f64]) {
+        for layer in 0..net.layers.len() {
+            let (inputs, units) = (net.layers[layer].inputs() + 1, net.layers[layer].outputs());
             let sum = MatMut::from_column_major_slice_mut(&mut gradient[net.span(layer)], inputs, units);
             let (values, deltas) = (matrix(&self.values[layer], self.rows), matrix(&self.deltas[layer], self.rows));
             add_product(sum, 1.0, values.transpose(), deltas);
@@ -100,9 +100,9 @@ impl Pass {
     }
 
     /// After [`Pass::backward`], gives the derivative by each weight at each row, with a column for each weight.
-    pub fn jacobian<'a>(&self, net: &Net, memory: &'a mut Vec<f64>) -> MatRef<'a, f64> {
+    pub fn jacobian<'a>(&self, net: &Mlp, memory: &'a mut Vec<f64>) -> MatRef<'a, f64> {
         let rows = self.rows;
-        memory.resize(rows * net.weights.len(), 0.0);
+        memory.resize(rows * net.parameter_count(), 0.0);
         let mut columns = memory.chunks_exact_mut(rows);
         dispatch(
             #[inline(always)]
@@ -126,8 +126,10 @@ fn matrix(values: &[f64], rows: usize) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, rows, values.len() / rows)
 }
 
-fn zeros(values: &mut Vec<f64>, rows: usize, columns: usize) -> MatMut<'_, f64> {
-    values.clear();
-    values.resize(rows * columns, 0.0);
-    MatMut::from_column_major_slice_mut(values, rows, columns)
+/// A matrix in `memory` whose every row is `row`.
+fn repeated(memory: &mut Vec<f64>, rows: usize, row: impl Iterator<Item = f64>) -> MatMut<'_, f64> {
+    memory.clear();
+    row.for_each(|value| memory.extend(repeat_n(value, rows)));
+    let columns = memory.len() / rows;
+    MatMut::from_column_major_slice_mut(memory, rows, columns)
 }

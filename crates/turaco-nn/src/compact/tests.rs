@@ -24,7 +24,7 @@ fn error(method: Method, loss: Loss, steps: usize, spoil: impl Fn(&mut [f64])) -
     let mut targets = wave(&inputs);
     spoil(&mut targets);
     compact.train(Data { rows: 300, inputs: &inputs, targets: &targets }, method, loss, steps, &mut |_| true)?;
-    Ok(predict(&compact.to_mlp(), &fresh).iter().zip(wave(&fresh)).map(|(a, b)| (a - b).abs()).sum::<f64>() / 2000.0)
+    Ok(predict(compact.mlp(), &fresh).iter().zip(wave(&fresh)).map(|(a, b)| (a - b).abs()).sum::<f64>() / 2000.0)
 }
 
 #[test]
@@ -33,14 +33,14 @@ fn the_jacobian_and_the_gradient_match_differences() {
         let (net, rows, outputs) = (Compact::new(widths, 0).net, 11, widths[widths.len() - 1]);
         let data = Data { rows, inputs: &numbers(rows * widths[0], 4), targets: &numbers(rows * outputs, 5) };
         let (block, factors) = (Block::gather(data, &(0..11).collect::<Vec<_>>()), numbers(rows * outputs, 6));
-        let (mut pass, mut gradient, mut memory) = (Pass::default(), vec![0.0; net.weights.len()], Vec::new());
+        let (mut pass, mut gradient, mut memory) = (Pass::default(), vec![0.0; net.parameter_count()], Vec::new());
         pass.forward(&net, &block);
         pass.backward(&net, &factors);
         pass.add_gradient(&net, &mut gradient);
         let jacobian = pass.jacobian(&net, &mut memory);
-        for weight in 0..net.weights.len() {
-            let step: Vec<f64> = (0..net.weights.len()).map(|index| f64::from(index == weight)).collect();
-            let [above, below] = [1e-6, -1e-6].map(|size| predict(&net.moved(size, &step).to_mlp(), data.inputs));
+        for weight in 0..net.parameter_count() {
+            let step: Vec<f64> = (0..net.parameter_count()).map(|index| f64::from(index == weight)).collect();
+            let [above, below] = [1e-6, -1e-6].map(|size| predict(&net.moved(size, &step), data.inputs));
             let slope =
                 |row: usize, output: usize| (above[row * outputs + output] - below[row * outputs + output]) / 2e-6;
             let expected = |row: usize| (0..outputs).map(|k| factors[k * rows + row] * slope(row, k)).sum::<f64>();

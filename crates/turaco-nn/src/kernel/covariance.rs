@@ -1,4 +1,4 @@
-//! What kind of function to expect: a sum of products, with the settings that the labels will tune.
+//! The prior covariance: a sum of products of kernels, and its hyperparameters.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ pub struct TermShape {
     /// Columns on which the term depends in some smooth way.
     pub radial: Vec<usize>,
     /// Expected to be absent, unless the labels say otherwise.
-    pub doubtful: bool,
+    pub optional: bool,
 }
 
 /// What to expect of the labels' noise. It is learnt either way: to a smooth model, roughness is noise too.
@@ -24,37 +24,37 @@ pub enum Noise {
     Possible,
 }
 
-/// A setting with its prior: the penalty is quadratic within `spread` of `usual`, and linear beyond.
+/// A hyperparameter with its prior, whose negative log is quadratic within `spread` of `mode`, and linear beyond.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Setting {
+pub(super) struct Hyperparameter {
     pub value: f64,
-    usual: f64,
+    mode: f64,
     spread: f64,
 }
 
-impl Setting {
-    fn new(usual: f64, spread: f64) -> Self {
-        Self { value: usual, usual, spread }
+impl Hyperparameter {
+    fn new(mode: f64, spread: f64) -> Self {
+        Self { value: mode, mode, spread }
     }
 
-    /// The penalty and its derivative.
+    /// The negative log prior and its derivative.
     pub fn penalty(&self) -> (f64, f64) {
-        let distance = (self.value - self.usual) / self.spread;
+        let distance = (self.value - self.mode) / self.spread;
         let root = (1.0 + distance * distance).sqrt();
         (root - 1.0, distance / root / self.spread)
     }
 }
 
-/// Where a term's settings lie in the list.
+/// Where a term's hyperparameters lie in the list.
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     pub shape: TermShape,
     pub log_weight: usize,
     /// `ln c` of each power.
     pub log_slopes: Range<usize>,
-    /// The log of the inverse length of each radial direction.
-    pub log_rates: Range<usize>,
-    /// `(direction, later radial column, setting)`: how much of that column the direction takes in.
+    /// The log of the inverse length scale of each radial direction.
+    pub log_inverse_lengths: Range<usize>,
+    /// `(direction, later radial column, hyperparameter)`: how much of that column the direction takes in.
     pub shears: Vec<(usize, usize, usize)>,
 }
 
@@ -62,41 +62,41 @@ pub(super) struct Layout {
 pub struct Covariance {
     pub(super) terms: Vec<Layout>,
     pub(super) profile: Profile,
-    /// Each warped column with the first of its two settings.
+    /// Each warped column with the first of its two hyperparameters.
     pub(super) warps: Vec<(usize, usize)>,
     /// The first is the log of the noise's variance.
-    pub(super) settings: Vec<Setting>,
+    pub(super) hyperparameters: Vec<Hyperparameter>,
 }
 
-/// Only a term's fastest directions turn, which bounds the settings of a term with many columns.
-const TURNING_DIRECTIONS: usize = 6;
+/// Only a term's fastest directions are sheared, which bounds the hyperparameters of a term with many columns.
+const SHEARED_DIRECTIONS: usize = 6;
 
 impl Covariance {
     pub fn new(shapes: Vec<TermShape>, profile: Profile, noise: Noise) -> Self {
-        let mut settings = vec![match noise {
-            Noise::Unlikely => Setting { value: -14.0, usual: -25.0, spread: 5.0 },
-            Noise::Possible => Setting { value: -8.0, usual: -20.0, spread: 8.0 },
+        let mut hyperparameters = vec![match noise {
+            Noise::Unlikely => Hyperparameter { value: -14.0, mode: -25.0, spread: 5.0 },
+            Noise::Possible => Hyperparameter { value: -8.0, mode: -20.0, spread: 8.0 },
         }];
-        let mut add = |count: usize, setting: Setting| {
-            settings.extend(std::iter::repeat_n(setting, count));
-            settings.len() - count..settings.len()
+        let mut add = |count: usize, hyperparameter: Hyperparameter| {
+            hyperparameters.extend(std::iter::repeat_n(hyperparameter, count));
+            hyperparameters.len() - count..hyperparameters.len()
         };
         let terms = shapes.into_iter().map(|shape| {
-            // Smooth at first: the labels soon shorten a length that is too long, but hardly lengthen a short one.
+            // Smooth at first: the labels soon shorten a length scale that is too long, but hardly lengthen a short one.
             let rate = 0.7 / (shape.radial.len() as f64).sqrt();
             Layout {
-                log_weight: add(1, Setting::new(if shape.doubtful { -6.0 } else { 0.0 }, 2.0)).start,
-                log_slopes: add(shape.powers.len(), Setting::new(-1.0, 3.0)),
-                log_rates: add(shape.radial.len(), Setting::new(rate.ln(), 0.7)),
+                log_weight: add(1, Hyperparameter::new(if shape.optional { -6.0 } else { 0.0 }, 2.0)).start,
+                log_slopes: add(shape.powers.len(), Hyperparameter::new(-1.0, 3.0)),
+                log_inverse_lengths: add(shape.radial.len(), Hyperparameter::new(rate.ln(), 0.7)),
                 shears: Vec::new(),
                 shape,
             }
         });
-        Self { terms: terms.collect(), profile, warps: Vec::new(), settings }
+        Self { terms: terms.collect(), profile, warps: Vec::new(), hyperparameters }
     }
 
-    pub fn settings(&self) -> usize {
-        self.settings.len()
+    pub fn hyperparameters(&self) -> usize {
+        self.hyperparameters.len()
     }
 
     /// Whether every term is a polynomial, so that enough labels make the fit exact.
@@ -108,11 +108,13 @@ impl Covariance {
         Self { profile, ..self.clone() }
     }
 
-    /// Expects little of each radial column that is only a switch: its two sides may well be one function.
-    pub fn with_switches(mut self, continuous: impl Fn(usize) -> bool) -> Self {
-        for Layout { shape, log_rates, .. } in &self.terms {
-            let switches = shape.radial.iter().zip(log_rates.clone()).filter(|(column, _)| !continuous(**column));
-            switches.for_each(|(_, setting)| self.settings[setting] = Setting::new(-2.0, 2.0));
+    /// Expects a long length scale in each radial column of two values: its two sides may well be one function.
+    pub fn with_binary_columns(mut self, continuous: impl Fn(usize) -> bool) -> Self {
+        for Layout { shape, log_inverse_lengths, .. } in &self.terms {
+            let binary =
+                shape.radial.iter().zip(log_inverse_lengths.clone()).filter(|(column, _)| !continuous(**column));
+            binary
+                .for_each(|(_, hyperparameter)| self.hyperparameters[hyperparameter] = Hyperparameter::new(-2.0, 2.0));
         }
         self
     }
@@ -122,29 +124,30 @@ impl Covariance {
         let mut warped = self.clone();
         for &column in self.terms.iter().flat_map(|term| &term.shape.radial) {
             if continuous(column) && warped.warp(column).is_none() {
-                warped.warps.push((column, warped.settings.len()));
-                warped.settings.extend([Setting::new(-1.0, 0.6), Setting::new(0.0, 1.0)]);
+                warped.warps.push((column, warped.hyperparameters.len()));
+                warped.hyperparameters.extend([Hyperparameter::new(-1.0, 0.6), Hyperparameter::new(0.0, 1.0)]);
             }
         }
         warped
     }
 
-    /// Lets each term's directions turn away from its columns, for functions that vary along a combination of them.
+    /// Makes the length scales a full triangular matrix, for functions that vary along a combination of columns.
     pub fn with_shears(&self, continuous: impl Fn(usize) -> bool) -> Self {
         let mut sheared = self.clone();
         for term in sheared.terms.iter_mut().filter(|term| term.shears.is_empty()) {
             // Fastest column first, as in a pivoted factorisation, so that small shears reach any direction.
-            let rates = &mut sheared.settings[term.log_rates.clone()];
-            let mut order: Vec<(usize, Setting)> = term.shape.radial.iter().copied().zip(rates.to_vec()).collect();
+            let rates = &mut sheared.hyperparameters[term.log_inverse_lengths.clone()];
+            let mut order: Vec<(usize, Hyperparameter)> =
+                term.shape.radial.iter().copied().zip(rates.to_vec()).collect();
             order.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
             for (index, (column, rate)) in order.into_iter().enumerate() {
                 (term.shape.radial[index], rates[index]) = (column, rate);
             }
             let turning: Vec<usize> = (0..rates.len()).filter(|&index| continuous(term.shape.radial[index])).collect();
-            for (rank, &direction) in turning.iter().enumerate().take(TURNING_DIRECTIONS) {
+            for (rank, &direction) in turning.iter().enumerate().take(SHEARED_DIRECTIONS) {
                 for &later in &turning[rank + 1..] {
-                    term.shears.push((direction, later, sheared.settings.len()));
-                    sheared.settings.push(Setting::new(0.0, 0.4));
+                    term.shears.push((direction, later, sheared.hyperparameters.len()));
+                    sheared.hyperparameters.push(Hyperparameter::new(0.0, 0.4));
                 }
             }
         }
@@ -162,12 +165,12 @@ impl Covariance {
 
     /// Each radial direction of a term, as `(column, factor)` pairs to sum over the warped columns.
     pub fn directions(&self, term: usize) -> Vec<Vec<(usize, f64)>> {
-        let Layout { shape, log_rates, shears, .. } = &self.terms[term];
-        let rate = |direction: usize| self.value(log_rates.start + direction).exp();
+        let Layout { shape, log_inverse_lengths, shears, .. } = &self.terms[term];
+        let rate = |direction: usize| self.value(log_inverse_lengths.start + direction).exp();
         let mut directions: Vec<_> =
             shape.radial.iter().enumerate().map(|(direction, &column)| vec![(column, rate(direction))]).collect();
-        for &(direction, later, setting) in shears {
-            directions[direction].push((shape.radial[later], rate(direction) * self.value(setting)));
+        for &(direction, later, hyperparameter) in shears {
+            directions[direction].push((shape.radial[later], rate(direction) * self.value(hyperparameter)));
         }
         directions
     }
@@ -175,12 +178,12 @@ impl Covariance {
     /// One term, without noise.
     pub(super) fn term_alone(&self, term: usize) -> Self {
         let mut alone = Self { terms: vec![self.terms[term].clone()], ..self.clone() };
-        alone.settings[0].value = f64::MIN_POSITIVE.ln();
+        alone.hyperparameters[0].value = f64::MIN_POSITIVE.ln();
         alone
     }
 
-    pub(super) fn value(&self, setting: usize) -> f64 {
-        self.settings[setting].value
+    pub(super) fn value(&self, hyperparameter: usize) -> f64 {
+        self.hyperparameters[hyperparameter].value
     }
 
     pub(super) fn noise(&self) -> f64 {

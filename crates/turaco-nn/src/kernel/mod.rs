@@ -1,43 +1,43 @@
-//! One wide hidden layer whose output weights are solved in closed form.
+//! Gaussian process regression, also known as kriging.
 //!
-//! A [`Covariance`] says what kind of function to expect. Its settings are tuned by how probable they make the labels,
-//! a [`Posterior`] solves for the weights and tells how sure they are, and a [`Kernel`] is what is left to ship.
+//! A [`Covariance`] is the prior. A [`HyperparameterSearch`] tunes it by marginal likelihood, a [`Posterior`] gives the
+//! mean and the variance, and an [`Acquisition`] values new labels. What ships is the mean: a [`KernelExpansion`].
 
+mod acquisition;
 mod covariance;
-mod descent;
-mod doubt;
-mod evidence;
-mod placed;
+mod lbfgs;
+mod likelihood;
+mod matrices;
 mod posterior;
 mod predict;
 mod selection;
 mod sparse;
 mod warp;
 
+pub use acquisition::Acquisition;
 pub use covariance::{Covariance, Noise, TermShape};
-pub use doubt::Doubt;
-pub use evidence::Tuning;
-pub use placed::{Points, Units};
-pub use posterior::{HeldOut, Posterior};
-pub use selection::Selection;
+pub use likelihood::HyperparameterSearch;
+pub use matrices::{Points, PosteriorMean};
+pub use posterior::{LeaveOneOut, Posterior};
+pub use selection::{ForwardSelection, SelectionLimits};
 use serde::{Deserialize, Serialize};
-pub use sparse::Sparse;
+pub use sparse::SparseFit;
 pub use warp::Warp;
 
 use turaco_core::math;
 
-/// How a unit's response falls with the squared distance `s` from its centre.
+/// The correlation function: how a kernel falls with the squared distance `s` from its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Profile {
     /// `exp(-s)`, for smooth functions.
     Gaussian,
-    /// `(1 + r + s / 3) * exp(-r)` with `r = sqrt(s)`, for functions with kinks.
+    /// Matérn 5/2: `(1 + r + s / 3) * exp(-r)` with `r = sqrt(s)`, for functions with kinks.
     Matern,
 }
 
 impl Profile {
-    /// The response and its derivative with respect to `s`.
+    /// The correlation and its derivative with respect to `s`.
     #[inline(always)]
     fn at(self, s: f64) -> (f64, f64) {
         match self {
@@ -54,28 +54,36 @@ impl Profile {
     }
 }
 
-/// A factor `(1 + x[input] * c)^degree`, where `c` belongs to the unit.
+/// A polynomial kernel `(1 + x[input] * c)^degree`, where `c` is a coordinate of the centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Power {
     pub input: usize,
     pub degree: u32,
 }
 
-/// `x[multiplier] * Σ_unit weight * Π powers * profile(Σ_radial (x[input] - c)²)`.
+/// `x[multiplier] * Σ_centre weight * Π powers * profile(Σ_radial (x[input] - c)²)`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Term {
     pub multiplier: Option<usize>,
     pub powers: Vec<Power>,
     pub radial: Vec<usize>,
     pub profile: Profile,
-    /// One for each unit.
+    /// One for each centre.
     pub weights: Vec<f64>,
-    /// A row of `weights.len()` constants `c` for each power, and then one for each radial input.
+    /// A row of `weights.len()` coordinates `c` for each power, and then one for each radial input.
     pub centres: Vec<f64>,
 }
 
-/// A network with one output: the sum of its terms.
+impl Term {
+    /// A term of no kernel, which is only its multiplier times a weight. It has no weight yet.
+    pub fn multiple_of(multiplier: Option<usize>) -> Self {
+        let (powers, radial, weights, centres) = Default::default();
+        Self { multiplier, powers, radial, profile: Profile::Gaussian, weights, centres }
+    }
+}
+
+/// A weighted sum of kernels, each about its own centre. It has one output: the sum of its terms.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Kernel {
+pub struct KernelExpansion {
     pub terms: Vec<Term>,
 }

@@ -1,15 +1,15 @@
-//! What the labels imply under a covariance: the weights, and how far to trust them.
+//! The posterior of a Gaussian process: its mean, its variance, and leave-one-out residuals.
 
 use faer::Mat;
 
-use super::evidence::{JITTER, Solved};
-use super::placed::{Part, Points, Projected};
-use super::{Covariance, Doubt, Units};
+use super::likelihood::{Factorised, JITTER};
+use super::matrices::{Part, Points, Projected};
+use super::{Acquisition, Covariance, PosteriorMean};
 use crate::linalg::{add_product, dot};
 
 /// What a fit on all the other labels makes of one label.
 #[derive(Clone, Copy, Debug)]
-pub struct HeldOut {
+pub struct LeaveOneOut {
     /// The label less its prediction.
     pub residual: f64,
     /// The deviation that the fit expects of that residual.
@@ -18,37 +18,37 @@ pub struct HeldOut {
 
 pub struct Posterior {
     covariance: Covariance,
-    solved: Solved,
-    pub held_out: Vec<HeldOut>,
+    solved: Factorised,
+    pub leave_one_out: Vec<LeaveOneOut>,
 }
 
 impl Posterior {
     /// Nothing if the labels cannot be solved for.
     pub fn new(covariance: &Covariance, points: Points<'_>, labels: &[f64]) -> Option<Self> {
-        // Settings tuned on some of the labels may need more jitter for all of them.
+        // Hyperparameters tuned on some of the labels may need more jitter for all of them.
         [1.0, 1e2, 1e4, 1e7].into_iter().find_map(|factor| Self::with(covariance, points, labels, factor * JITTER))
     }
 
-    /// As [`Posterior::new`], with less jitter where that predicts held-out labels better.
-    pub fn sharpest(covariance: &Covariance, points: Points<'_>, labels: &[f64]) -> Option<Self> {
-        let error = |posterior: &Self| posterior.held_out.iter().map(|label| label.residual.abs()).sum::<f64>();
-        let sharp =
+    /// As [`Posterior::new`], with less jitter where that lowers the leave-one-out error.
+    pub fn with_best_jitter(covariance: &Covariance, points: Points<'_>, labels: &[f64]) -> Option<Self> {
+        let error = |posterior: &Self| posterior.leave_one_out.iter().map(|label| label.residual.abs()).sum::<f64>();
+        let lower =
             [0.1, 0.02].into_iter().filter_map(|factor| Self::with(covariance, points, labels, factor * JITTER));
-        Self::new(covariance, points, labels).into_iter().chain(sharp).min_by(|a, b| error(a).total_cmp(&error(b)))
+        Self::new(covariance, points, labels).into_iter().chain(lower).min_by(|a, b| error(a).total_cmp(&error(b)))
     }
 
     fn with(covariance: &Covariance, points: Points<'_>, labels: &[f64], jitter: f64) -> Option<Self> {
-        let solved = Solved::new(covariance, points, labels, jitter)?;
+        let solved = Factorised::new(covariance, points, labels, jitter)?;
         let inverse = solved.factor.inverse();
-        let held_out = solved.weights.iter().enumerate().map(|(index, weight)| {
+        let leave_one_out = solved.weights.iter().enumerate().map(|(index, weight)| {
             let precision = inverse[(index, index)];
-            HeldOut { residual: weight / precision, deviation: (solved.scale / precision).sqrt() }
+            LeaveOneOut { residual: weight / precision, deviation: (solved.scale / precision).sqrt() }
         });
-        Some(Self { covariance: covariance.clone(), held_out: held_out.collect(), solved })
+        Some(Self { covariance: covariance.clone(), leave_one_out: leave_one_out.collect(), solved })
     }
 
-    pub fn units(&self) -> Units {
-        self.covariance.units(&self.solved.points, &self.solved.weights)
+    pub fn mean(&self) -> PosteriorMean {
+        self.covariance.mean(&self.solved.points, &self.solved.weights)
     }
 
     /// The variance of the labels' noise.
@@ -56,7 +56,7 @@ impl Posterior {
         self.solved.scale * self.covariance.noise()
     }
 
-    /// The variance left in the function's value at each point.
+    /// The posterior variance of the function's value at each point.
     pub fn variances(&self, points: Points<'_>) -> Vec<f64> {
         let points = self.covariance.project(points);
         let explained = self.explained(&points);
@@ -68,24 +68,24 @@ impl Posterior {
         self.covariance.diagonal(&points).into_iter().enumerate().map(left).collect()
     }
 
-    /// What is left to learn at the points, where an error at each counts by its weight.
-    pub fn doubt(&self, points: Points<'_>, weights: Vec<f64>) -> Doubt {
+    /// The value of a label at each of the points, where an error at each counts by its weight.
+    pub fn acquisition(&self, points: Points<'_>, weights: Vec<f64>) -> Acquisition {
         let points = self.covariance.project(points);
         let explained = self.explained(&points);
-        let mut matrix = self.covariance.centre_on(&points).responses(points.count, &points, Part::Whole);
+        let mut matrix = self.covariance.centre_on(&points).covariances(points.count, &points, Part::Whole);
         let floor = |index: usize| self.solved.scale * JITTER * matrix[(index, index)] + self.noise();
         let floors = (0..points.count).map(floor).collect();
         add_product(matrix.as_mut(), -1.0, explained.transpose(), explained.as_ref());
         for column in 0..points.count {
             matrix.col_as_slice_mut(column).iter_mut().for_each(|cell| *cell *= self.solved.scale);
         }
-        Doubt::new(matrix, floors, weights)
+        Acquisition::new(matrix, floors, weights)
     }
 
     /// A column for each point, whose square is the variance that the labels explain there.
     fn explained(&self, points: &Projected) -> Mat<f64> {
-        let mut responses = self.solved.centred.responses(self.solved.points.count, points, Part::Whole);
-        self.solved.factor.forward(responses.as_mut());
-        responses
+        let mut covariances = self.solved.centred.covariances(self.solved.points.count, points, Part::Whole);
+        self.solved.factor.forward(covariances.as_mut());
+        covariances
     }
 }

@@ -1,8 +1,8 @@
-//! The responses of a term's units, a vector of units at a time. Training and prediction both go through here.
+//! The values of a term's kernels, a vector of centres at a time. Training and prediction both go through here.
 
 use std::array::from_fn;
 
-use super::{Kernel, Profile, Term};
+use super::{KernelExpansion, Profile, Term};
 use turaco_core::simd::dispatch;
 
 pub(super) const LANES: usize = 16;
@@ -34,31 +34,31 @@ pub(super) fn total(values: Lanes) -> f64 {
     (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
 }
 
-/// Some units' weighted responses, without the multiplier, and their derivatives by the squared distance.
-pub(super) struct Response {
+/// Some centres' weighted kernels, without the multiplier, and their derivatives by the squared distance.
+pub(super) struct KernelValues {
     pub value: Lanes,
     pub slope: Lanes,
 }
 
 impl Term {
-    /// The constants of one power or radial input. Lanes past the last unit are harmless: their weights load as zero.
+    /// The centres' coordinates in one power or radial input. Lanes past the last have weights of zero.
     #[inline(always)]
-    pub(super) fn constants(&self, row: usize, first: usize) -> Lanes {
+    pub(super) fn coordinates(&self, row: usize, first: usize) -> Lanes {
         load(&self.centres, row * self.weights.len() + first)
     }
 
     /// `1 + x c` for one power. It is never quite zero, so that derivatives can divide by it.
     #[inline(always)]
     pub(super) fn factor(&self, power: usize, x: f64, first: usize) -> Lanes {
-        let constants = self.constants(power, first);
+        let coordinates = self.coordinates(power, first);
         lanes(
             #[inline(always)]
-            |lane| x.mul_add(constants[lane], 1.0) + 1e-60,
+            |lane| x.mul_add(coordinates[lane], 1.0) + 1e-60,
         )
     }
 
     #[inline(always)]
-    pub(super) fn respond(&self, x: &[f64], first: usize) -> Response {
+    pub(super) fn kernel_values(&self, x: &[f64], first: usize) -> KernelValues {
         let mut product = load(&self.weights, first);
         for (row, power) in self.powers.iter().enumerate() {
             let factor = self.factor(row, x[power.input], first);
@@ -70,11 +70,11 @@ impl Term {
             }
         }
         if self.radial.is_empty() {
-            return Response { value: product, slope: [0.0; LANES] };
+            return KernelValues { value: product, slope: [0.0; LANES] };
         }
         let mut squares = [0.0; LANES];
         for (row, &input) in self.radial.iter().enumerate() {
-            let (centres, x) = (self.constants(self.powers.len() + row, first), x[input]);
+            let (centres, x) = (self.coordinates(self.powers.len() + row, first), x[input]);
             squares = lanes(
                 #[inline(always)]
                 |lane| (x - centres[lane]).mul_add(x - centres[lane], squares[lane]),
@@ -92,12 +92,12 @@ impl Term {
         self.multiplier.map_or(1.0, |input| x[input])
     }
 
-    /// The sum over the units, without the multiplier.
+    /// The sum over the centres, without the multiplier.
     #[inline(always)]
     pub(super) fn sum(&self, x: &[f64]) -> f64 {
         let mut sums = [0.0; LANES];
         for first in (0..self.weights.len()).step_by(LANES) {
-            let value = self.respond(x, first).value;
+            let value = self.kernel_values(x, first).value;
             sums = lanes(
                 #[inline(always)]
                 |lane| sums[lane] + value[lane],
@@ -110,20 +110,20 @@ impl Term {
     fn add_gradient(&self, x: &[f64], gradient: &mut [f64]) {
         let multiplier = self.multiplier_at(x);
         for first in (0..self.weights.len()).step_by(LANES) {
-            let Response { value, slope } = self.respond(x, first);
+            let KernelValues { value, slope } = self.kernel_values(x, first);
             if let Some(input) = self.multiplier {
                 gradient[input] += total(value);
             }
             for (row, power) in self.powers.iter().enumerate() {
-                let (constants, factor) = (self.constants(row, first), self.factor(row, x[power.input], first));
+                let (coordinates, factor) = (self.coordinates(row, first), self.factor(row, x[power.input], first));
                 let parts = lanes(
                     #[inline(always)]
-                    |lane| value[lane] * constants[lane] / factor[lane],
+                    |lane| value[lane] * coordinates[lane] / factor[lane],
                 );
                 gradient[power.input] += multiplier * f64::from(power.degree) * total(parts);
             }
             for (row, &input) in self.radial.iter().enumerate() {
-                let centres = self.constants(self.powers.len() + row, first);
+                let centres = self.coordinates(self.powers.len() + row, first);
                 let parts = lanes(
                     #[inline(always)]
                     |lane| slope[lane] * (x[input] - centres[lane]),
@@ -135,8 +135,8 @@ impl Term {
 }
 
 #[inline(always)]
-fn decay(profile: Profile, product: Lanes, squares: Lanes) -> Response {
-    let mut response = Response { value: product, slope: product };
+fn decay(profile: Profile, product: Lanes, squares: Lanes) -> KernelValues {
+    let mut response = KernelValues { value: product, slope: product };
     for (lane, square) in squares.into_iter().enumerate() {
         let (value, slope) = profile.at(square);
         response.value[lane] *= value;
@@ -145,7 +145,7 @@ fn decay(profile: Profile, product: Lanes, squares: Lanes) -> Response {
     response
 }
 
-impl Kernel {
+impl KernelExpansion {
     /// Writes one output for each row of `inputs`. A row's result does not depend on the rows beside it.
     pub fn predict(&self, inputs: &[f64], outputs: &mut [f64]) {
         let width = inputs.len() / outputs.len().max(1);
@@ -163,7 +163,7 @@ impl Kernel {
         );
     }
 
-    /// As [`Kernel::predict`], and also writes the derivatives as `[row][input]`.
+    /// As [`KernelExpansion::predict`], and also writes the derivatives as `[row][input]`.
     pub fn gradient(&self, inputs: &[f64], outputs: &mut [f64], gradients: &mut [f64]) {
         self.predict(inputs, outputs);
         let width = (inputs.len() / outputs.len().max(1)).max(1);

@@ -1,29 +1,32 @@
-//! Fewer units than labels: for budgets whose exact solve would take too long, and for models that must be cheap.
+//! A sparse Gaussian process (subset of regressors): fewer centres than labels, chosen by pivoted Cholesky.
 
 use faer::Mat;
 
-use super::evidence::JITTER;
-use super::placed::{Part, Points, Projected};
-use super::{Covariance, Kernel, Term, Units};
+use super::likelihood::JITTER;
+use super::matrices::{Part, Points, Projected};
+use super::{Covariance, KernelExpansion, PosteriorMean, Term};
 use crate::linalg::{Cholesky, add_gram, add_product, column, dot};
 
-/// Labels whose responses are held in memory at a time.
+/// Labels whose covariances are held in memory at a time.
 const BATCH: usize = 1024;
-/// Labels whose held-out residuals are worked out.
+/// Labels whose leave-one-out residuals are worked out.
 const CHECKED: usize = 4096;
-/// The counts of units that a term is tried on, and how many tolerances it may then miss by at any point.
-const SMALL_SIZES: [usize; 3] = [16, 48, 112];
+/// The counts of centres that a term is tried on. Each fills whole vectors.
+const SMALL_SIZES: [usize; 5] = [16, 48, 112, 240, 496];
+/// How many tolerances a compressed term may miss by at any one point.
 const WORST_MISS: f64 = 100.0;
+/// A term that never reaches this part of the tolerance is dropped.
+const IDLE: f64 = 5e-3;
 
-/// A least-squares fit of all the labels by units at some of them.
-pub struct Sparse {
-    pub units: Units,
+/// A least-squares fit of all the labels by kernels centred on some of them.
+pub struct SparseFit {
+    pub mean: PosteriorMean,
     /// For the first labels, each less its prediction from the others.
     pub residuals: Vec<f64>,
 }
 
-impl Sparse {
-    /// Takes at most `most` units from among the first points, which should therefore be in no special order.
+impl SparseFit {
+    /// Takes at most `most` centres from among the first points, which should therefore be in no special order.
     /// Gives up once `cancelled` holds.
     pub fn new(
         covariance: &Covariance,
@@ -38,9 +41,9 @@ impl Sparse {
         let centred = covariance.centre_on(&centres);
         // In this basis the prior on the weights is the identity, and the normal equations are well scaled.
         let features = |points: Points<'_>| {
-            let mut responses = centred.responses(count, &covariance.project(points), Part::Whole);
-            basis.forward(responses.as_mut());
-            responses
+            let mut covariances = centred.covariances(count, &covariance.project(points), Part::Whole);
+            basis.forward(covariances.as_mut());
+            covariances
         };
         let (mut normal, mut right) = (Mat::zeros(count, count), vec![0.0; count]);
         for (batch, labels) in labels.chunks(BATCH).enumerate() {
@@ -55,7 +58,7 @@ impl Sparse {
         let normal = Cholesky::new(normal)?;
         let mut weights = normal.solve(&right);
         basis.backward(column(&mut weights));
-        let units = covariance.units(&centres, &weights);
+        let mean = covariance.mean(&centres, &weights);
 
         let checked = points.slice(0, CHECKED);
         let mut leverage = features(checked);
@@ -64,29 +67,35 @@ impl Sparse {
             let own = leverage.col_as_slice(index);
             (labels[index] - predicted) / (1.0 - dot(own, own)).max(1e-3)
         };
-        Some(Self { residuals: units.predict(checked).into_iter().enumerate().map(residual).collect(), units })
+        Some(Self { residuals: mean.predict(checked).into_iter().enumerate().map(residual).collect(), mean })
     }
 }
 
-impl Units {
-    /// Rewrites each term on as few units as give its values at the points, to within `tolerance` on average.
+impl PosteriorMean {
+    /// Rewrites each term on as few centres as give its values at the points, to within `tolerance` on average.
     ///
-    /// Every term has a unit at every label, but one of few directions can do with a small part of them.
+    /// Every term has a centre at every label, but one of few directions can do with a small part of them, and one that
+    /// the labels have switched off needs none.
     pub fn compress(&mut self, points: Points<'_>, tolerance: f64) {
         let inputs = self.covariance.project(points);
-        for (index, term) in self.kernel.terms.iter_mut().enumerate().filter(|(_, term)| !term.radial.is_empty()) {
-            let (alone, mut values) = (self.covariance.term_alone(index), vec![0.0; points.count]);
-            Kernel { terms: vec![term.clone()] }.predict(&inputs.values, &mut values);
+        for (index, term) in self.expansion.terms.iter_mut().enumerate() {
+            let mut values = vec![0.0; points.count];
+            KernelExpansion { terms: vec![term.clone()] }.predict(&inputs.values, &mut values);
+            // A term that is zero at every point may act on a rare branch that none of them takes.
+            if values.iter().any(|&value| value != 0.0) && values.iter().all(|value| value.abs() < IDLE * tolerance) {
+                term.weights.fill(0.0);
+            }
             let active = term.weights.iter().filter(|&&weight| weight != 0.0).count();
-            let sizes = SMALL_SIZES.into_iter().take_while(|size| 2 * size <= active);
-            let faithful = |sparse: &Sparse| {
+            let sizes = SMALL_SIZES.into_iter().take_while(|size| !term.radial.is_empty() && 2 * size <= active);
+            let faithful = |sparse: &SparseFit| {
                 let misses = || sparse.residuals.iter().map(|residual| residual.abs());
                 misses().all(|miss| miss < WORST_MISS * tolerance)
                     && misses().sum::<f64>() < tolerance * misses().len() as f64
             };
-            let mut fits = sizes.filter_map(|size| Sparse::new(&alone, points, &values, size, || false));
+            let alone = self.covariance.term_alone(index);
+            let mut fits = sizes.filter_map(|size| SparseFit::new(&alone, points, &values, size, || false));
             if let Some(Term { weights, centres, .. }) =
-                fits.find(faithful).and_then(|mut fit| fit.units.kernel.terms.pop())
+                fits.find(faithful).and_then(|mut fit| fit.mean.expansion.terms.pop())
             {
                 (term.weights, term.centres) = (weights, centres);
             }
@@ -95,7 +104,7 @@ impl Units {
 }
 
 /// Picks, one by one, the point that those before it explain least. Returns them with their covariance's factor.
-/// A variance below `unlearnable` is lost in the noise, and needs no unit.
+/// A variance below `unlearnable` is lost in the noise, and needs no centre.
 fn pivot(covariance: &Covariance, points: &Projected, most: usize, unlearnable: f64) -> (Vec<usize>, Cholesky) {
     let (centred, prior) = (covariance.centre_on(points), covariance.diagonal(points));
     let (mut left, mut chosen) = (prior.clone(), Vec::new());
@@ -106,7 +115,7 @@ fn pivot(covariance: &Covariance, points: &Projected, most: usize, unlearnable: 
         let open =
             (0..points.count).filter(|&index| chosen.is_empty() || left[index] > least * prior[index] + unlearnable);
         let Some(next) = open.max_by(|&a, &b| left[a].total_cmp(&left[b])) else { break };
-        let mut new = centred.responses(points.count, &points.select(&[next]), Part::Whole);
+        let mut new = centred.covariances(points.count, &points.select(&[next]), Part::Whole);
         let before = factor.get(.., ..chosen.len());
         add_product(new.as_mut(), -1.0, before, before.subrows(next, 1).transpose());
         let root = left[next].max(f64::MIN_POSITIVE).sqrt();

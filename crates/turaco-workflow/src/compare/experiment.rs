@@ -9,7 +9,7 @@ use super::{CompareOptions, Job, Outcome, PathOutcome};
 use turaco_analysis::Analysis;
 use turaco_core::random::derive;
 use turaco_core::{Error, Monitor, Program, Result, Rows};
-use turaco_learn::fit::{Fit, FitOptions, Labels, fit};
+use turaco_learn::fit::{Fit, FitOptions, ProgramLabels, fit};
 use turaco_model::evaluate;
 
 const TEST_ROWS: usize = 10_000;
@@ -78,9 +78,11 @@ impl<'a> Experiment<'a> {
             seed: derive(self.options.seed, &format!("budget {} trial {}", job.budget, job.trial)),
             ..FitOptions::default()
         };
-        fit(self.program, self.analysis, Labels::Program, &options, &Quiet(monitor)).map_err(|error| match error {
-            Error::Training(cause) => Error::Training(format!("{job}: {cause}")),
-            error => error,
+        fit(self.program, self.analysis, &mut ProgramLabels(self.program), &options, &Quiet(monitor)).map_err(|error| {
+            match error {
+                Error::Training(cause) => Error::Training(format!("{job}: {cause}")),
+                error => error,
+            }
         })
     }
 

@@ -6,17 +6,17 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::{Error, Monitor, Result, Rows, Silent};
-use turaco_learn::learn::mlp::{self, Aim};
-use turaco_learn::learn::{Examples, Loss, PROGRESS, Trained, Training, paper};
+use turaco_learn::dense::compact::{self, Goal};
+use turaco_learn::dense::{DenseNetwork, Loss, PROGRESS, Training, TrainingData, paper};
 use turaco_model::{Link, Network};
 
 #[derive(Clone, Copy, Debug)]
 enum Learner {
     Paper,
-    Compact(Aim),
+    Compact(Goal),
 }
 
-const COMPACT: Learner = Learner::Compact(Aim { error: Some(1e-3), max_cost: None });
+const COMPACT: Learner = Learner::Compact(Goal { error: Some(1e-3), max_cost: None });
 
 /// Labelled rows, and 500 others to test on.
 struct Problem {
@@ -43,30 +43,30 @@ impl Problem {
         Self::new(count, |a, b| ([a, b], [(2.0 * a).sin() * b + a * a]))
     }
 
-    fn examples(&self) -> Examples<'_> {
+    fn data(&self) -> TrainingData<'_> {
         let Self { features, labels, fresh, logarithmic, .. } = self;
-        Examples { name: "lr", features, labels, region: fresh, logarithmic }
+        TrainingData { name: "lr", features, labels, region: fresh, logarithmic }
     }
 
-    fn train_with(&self, learner: Learner, training: &Training, monitor: &dyn Monitor) -> Result<Trained> {
+    fn train_with(&self, learner: Learner, training: &Training, monitor: &dyn Monitor) -> Result<DenseNetwork> {
         match learner {
-            Learner::Paper => paper::train(&self.examples(), training, 1, monitor),
-            Learner::Compact(aim) => mlp::train(&self.examples(), training, aim, 1, monitor),
+            Learner::Paper => paper::train(&self.data(), training, 1, monitor),
+            Learner::Compact(goal) => compact::train(&self.data(), training, goal, 1, monitor),
         }
     }
 
-    fn train(&self, learner: Learner) -> Trained {
+    fn train(&self, learner: Learner) -> DenseNetwork {
         self.train_with(learner, &Training::default(), &Silent).unwrap()
     }
 
     /// The mean absolute error of one output on the fresh rows.
-    fn error(&self, trained: &Trained, output: usize) -> f64 {
+    fn error(&self, trained: &DenseNetwork, output: usize) -> f64 {
         let predicted = trained.predict(&self.fresh);
         predicted.column(output).zip(self.truths.column(output)).map(|(a, b)| (a - b).abs()).sum::<f64>() / 500.0
     }
 }
 
-fn network(trained: &Trained, features: u32) -> (Network, Graph) {
+fn network(trained: &DenseNetwork, features: u32) -> (Network, Graph) {
     let mut graph = Graph::default();
     let features: Vec<NodeId> = (0..features).map(|column| graph.push(Node::Input(column))).collect();
     (trained.network(&mut graph, &features), graph)
@@ -95,7 +95,7 @@ fn a_handful_of_labels_gives_a_finite_network() {
         let trained = problem.train(learner);
         assert!(problem.error(&trained, 0) < 2.0, "{count} labels for {learner:?}");
         let errors = match learner {
-            Learner::Paper => paper::held_out_errors(&problem.examples(), &Training::default(), 0, &Silent).unwrap(),
+            Learner::Paper => paper::held_out_errors(&problem.data(), &Training::default(), 0, &Silent).unwrap(),
             Learner::Compact(_) => trained.errors,
         };
         assert_eq!(errors.map(|errors| errors[0].is_finite()), (count > 1).then_some(true));
@@ -115,7 +115,7 @@ fn labels_that_no_feature_explains_give_their_mean() {
 fn held_out_errors_are_near_the_true_ones() {
     let (problem, training) = (Problem::wave(300), Training::default());
     let (compact, wide) = (problem.train(COMPACT), problem.train(Learner::Paper));
-    let estimate = paper::held_out_errors(&problem.examples(), &training, 1, &Silent).unwrap();
+    let estimate = paper::held_out_errors(&problem.data(), &training, 1, &Silent).unwrap();
     for (estimate, trained) in [(compact.errors.clone(), compact), (estimate, wide)] {
         let ratio = estimate.unwrap()[0] / problem.error(&trained, 0);
         assert!(0.3 < ratio && ratio < 5.0, "{ratio}");
@@ -123,9 +123,9 @@ fn held_out_errors_are_near_the_true_ones() {
 }
 
 #[test]
-fn the_compact_network_is_no_larger_than_its_aim_needs() {
+fn the_compact_network_is_no_larger_than_its_goal_needs() {
     let problem = Problem::wave(400);
-    let [rough, fine] = [Some(1e-2), None].map(|error| problem.train(Learner::Compact(Aim { error, max_cost: None })));
+    let [rough, fine] = [Some(1e-2), None].map(|error| problem.train(Learner::Compact(Goal { error, max_cost: None })));
     assert!(problem.error(&rough, 0) < 1e-2 && problem.error(&fine, 0) < 2e-5);
     assert!(rough.widths().iter().sum::<usize>() < fine.widths().iter().sum());
 
@@ -137,16 +137,15 @@ fn the_compact_network_is_no_larger_than_its_aim_needs() {
 #[test]
 fn a_limit_on_cost_holds() {
     let problem = Problem::wave(200);
-    let aim = |limit| Learner::Compact(Aim { error: None, max_cost: Some(limit) });
+    let goal = |limit| Learner::Compact(Goal { error: None, max_cost: Some(limit) });
     let errors = [12, 90, 300].map(|limit| {
-        let trained = problem.train(aim(limit));
+        let trained = problem.train(goal(limit));
         let (network, graph) = network(&trained, 2);
         assert!(network.cost(&graph) <= limit);
         problem.error(&trained, 0)
     });
     assert!(errors[0] > errors[1] && errors[1] > errors[2], "{errors:?}");
-    let refusal = problem.train_with(aim(3), &Training::default(), &Silent).unwrap_err();
-    assert!(refusal.to_string().contains("--max-cost is too low"));
+    assert!(problem.train(goal(3)).widths().is_empty(), "under a limit that none meets, the least network is given");
 }
 
 #[test]
@@ -206,8 +205,8 @@ fn bad_options_and_divergence_name_their_cause() {
     let cases = [
         (Training { learning_rate: Some(1e30), ..Training::default() }, "path lr: training diverged"),
         (Training { learning_rate: Some(1e30), steps: Some(1), ..Training::default() }, "training diverged"),
-        (Training { learning_rate: Some(f64::NAN), ..Training::default() }, "--lr must be a positive number"),
-        (Training { batch: Some(0), ..Training::default() }, "--batch must be at least 1"),
+        (Training { learning_rate: Some(f64::NAN), ..Training::default() }, "`lr` must be a positive number"),
+        (Training { batch: Some(0), ..Training::default() }, "`batch` must be at least 1"),
         (Training { hidden: Some(usize::MAX), ..Training::default() }, "the limit is"),
     ];
     for ((training, cause), learner) in cases.iter().flat_map(|case| [(case, Learner::Paper), (case, COMPACT)]) {

@@ -1,6 +1,6 @@
 use turaco_analysis::analyze;
 use turaco_core::{Program, Rows, Silent};
-use turaco_learn::fit::{FitOptions, Labels, fit};
+use turaco_learn::fit::{FitOptions, ProgramLabels, TableLabels, fit};
 use turaco_read::front;
 use turaco_workflow::compare::{CompareOptions, Curve, Experiment};
 use turaco_workflow::report;
@@ -12,7 +12,7 @@ fn pages(program: &Program) -> [String; 2] {
     let analysis = analyze(program, &Default::default(), &Silent).unwrap();
     let experiment = Experiment::new(program, &analysis, CompareOptions { budgets: vec![12], ..quick() }).unwrap();
     let options = FitOptions { budget: Some(20), ..FitOptions::default() };
-    let fitted = fit(program, &analysis, Labels::Program, &options, &Silent).unwrap();
+    let fitted = fit(program, &analysis, &mut ProgramLabels(program), &options, &Silent).unwrap();
     let comparison = report::comparison_page(&experiment, &experiment.run(None, &Silent).unwrap(), &Silent);
     [comparison, report::fit_page(program, &analysis, &fitted)].map(Result::unwrap)
 }
@@ -79,7 +79,7 @@ fn a_fit_to_outside_labels_is_never_judged_by_the_program() {
     let inputs = Rows::from_values((0..30).map(|row| f64::from(row) / 14.5 - 1.0).collect(), 1);
     let outputs = Rows::from_values(inputs.values().iter().map(|x| 700.0 + 100.0 * x).collect(), 1);
     let analysis = analyze(&program, &Default::default(), &Silent).unwrap();
-    let labels = Labels::Table { inputs: &inputs, outputs: &outputs };
+    let labels = &mut TableLabels::new(&inputs, &outputs).unwrap();
     let fitted = fit(&program, &analysis, labels, &FitOptions::default(), &Silent).unwrap();
     let page = report::fit_page(&program, &analysis, &fitted).unwrap();
     assert!(page.contains("y, by the surrogate") && page.contains(">700</text>") && page.contains("Estimated error"));

@@ -2,7 +2,7 @@ use turaco_core::Rows;
 use turaco_export::{ExportOptions, Precision, Target};
 use turaco_model::Model;
 use turaco_model::{Answer, Body, Predictor, Request};
-use turaco_nn::Kernel;
+use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::{Profile, Term};
 
 use super::targets::{TARGETS, run};
@@ -15,7 +15,7 @@ fn cancelling(source: &str, feature: &str) -> Model {
     let (weights, centres) = ([1e8, -4e8, 6e8, -4e8, 1e8].to_vec(), [-0.02, -0.01, 0.0, 0.01, 0.02].to_vec());
     let term =
         Term { multiplier: None, powers: Vec::new(), radial: vec![0], profile: Profile::Gaussian, weights, centres };
-    model.networks[0].body = Body::Kernel(Kernel { terms: vec![term] });
+    model.networks[0].body = Body::Kernel(KernelExpansion { terms: vec![term] });
     model
 }
 

@@ -2,7 +2,7 @@
 
 use turaco_analysis::Strategy;
 use turaco_core::{Rows, Silent};
-use turaco_learn::fit::{FitOptions, Labels, Learner, propose};
+use turaco_learn::fit::{FitOptions, Learner, ProgramLabels, Training, propose};
 
 use super::{Case, Function, budget};
 
@@ -21,7 +21,7 @@ fn the_adaptive_strategy_spends_the_budget_and_spares_a_constant_path() {
     let case = Case::new("fun (x, y) { if (x < 0) { z = 0; } else { z = sin(3*x + y) * cos(2*y); } return z; }");
     for labels in [1, 2, 3, 5, 9, 14, 61] {
         let mut simulator = Function(|x: &[f64]| x[0].max(0.0), 0);
-        let fit = case.try_fit(Labels::Simulator(&mut simulator), &budget(labels)).unwrap();
+        let fit = case.try_fit(&mut simulator, &budget(labels)).unwrap();
         assert_eq!((fit.summary.labels, simulator.1), (labels, labels));
     }
     assert_eq!(case.fit(&budget(60)).summary.paths.iter().map(|path| path.samples).collect::<Vec<_>>(), [1, 59]);
@@ -68,16 +68,23 @@ fn more_labels_than_the_exact_solve_takes_do_no_harm() {
 #[test]
 fn max_cost_bounds_the_work_or_names_the_cause() {
     let case = Case::example("pipe");
-    for learner in [Learner::Auto, Learner::Kernel, Learner::Mlp] {
+    for (learner, bound) in [(Learner::Auto, 1e-3), (Learner::Kernel, 4e-3), (Learner::Mlp, 1e-3)] {
         let fit = case.fit(&FitOptions { learner, max_cost: Some(900), ..budget(100) });
         assert!(
-            fit.model.cost().unwrap() <= 900 && fit.summary.error.unwrap() < 0.03,
+            fit.model.cost().unwrap() <= 900 && fit.summary.error.unwrap() < bound,
             "{learner:?}: {:?}",
             fit.summary
         );
     }
-    let refusal = case.try_fit(Labels::Program, &FitOptions { max_cost: Some(3), ..budget(100) }).err().unwrap();
-    assert!(refusal.to_string().contains("routing alone"), "{refusal}");
+    let refusal = case
+        .try_fit(&mut ProgramLabels(&case.program), &FitOptions { max_cost: Some(3), ..budget(100) })
+        .err()
+        .unwrap();
+    assert!(refusal.to_string().starts_with("`max_cost` is 3, but routing alone"), "{refusal}");
+    let training = Training { steps: Some(1), ..Training::default() };
+    let wide = FitOptions { learner: Learner::Paper, training, max_cost: Some(900), ..budget(100) };
+    let refusal = case.try_fit(&mut ProgramLabels(&case.program), &wide).err().unwrap().to_string();
+    assert!(refusal.contains("the cheapest model found takes") && refusal.contains("`hidden`"), "{refusal}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A model knows nothing of the outputs but what the labels told it.
 
-use turaco_learn::fit::Labels;
+use turaco_learn::fit::TableLabels;
 
 use super::{Case, Function, budget};
 
@@ -27,7 +27,7 @@ fn the_programs_coefficients_do_not_reach_the_model() {
     let own = Case::new(&source([1.5, 0.3, 2.2]));
     let table = own.simulate(30, truth);
     let answers = [own, Case::new(&source([-40.0, 1.7, 0.1]))].map(|case| {
-        let fit = case.try_fit(Labels::Table { inputs: &table.inputs, outputs: &table.outputs }, &Default::default());
+        let fit = case.try_fit(&mut TableLabels::new(&table.inputs, &table.outputs).unwrap(), &Default::default());
         let fit = fit.unwrap();
         [[1.3, 0.4], [1.8, -0.7]].map(|row| super::predict(&fit, &row).outputs.values()[0])
     });
@@ -44,7 +44,7 @@ fn a_simulator_is_never_asked_twice_for_a_row() {
         },
         0,
     );
-    case.try_fit(Labels::Simulator(&mut simulator), &budget(80)).unwrap();
+    case.try_fit(&mut simulator, &budget(80)).unwrap();
     seen.sort_by(|a, b| a.partial_cmp(b).unwrap());
     assert!(seen.windows(2).all(|pair| pair[0] != pair[1]));
 }

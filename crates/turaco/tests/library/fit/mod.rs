@@ -4,12 +4,13 @@ mod budget;
 mod honesty;
 mod outside;
 mod shape;
+mod sources;
 mod values;
 
 use turaco_analysis::{Analysis, AnalysisOptions, analyze};
 use turaco_core::LabelSource;
 use turaco_core::{Program, Result, Rows, Silent};
-use turaco_learn::fit::{Fit, FitOptions, Labels, fit};
+use turaco_learn::fit::{Fit, FitOptions, ProgramLabels, fit};
 use turaco_model::{Prediction, Predictor, Request, evaluate};
 use turaco_read::front;
 
@@ -47,12 +48,12 @@ impl Case {
         Self::new(&std::fs::read_to_string(format!("{}/../../examples/{name}.t", env!("CARGO_MANIFEST_DIR"))).unwrap())
     }
 
-    fn try_fit(&self, labels: Labels, options: &FitOptions) -> Result<Fit> {
+    fn try_fit(&self, labels: &mut dyn LabelSource, options: &FitOptions) -> Result<Fit> {
         fit(&self.program, &self.analysis, labels, options, &Silent)
     }
 
     fn fit(&self, options: &FitOptions) -> Fit {
-        self.try_fit(Labels::Program, options).unwrap()
+        self.try_fit(&mut ProgramLabels(&self.program), options).unwrap()
     }
 
     fn error(&self, labels: usize) -> f64 {
@@ -60,7 +61,7 @@ impl Case {
     }
 
     fn simulate(&self, labels: usize, function: impl FnMut(&[f64]) -> f64) -> Fit {
-        self.try_fit(Labels::Simulator(&mut Function(function, 0)), &budget(labels)).unwrap()
+        self.try_fit(&mut Function(function, 0), &budget(labels)).unwrap()
     }
 
     fn error_against(&self, fit: &Fit, function: impl FnMut(&[f64]) -> f64) -> f64 {

@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use turaco_core::Rows;
-use turaco_learn::fit::{FitOptions, Labels};
+use turaco_learn::fit::{FitOptions, TableLabels};
 
 use super::{Case, budget};
 
@@ -22,6 +22,37 @@ fn other_constants_are_learnt_as_well_as_the_programs_own() {
     let case = Case::new(PROGRAM);
     let error = case.error_against(&case.simulate(60, other), other);
     assert!(error < 2.0 * case.error(60).max(1e-6), "{error}");
+}
+
+#[test]
+fn other_constants_are_learnt_where_the_model_reads_a_routing_value() {
+    // The condition computes `d`, so a model may read it. The simulator's own `d` has other constants inside it.
+    let source = |[k, m]: [f64; 2]| {
+        format!(
+            "fun (x in [0.5, 2], y in [0, 1], w in [0, 1]) {{
+                d = sin({k} * x + y * w) + {m} * y;
+                if (d > 0.9) {{ z = exp(-d * d) * cos(d) * sin(3 * d) + w; }} else {{ z = sin(2 * d) * exp(d) * atan(d) - w; }}
+                return z;
+            }}"
+        )
+    };
+    let case = Case::new(&source([1.5, 0.4]));
+    let own = case.fit(&budget(60)).summary;
+    assert!(own.paths.iter().all(|path| path.learner.contains("with routing values")), "{own:?}");
+    for (constants, bound) in [([1.5, 0.4], 1e-5), ([1.8, 0.25], 1e-2)] {
+        let truth = |x: &[f64]| {
+            let d = |[k, m]: [f64; 2]| (k * x[0] + x[1] * x[2]).sin() + m * x[1];
+            let (routed, d) = (d([1.5, 0.4]), d(constants));
+            match routed > 0.9 {
+                true => (-d * d).exp() * d.cos() * (3.0 * d).sin() + x[2],
+                false => (2.0 * d).sin() * d.exp() * d.atan() - x[2],
+            }
+        };
+        let fit = case.simulate(150, truth);
+        let (error, estimate) = (case.error_against(&fit, truth), fit.summary.estimated_error.unwrap());
+        eprintln!("MEASURED {constants:?} {error} {estimate}");
+        assert!(error < bound && error < 5.0 * estimate.max(1e-6), "{constants:?}: {error}, estimated as {estimate}");
+    }
 }
 
 #[test]
@@ -68,7 +99,7 @@ fn a_table_is_used_whole_or_up_to_the_budget() {
     let inputs = case.analysis.test_rows(&case.program, 150, 1).unwrap();
     let outputs = Rows::from_values(inputs.iter().map(program).collect(), 1);
     for (options, labels) in [(FitOptions::default(), 150), (budget(50), 50), (budget(149), 149), (budget(999), 150)] {
-        let fit = case.try_fit(Labels::Table { inputs: &inputs, outputs: &outputs }, &options).unwrap();
+        let fit = case.try_fit(&mut TableLabels::new(&inputs, &outputs).unwrap(), &options).unwrap();
         assert_eq!(fit.summary.labels, labels);
         assert!(case.error_against(&fit, program) < 1e-3);
     }
@@ -82,7 +113,7 @@ fn a_large_noisy_table_is_averaged_and_not_memorised() {
     let inputs = case.analysis.test_rows(&case.program, 3000, 1).unwrap();
     let outputs = Rows::from_values(inputs.iter().map(|x| clean(x) + generator.random_range(-0.02..0.02)).collect(), 1);
     let options = FitOptions { learner: turaco_learn::fit::Learner::Kernel, ..FitOptions::default() };
-    let error = case
-        .error_against(&case.try_fit(Labels::Table { inputs: &inputs, outputs: &outputs }, &options).unwrap(), clean);
+    let error =
+        case.error_against(&case.try_fit(&mut TableLabels::new(&inputs, &outputs).unwrap(), &options).unwrap(), clean);
     assert!(error < 0.003, "{error}");
 }

@@ -3,21 +3,31 @@
 use rand::{RngExt, SeedableRng};
 use turaco_analysis::{AnalysisOptions, Workload, analyze};
 use turaco_core::Silent;
-use turaco_learn::fit::{FitOptions, Labels, Learner, Training};
+use turaco_learn::fit::{FitOptions, Learner, ProgramLabels, Training};
 
 use super::{Case, budget, predict};
 
 #[test]
-fn the_examples_beat_kriging_at_sixty_labels() {
-    // The least error of three kriging tools, each fitted path by path (benches/accuracy.py).
-    let kriging =
-        [("lighting", 0.178), ("option", 0.132), ("pendulum", 0.0259), ("pipe", 0.0111), ("transistor", 0.0248)];
-    for (name, kriging) in kriging {
-        let error = Case::example(name).error(60);
-        assert!(error < kriging / 2.0, "{name}: {error}");
-    }
-    for name in ["daylight", "luminance"] {
-        assert!(Case::example(name).error(60) < 1e-6, "{name}");
+fn each_example_keeps_its_accuracy() {
+    // The errors at 60 and 300 labels. Another processor rounds differently and so picks other labels, just as other
+    // seeds do. Each bound is therefore two to four times the worst of several geometric means of three seeds.
+    let bounds = [
+        ("daylight", [3e-8, 5e-8]),
+        ("lighting", [1.5e-5, 3e-8]),
+        ("luminance", [1e-14, 1e-14]),
+        ("option", [2.5e-4, 1e-6]),
+        ("pendulum", [1.1e-2, 1.5e-5]),
+        ("pipe", [3e-3, 2e-5]),
+        ("shader", [5e-6, 5e-8]),
+        ("transistor", [1.2e-7, 5e-8]),
+    ];
+    for (name, bounds) in bounds {
+        let case = Case::example(name);
+        for (labels, bound) in [60, 300].into_iter().zip(bounds) {
+            let error = |seed| case.fit(&FitOptions { seed, ..budget(labels) }).summary.error.unwrap();
+            let mean = (0..3).map(error).product::<f64>().cbrt();
+            assert!(mean < bound, "{name} at {labels} labels: {mean:e}");
+        }
     }
 }
 
@@ -113,14 +123,15 @@ fn a_thousand_paths_of_added_kinks_are_learnt_from_a_hundred_labels() {
 fn a_pool_of_countless_paths_fits_and_predicts() {
     let fit = Case::example("thermostat").fit(&budget(200));
     assert!(fit.summary.paths.iter().any(|path| path.path == "rest"));
-    assert!(fit.summary.error.unwrap() < 0.3, "{:?}", fit.summary.error);
+    assert!(fit.summary.error.unwrap() < 0.08, "{:?}", fit.summary.error);
 }
 
 #[test]
 fn divergence_names_the_path() {
     let training = Training { learning_rate: Some(1e30), ..Training::default() };
     let options = FitOptions { learner: Learner::Paper, training, ..budget(30) };
-    let message = Case::example("luminance").try_fit(Labels::Program, &options).err().unwrap().to_string();
+    let case = Case::example("luminance");
+    let message = case.try_fit(&mut ProgramLabels(&case.program), &options).err().unwrap().to_string();
     assert!(message.contains("training diverged") && message.contains("path ll"), "{message}");
 }
 

@@ -134,7 +134,7 @@ fn imported_functions_equal_the_originals() {
 #[test]
 fn an_exported_function_takes_the_originals_place() {
     use turaco_export::{ExportOptions, Target, export};
-    use turaco_learn::fit::{FitOptions, Labels, fit};
+    use turaco_learn::fit::{FitOptions, ProgramLabels, fit};
     let glsl = "struct Fog { float depth; vec2 tint; };\nuniform Fog fog;\n";
     let wgsl = "struct Fog { depth: f32, tint: vec2f }\n@group(0) @binding(0) var<uniform> fog: Fog;\n";
     let cases = [
@@ -158,7 +158,7 @@ fn an_exported_function_takes_the_originals_place() {
         let program = super::import(name, &original, None).unwrap();
         let analysis = turaco_analysis::analyze(&program, &Default::default(), silent).unwrap();
         let options = FitOptions { budget: Some(120), ..Default::default() };
-        let model = fit(&program, &analysis, Labels::Program, &options, silent).unwrap().model;
+        let model = fit(&program, &analysis, &mut ProgramLabels(&program), &options, silent).unwrap().model;
         let exported = export(&model, &ExportOptions::new(target), silent).unwrap().bytes;
         let replaced = format!("{around}{}", String::from_utf8(exported).unwrap());
         let rows = draw(&program, -1.0, 1.0);

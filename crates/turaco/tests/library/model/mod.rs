@@ -13,7 +13,7 @@ use turaco_core::{Program, Rows};
 use turaco_model::Model;
 use turaco_model::{Answer, Body, Link, Network, OutputScale, Region, Truth};
 use turaco_nn::kernel::{Power, Profile, Term};
-use turaco_nn::{Activation, Kernel, Layer, Mlp};
+use turaco_nn::{Activation, KernelExpansion, Layer, Mlp};
 use turaco_read::front;
 
 /// Five paths, two outputs, and an input of each kind.
@@ -107,7 +107,7 @@ pub fn random_model(source: &str, kind: Kind) -> Model {
                     term(None, 1, vec![0], Profile::Matern, 2),
                     term(Some(width - 1), 0, vec![], Profile::Gaussian, 1),
                 ];
-                Body::Kernel(Kernel { terms })
+                Body::Kernel(KernelExpansion { terms })
             }
             Kind::Mlp(activation) => {
                 let shapes: [&[usize]; 3] = [&[width, 11, 2], &[width, 6, 9, 5], &[width, 1]];

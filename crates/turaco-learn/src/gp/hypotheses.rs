@@ -1,0 +1,141 @@
+//! The ways in which a group's function might be written. The labels choose between them.
+
+use std::sync::Arc;
+
+use super::Ablation;
+use super::features::{Builder, Features, Logs};
+use super::group::Group;
+use crate::constants::SMALL_POLYNOMIAL;
+use crate::learner::Task;
+use turaco_analysis::shape::{Extent, Kind, Monomial, Reading, Scale, Shape, Term};
+use turaco_core::Problem;
+use turaco_core::eval::Tape;
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::rows::extent;
+
+/// Terms, each with whether it is optional.
+type Terms = Vec<(Term, bool)>;
+
+#[derive(Clone, Debug)]
+pub(super) struct Hypothesis {
+    pub name: String,
+    pub features: Arc<Features>,
+    /// Whether the terms add up to the output, or to its logarithm.
+    pub scale: Scale,
+}
+
+#[derive(Default)]
+pub(super) struct Hypotheses {
+    /// The first is the program's own shape, which serves until there are labels enough to choose.
+    pub list: Vec<Hypothesis>,
+    /// The number of coefficients, where that shape is a polynomial.
+    pub coefficients: Option<usize>,
+}
+
+impl Hypotheses {
+    pub fn new(task: &Task, group: &Group, without: &[Ablation], graph: &mut Graph) -> Self {
+        let (problem, uses) = (task.problem, |part: Ablation| !without.contains(&part));
+        let inputs = graph.inputs(0..problem.inputs.len());
+        let mut readings = vec![(reading(problem, group, graph, &inputs), false)];
+        if !group.routing_values.is_empty() && uses(Ablation::RoutingValues) {
+            readings.insert(0, (reading(problem, group, graph, &[&inputs[..], &group.routing_values].concat()), true));
+        }
+        let scales = if uses(Ablation::Logarithms) { &[Scale::Plain, Scale::Log][..] } else { &[Scale::Plain] };
+        let mut found = Self::default();
+        for (&scale, (reading, routed)) in
+            scales.iter().flat_map(|scale| readings.iter().map(move |each| (scale, each)))
+        {
+            let mut shape = match group.root {
+                Some(root) => Shape::of(graph, root, scale, reading),
+                None => any_function(&inputs, |input| reading[&input]),
+            };
+            let polynomial = scale == Scale::Plain && shape.terms.iter().all(|term| term.general.is_empty());
+            let mut read = shape.each_variable();
+            let mut choices = vec![("shape", required(&shape.terms))];
+            if !task.exact {
+                let all: Vec<Monomial> =
+                    inputs.iter().map(|id| shape.argument(Kind::Value(*id), reading[id])).collect();
+                choices.extend(overruled(shape.terms.clone(), &all, &read));
+                read = all;
+            }
+            if !uses(Ablation::Shape) || group.root.is_none() {
+                choices = vec![("smooth", required(&[Term::of(read)]))];
+            } else if !routed {
+                choices.push(("smooth", required(&[Term::of(read)])));
+            }
+            if polynomial && uses(Ablation::Shape) {
+                let coefficients = shape.terms.iter().map(Term::size).sum::<f64>() as usize;
+                found.coefficients = Some(found.coefficients.unwrap_or(usize::MAX).min(coefficients));
+            }
+            let settled = task.exact && found.coefficients.is_some_and(|count| count <= SMALL_POLYNOMIAL);
+            for (name, terms) in choices.into_iter().take(if settled { 1 } else { usize::MAX }) {
+                let (logs, prefix) = if scale == Scale::Log { (Logs::Positive, "log ") } else { (Logs::Declared, "") };
+                let features = Builder { problem, graph, group, variables: &shape.variables, logs }.build(&terms);
+                found.add(
+                    format!("{prefix}{name}{}", if *routed { " with routing values" } else { "" }),
+                    features,
+                    scale,
+                );
+            }
+            if settled && !found.list.is_empty() {
+                break;
+            }
+        }
+        if found.list.first().is_none_or(|first| first.scale != Scale::Plain) {
+            // Some column had no value somewhere, but the inputs always have one.
+            let shape = any_function(&inputs, |_| Extent::UNKNOWN);
+            let builder = Builder { problem, graph, group, variables: &shape.variables, logs: Logs::Declared };
+            found.add("smooth".to_owned(), builder.build(&required(&shape.terms)), Scale::Plain);
+            found.list.sort_by_key(|hypothesis| hypothesis.scale != Scale::Plain);
+        }
+        found
+    }
+
+    fn add(&mut self, name: String, features: Option<Features>, scale: Scale) {
+        let Some(features) = features else { return };
+        let same = |known: &Hypothesis| {
+            known.scale == scale && known.features.nodes == features.nodes && known.features.shapes == features.shapes
+        };
+        if !self.list.iter().any(same) {
+            self.list.push(Hypothesis { name, features: Arc::new(features), scale });
+        }
+    }
+}
+
+/// The prior that rules nothing out: one smooth function of all the inputs.
+fn any_function(inputs: &[NodeId], extent: impl Fn(NodeId) -> Extent) -> Shape {
+    let mut shape = Shape { terms: Vec::new(), variables: Default::default() };
+    let all = inputs.iter().map(|&input| shape.argument(Kind::Value(input), extent(input))).collect();
+    shape.terms.push(Term::of(all));
+    shape
+}
+
+fn required(terms: &[Term]) -> Terms {
+    terms.iter().map(|term| (term.clone(), false)).collect()
+}
+
+/// Shapes for outside labels, which may have terms that the program lacks, or inputs that its terms lack.
+fn overruled(mut terms: Vec<Term>, inputs: &[Monomial], read: &[Monomial]) -> [(&'static str, Terms); 2] {
+    let missing: Vec<Monomial> = inputs.iter().filter(|input| !read.contains(input)).cloned().collect();
+    let mut extra = vec![(Term::of(inputs.to_vec()), true)];
+    if !missing.is_empty() {
+        let factors = missing.iter().flat_map(Monomial::keys).flat_map(|&input| Term::linear(input).factors);
+        extra.push((Term { factors: factors.collect(), ..Term::default() }, true));
+    }
+    let added = [required(&terms), extra.clone()].concat();
+    terms.iter_mut().for_each(|term| term.general.extend(missing.iter().cloned()));
+    [("shape and more", added), ("wider shape and more", [required(&terms), extra].concat())]
+}
+
+fn reading(problem: &Problem, group: &Group, graph: &Graph, nodes: &[NodeId]) -> Reading {
+    let values = Tape::new(graph, nodes).run_rows(&group.sample);
+    let entry = |(column, &id): (usize, &NodeId)| {
+        let (low, high) = extent(values.column(column));
+        let proven_low = match graph.node(id) {
+            Node::Input(input) => problem.inputs[input as usize].distribution.bounds().0,
+            _ => f64::NEG_INFINITY,
+        };
+        (id, Extent { low, high, proven_low })
+    };
+    nodes.iter().enumerate().map(entry).collect()
+}
