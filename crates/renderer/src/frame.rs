@@ -60,3 +60,9 @@ impl Frame {
         Picture { width: self.width, pixels: self.pixels.iter().map(blend).collect() }
     }
 }
+
+/// Rows that a surrogate did not answer show as black.
+pub fn blacken_gaps(mut outputs: Rows) -> Rows {
+    outputs.values_mut().iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+    outputs
+}

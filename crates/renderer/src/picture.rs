@@ -5,6 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use glam::Vec3;
 
+/// How much a difference image is brightened.
+pub const GAIN: f32 = 8.0;
+
 /// Pictures are held in f32, so any that are closer than this in decibels differ only by rounding.
 pub const GREATEST_PSNR: f64 = 120.0;
 

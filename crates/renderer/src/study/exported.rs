@@ -6,9 +6,8 @@ use turaco_export::{Export, ExportOptions, Flagged, Target, export};
 use turaco_model::Model;
 
 use super::Study;
-use super::renders::{GAIN, blacken_gaps};
-use crate::frame::Frame;
-use crate::picture::Picture;
+use crate::frame::{Frame, blacken_gaps};
+use crate::picture::{GAIN, Picture};
 
 /// A shader whose picture is further than this from the CPU's, in decibels, is wrong by more than f32 explains.
 const LEAST_AGREEMENT: f64 = 40.0;

@@ -11,12 +11,9 @@ use turaco_workflow::report::text::count;
 use super::data::{Data, Method};
 use super::markdown::{row, table};
 use super::{Study, exported};
-use crate::frame::Frame;
-use crate::picture::{GREATEST_PSNR, Picture};
+use crate::frame::{Frame, blacken_gaps};
+use crate::picture::{GAIN, GREATEST_PSNR, Picture};
 use crate::recording::DataSet;
-
-/// How much a difference image is brightened.
-pub const GAIN: f32 = 8.0;
 
 pub struct Subject {
     pub scene: &'static str,
@@ -83,9 +80,4 @@ pub fn guesses(model: &Model, inputs: &Rows) -> Result<Rows> {
     let model = Model { truth: Truth::Outside, ..model.clone() };
     let request = Request { extrapolate: true, ..Request::default() };
     Ok(blacken_gaps(Predictor::new(&model)?.predict(inputs, request)?.outputs))
-}
-
-pub fn blacken_gaps(mut outputs: Rows) -> Rows {
-    outputs.values_mut().iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
-    outputs
 }

@@ -6,6 +6,7 @@ mod convert;
 mod export;
 mod fit;
 mod format;
+mod imports;
 mod limits;
 mod manual;
 mod native;

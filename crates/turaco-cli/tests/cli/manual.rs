@@ -1,15 +1,15 @@
-//! The manual is true: its transcripts run, its links lead somewhere, and modules depend as it says.
+//! The manual is true: its transcripts run, and its links lead somewhere.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::sandbox::Sandbox;
 
-fn root() -> PathBuf {
+pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-fn files(path: &Path, extension: &str) -> Vec<PathBuf> {
+pub fn files(path: &Path, extension: &str) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path(), extension)).collect(),
         Err(_) => path.extension().filter(|found| *found == extension).map(|_| path.to_owned()).into_iter().collect(),
@@ -70,28 +70,4 @@ fn every_link_to_a_file_leads_to_one() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
-}
-
-#[test]
-fn each_module_uses_only_those_above_it_in_the_architecture_guide() {
-    let guide = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
-    let section = guide.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
-    let order: Vec<&str> = section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    let source = root().join("crates/turaco/src");
-    for path in files(&source, "rs").into_iter().filter(|path| !path.ends_with("lib.rs")) {
-        let top = Path::new(path.strip_prefix(&source).unwrap().iter().next().unwrap());
-        let rank = order.iter().position(|module| top.file_stem().unwrap() == *module);
-        assert!(rank.is_some() || top.extension().is_some(), "the guide lacks {}", top.display());
-        let text = fs::read_to_string(&path).unwrap();
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<String>();
-        let used = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-            Some(list) => list.split(['}', ';']).next().unwrap().split(',').collect(),
-            None => vec![rest],
-        });
-        for name in used.filter_map(|item| item.trim().split(|letter: char| !letter.is_alphabetic()).next()) {
-            // `Program` and `Model` are also named at the crate's root.
-            let other = order.iter().position(|module| module.eq_ignore_ascii_case(name));
-            assert!(other <= rank, "{} uses `{name}`", path.display());
-        }
-    }
 }

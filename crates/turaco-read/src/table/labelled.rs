@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use super::reader::table_error;
+use super::block::table_error;
 use super::{Columns, Gaps, Reader};
 use turaco_core::{Error, Monitor, Program, Result, Rows};
 

@@ -1,5 +1,6 @@
 //! CSV and Parquet tables, streamed in blocks and matched by column name.
 
+mod block;
 mod csv;
 mod labelled;
 mod parquet;
@@ -9,10 +10,11 @@ mod writer;
 
 use std::path::Path;
 
+pub use block::{Block, Columns, Gaps, Place};
 pub use csv::{TextReader, write_header, write_rows};
 pub use labelled::LeftOut;
 pub use labelled::{Labelled, complete_rows, join, read_known, scan};
-pub use reader::{Block, Columns, Gaps, Place, Reader};
+pub use reader::Reader;
 pub use stream::transform;
 pub use turaco_core::names::match_columns;
 pub use writer::{Cells, Column, Writer, write, write_rows_to};

@@ -3,19 +3,12 @@
 use naga::{Expression, Handle, Literal, RelationalFunction, ScalarKind, TypeInner, UnaryOperator};
 
 use super::actions::Id;
-use super::statements::Lowering;
+use super::lowering::{Lowering, Operand};
 use super::{DERIVATIVES, TEXTURES, math, user_name};
 use crate::front::builder::{Builder, Function, Relation, Value, Variable, Walker};
 use turaco_core::graph::{Logic, NodeId, Unary};
 use turaco_core::program::signature::{ScalarType, Type};
 use turaco_core::{Error, Result, Span};
-
-#[derive(Clone)]
-pub(super) enum Operand {
-    Value(Value),
-    /// A variable, and the indices that lead to a part of it.
-    Pointer(Variable, Vec<NodeId>),
-}
 
 impl Lowering<'_> {
     /// An expression's value as last computed. Those that no action computes, such as constants, are computed anew.

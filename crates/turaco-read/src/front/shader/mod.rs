@@ -3,6 +3,7 @@
 mod actions;
 mod expressions;
 pub(super) mod glsl;
+mod lowering;
 mod math;
 mod ports;
 mod statements;
@@ -17,6 +18,10 @@ use turaco_core::{Source, Span};
 /// Features that are refused, with what to do about each.
 const TEXTURES: (&str, &str) = ("textures", "read the texture in the caller, and pass its value as a parameter");
 const DERIVATIVES: (&str, &str) = ("derivatives", "take the derivative in the caller, and pass it as a parameter");
+
+/// Goes on the end of a GLSL name that naga would mistake. No user's name ends like this: GLSL reserves double
+/// underscores.
+const RENAMED: &str = "__";
 
 /// A function that naga has read, with what naga's form does not tell.
 struct Shader<'a> {
@@ -48,7 +53,7 @@ impl Places {
 
 /// A name as the user wrote it.
 fn user_name(name: &Option<String>) -> &str {
-    name.as_deref().map_or("", |name| name.strip_suffix(glsl::RENAMED).unwrap_or(name))
+    name.as_deref().map_or("", |name| name.strip_suffix(RENAMED).unwrap_or(name))
 }
 
 /// Every statement of a function, at any depth.

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use naga::{ArraySize, Expression, Function, Handle, ScalarKind, Statement, TypeInner};
 
-use super::expressions::Operand;
-use super::statements::Lowering;
+use super::lowering::{Lowering, Operand};
 use super::{Shader, TEXTURES, statements, user_name};
 use crate::front::builder::{Value, Variable};
 use turaco_core::graph::{Graph, Node, NodeId};

@@ -6,50 +6,12 @@ use naga::{Expression, Function, Handle};
 use rustc_hash::FxHashMap;
 
 use super::actions::{Action, Case, Id, Kind, Routine, ShortCircuit};
-use super::expressions::Operand;
+use super::lowering::{Frame, Lowering, Operand};
 use super::{Shader, user_name, written_globals};
-use crate::front::builder::{Builder, Relation, Scope, Value, Variable, Walker};
+use crate::front::builder::{Builder, Relation, Scope, Value, Walker};
 use crate::front::names;
 use turaco_core::graph::{Logic, NodeId};
 use turaco_core::{Result, Span};
-
-/// One inlined call.
-pub(super) struct Frame<'a> {
-    pub routine: Rc<Routine<'a>>,
-    /// For each expression, its value as last computed.
-    pub operands: Vec<Option<Operand>>,
-    pub arguments: Vec<Operand>,
-    pub locals: Variable,
-    exit: Option<(Scope, Variable)>,
-    break_to: Option<Scope>,
-    continue_to: Option<Scope>,
-}
-
-impl<'a> Frame<'a> {
-    fn new(routine: Rc<Routine<'a>>, arguments: Vec<Operand>, locals: Variable) -> Self {
-        let operands = vec![None; routine.expressions.len()];
-        Self { routine, operands, arguments, locals, exit: None, break_to: None, continue_to: None }
-    }
-}
-
-pub(super) struct Lowering<'a> {
-    pub builder: Builder<'a>,
-    pub shader: &'a Shader<'a>,
-    pub frame: Frame<'a>,
-    /// The module's global variables, and then its overrides.
-    pub globals: Variable,
-    /// The frame of the module's constant expressions, while it is not the current one.
-    constants: Option<Frame<'a>>,
-    /// Nothing for a function that is being inlined.
-    routines: FxHashMap<Handle<Function>, Option<Rc<Routine<'a>>>>,
-    are_calls_pure: bool,
-}
-
-impl<'a> Walker<'a> for Lowering<'a> {
-    fn builder(&mut self) -> &mut Builder<'a> {
-        &mut self.builder
-    }
-}
 
 impl<'a> Lowering<'a> {
     pub fn new(shader: &'a Shader<'a>) -> Result<Self> {

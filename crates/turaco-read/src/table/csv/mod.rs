@@ -3,7 +3,6 @@
 //! Cells are split here and not by a CSV library because a number is parsed where it lies, which finds its end for free.
 
 mod cells;
-mod decimal;
 mod header;
 pub(super) mod number;
 mod read;

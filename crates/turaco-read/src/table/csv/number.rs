@@ -1,6 +1,5 @@
 //! Numbers as people write them, with a decimal point or a decimal comma.
 
-use super::decimal;
 use turaco_core::names::quote;
 
 /// What programs and spreadsheets write for no value, besides `NaN` and errors such as `#DIV/0!`.
@@ -8,6 +7,9 @@ const MISSING: [&str; 8] = ["", "na", "n/a", "<na>", "null", "none", "missing", 
 
 /// What may stand between thousands wherever the decimal mark is.
 const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// Bytes that hold any number as a program prints it.
+const LONGEST: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::table) enum Mark {
@@ -43,10 +45,20 @@ pub(in crate::table) fn parse(cell: &[u8], mark: Option<Mark>) -> Result<f64, St
 /// The number that `text` starts with, and its length, if it is a plain one.
 #[inline(always)]
 pub(super) fn parse_start(text: &[u8], mark: Mark) -> Option<(f64, usize)> {
-    match mark {
-        Mark::Point => decimal::parse_start(text, b'.').or_else(|| fast_float2::parse_partial(text).ok()),
-        Mark::Comma => decimal::parse_start(text, b','),
+    if mark == Mark::Point {
+        return fast_float2::parse_partial(text).ok();
     }
+    // The parser knows only the point, so it reads a copy with the marks swapped.
+    let mut copy = [0; LONGEST];
+    for (copy, &byte) in copy.iter_mut().zip(text) {
+        *copy = match byte {
+            b',' => b'.',
+            b'.' => b',',
+            other => other,
+        };
+    }
+    // One that may go on past the copy, even by an exponent, is left to `parse`.
+    fast_float2::parse_partial(copy).ok().filter(|(_, length)| length + "e-0".len() <= LONGEST)
 }
 
 /// The decimal mark that a cell proves its file to have.
@@ -56,19 +68,7 @@ pub(super) fn evidence(cell: &[u8]) -> Option<Mark> {
 }
 
 fn parse_plain(cell: &[u8], mark: Mark) -> Option<f64> {
-    if mark == Mark::Point {
-        return fast_float2::parse(cell).ok();
-    }
-    let mut buffer = [0; 32];
-    let copy = buffer.get_mut(..cell.len())?;
-    for (copy, &byte) in copy.iter_mut().zip(cell) {
-        *copy = match byte {
-            b',' => b'.',
-            b'.' => b',',
-            other => other,
-        };
-    }
-    fast_float2::parse(copy).ok()
+    parse_start(cell, mark).filter(|(_, length)| *length == cell.len()).map(|(value, _)| value)
 }
 
 /// Whether the one mark in a number could stand between thousands.
@@ -118,6 +118,8 @@ mod tests {
             ("−2", -2.0),
             ("1.5D+2", 150.0),
             ("TRUE", 1.0),
+            ("0,2500000000000000000000000000e-1", 0.025),
+            ("0,25000000000000000000000000000000e2", 25.0),
         ];
         for mark in [None, Some(Mark::Point), Some(Mark::Comma)] {
             cases.iter().for_each(|(text, value)| assert_eq!(parse(text.as_bytes(), mark), Ok(*value), "{text}"));

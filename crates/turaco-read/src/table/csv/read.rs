@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::cells::Cursor;
 use super::header::Search;
 use super::records::{Layout, Parsed};
-use crate::table::reader::{cell_error, table_error};
+use crate::table::block::{cell_error, table_error};
 use crate::table::{Block, Columns, Place};
 use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
 use turaco_core::{Error, Result, Rows};

@@ -10,7 +10,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::column::{self, Failure, Meaning};
-use crate::table::reader::{cell_error, table_error};
+use crate::table::block::{cell_error, table_error};
 use crate::table::{Block, Columns, Place, match_columns};
 use turaco_core::{Error, Result, Rows};
 

@@ -97,7 +97,6 @@ fn a_surrogate_with_no_finite_value_is_flagged() {
 fn pooled_paths_cost_no_routing() {
     let source = "fun (x) { repeat (80) { if (x < 0) { x = sin(9 * x); } else { x = cos(9 * x); } } return x; }";
     let mut model = imitating(source, "fun (x) { return x; }");
-    // Two bounds, one weight with its bias, and the output's scale.
     // Two comparisons with the range, and one weight. A scale of 1 and an offset of 0 take nothing.
     assert_eq!(model.cost().unwrap(), 2 + 2);
     let path = model.problem.route(&Rows::from_values(vec![0.3], 1)).distinct[0].clone();

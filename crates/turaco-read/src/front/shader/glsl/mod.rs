@@ -9,10 +9,9 @@ mod tokens;
 
 use file::File;
 use naga::front::glsl::{Frontend, Options};
-pub(super) use rewrite::RENAMED;
 use rewrite::{INITIALISER, Rewritten};
 
-use super::{Places, Shader, ports};
+use super::{Places, RENAMED, Shader, ports};
 use turaco_core::program::signature::ShaderLanguage;
 use turaco_core::{Program, Result, Source};
 

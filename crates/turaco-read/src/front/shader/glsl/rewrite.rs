@@ -7,12 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::declarations::{Declaration, Kind, outermost};
 use super::file::{File, is_opaque};
 use super::tokens::Token;
+use crate::front::shader::RENAMED;
 use turaco_core::Span;
 
 /// Names that naga reserves or misreads, as it does those that start with `gl_`.
 const CLASHING: [&str; 5] = ["main", "sample", "buffer", "shared", "modf"];
-/// Goes on the end of such a name. No user's name ends like this: GLSL reserves double underscores.
-pub(in crate::front::shader) const RENAMED: &str = "__";
 
 /// Tokens in the length of an array.
 const LONGEST_LENGTH: usize = 64;
