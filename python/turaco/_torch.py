@@ -31,16 +31,15 @@ OTHERS: dict[str, Callable[..., Tensor]] = {
     "Identity": lambda x: x,
     "Less": torch.lt,
     "LessOrEqual": torch.le,
-    "MatMul": torch.matmul,
     "NonZero": lambda mask: mask.nonzero().T,
     "Not": torch.logical_not,
     "Or": torch.logical_or,
     "ReduceSum": lambda x, axes: x.sum(axes.tolist(), keepdim=True),
     "ScatterND": lambda x, indices, updates: x.index_put((*indices.T,), updates),
     "Shape": lambda x, end: torch.tensor(x.shape[:end], device=x.device),
+    "Slice": lambda x, start, end: x[int(start) : int(end)],
     "Squeeze": lambda x, axes: x.squeeze(axes.tolist()),
     "Transpose": lambda x: x.T,
-    "Unsqueeze": lambda x, axes: x.unsqueeze(int(axes)),
     "Where": torch.where,
 }
 

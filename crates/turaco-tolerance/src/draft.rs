@@ -141,9 +141,9 @@ impl Draft {
     }
 
     /// Learns of points at which the last model missed. Without `refit`, their cells become unresolved.
-    pub fn correct(&mut self, function: &Function, misses: &[Witness], refit: bool) {
+    pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) {
         for part in &mut self.parts {
-            part.built.take_if(|built| part.search.correct(function, built.tables(), misses, refit));
+            part.built.take_if(|_| part.search.correct(function, misses, strictness, refit));
         }
     }
 

@@ -46,6 +46,8 @@ const CHECK_ROWS: (f64, usize) = (0.05, 160_000);
 /// Checks after which missed cells are fitted again, and checks in all. In between, missed cells are given up.
 const REFITS: usize = 6;
 const CHECKS: usize = 12;
+/// Misses that keep coming show that cells are accepted too readily. Each failed check lowers that bar by this factor.
+const STRICTNESS: [f64; CHECKS] = [1.0, 1.0, 0.93, 0.93, 0.9, 0.9, 1.0, 1.0, 0.9, 0.8, 0.6, 0.3];
 /// A stand-in that flags more than this share of the rows with a value has not met its tolerance.
 const MOST_UNRESOLVED: f64 = 0.5;
 
@@ -105,7 +107,7 @@ pub fn fit(
             pilot.len()
         )));
     }
-    let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative);
+    let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative, options.is_single(problem));
     let (landmarks, extremes) = &Landmarks::find(problem, space);
     let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
     let function = &mut Function { source, monitor, space, measures, landmarks, spent, price: options.price(problem) };
@@ -152,7 +154,7 @@ pub fn fit(
                     findings.unresolved,
                     function.spent
                 );
-                draft.correct(function, &findings.misses, round < REFITS);
+                draft.correct(function, &findings.misses, STRICTNESS[round.min(CHECKS - 1)], round < REFITS);
                 domain.adopt(space, &findings.misses);
                 Ok(findings.misses.is_empty().then_some((model, findings)))
             };

@@ -23,14 +23,18 @@ pub struct Measure {
     pub unit: Option<f64>,
     /// Rows whose output is smaller than this are unresolved.
     pub floor: f64,
+    /// The relative error of one operation in the narrowest numbers that must hold the tolerance.
+    pub rounding: f64,
     absolute: f64,
     relative: f64,
 }
 
 impl Measure {
     /// `outputs` are finite, and from the input distribution.
-    pub fn of_columns(outputs: &Rows, tolerance: f64, relative: bool) -> Vec<Self> {
+    pub fn of_columns(outputs: &Rows, tolerance: f64, relative: bool, single: bool) -> Vec<Self> {
+        let rounding = if single { f32::EPSILON.into() } else { f64::EPSILON } / 2.0;
         let of = if relative { Self::relative } else { Self::absolute };
+        let of = |outputs: &[f64], tolerance: f64| Self { rounding, ..of(outputs, tolerance) };
         (0..outputs.width()).map(|column| of(&outputs.column(column).collect::<Vec<_>>(), tolerance)).collect()
     }
 
@@ -42,7 +46,7 @@ impl Measure {
             Some(deviation) => (deviation, tolerance * deviation),
             None => (spreads[0].unit, ROUNDING * outputs[0].abs()),
         };
-        Self { link: Link::Identity, unit: Some(unit), floor: 0.0, absolute, relative: 0.0 }
+        Self { link: Link::Identity, unit: Some(unit), floor: 0.0, absolute, relative: 0.0, rounding: 0.0 }
     }
 
     fn relative(outputs: &[f64], tolerance: f64) -> Self {
@@ -52,11 +56,11 @@ impl Measure {
         let signed = [(Link::Exp, 1.0), (Link::NegativeExp, -1.0)];
         let link = signed.into_iter().find(|(_, sign)| outputs.iter().all(|y| sign * y > 0.0)).map(|(link, _)| link);
         if let Some(link) = link.filter(|_| sizes[sizes.len() - 1] > WIDE_SPAN * sizes[0]) {
-            return Self { link, unit: None, floor: 0.0, absolute: tolerance.ln_1p(), relative: 0.0 };
+            return Self { link, unit: None, floor: 0.0, absolute: tolerance.ln_1p(), relative: 0.0, rounding: 0.0 };
         }
         let floor = if link.is_some() || quantile(MANY_ZEROS) == 0.0 { 0.0 } else { quantile(NEAR_ZERO) };
         let absolute = tolerance * floor / (1.0 + tolerance);
-        Self { link: Link::Identity, unit: None, floor, absolute, relative: tolerance }
+        Self { link: Link::Identity, unit: None, floor, absolute, relative: tolerance, rounding: 0.0 }
     }
 
     pub fn value(&self, output: f64) -> f64 {

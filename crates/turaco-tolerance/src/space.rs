@@ -4,7 +4,7 @@ use turaco_core::Rows;
 use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId};
 use turaco_core::program::{Distribution, Input};
 use turaco_core::simd::dispatch;
-use turaco_model::family::piecewise::{Axis, FINEST_LEVEL, Scale};
+use turaco_model::family::piecewise::{Axis, FINEST_LEVEL, Scale, Warp};
 
 /// The least and the greatest value of each coordinate.
 pub type Bounds = Vec<(f64, f64)>;
@@ -119,7 +119,7 @@ impl Space {
         let axis = |(coordinate, &(low, high)): (&Coordinate, &(f64, f64))| Axis {
             low,
             high,
-            pole: coordinate.distribution.is_logarithmic().then_some(0.0),
+            warp: if coordinate.distribution.is_logarithmic() { Warp::Logarithm(0.0) } else { Warp::Linear },
         };
         Frame::new(self.coordinates.iter().zip(bounds).map(axis).collect())
     }
@@ -135,10 +135,6 @@ pub struct Frame {
 impl Frame {
     pub fn new(axes: Vec<Axis>) -> Self {
         Self { scales: axes.iter().map(Axis::scale).collect(), axes }
-    }
-
-    pub fn logarithms(&self) -> usize {
-        self.axes.iter().filter(|axis| axis.pole.is_some()).count()
     }
 
     pub fn place(&self, axis: usize, x: f64) -> f64 {

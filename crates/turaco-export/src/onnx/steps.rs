@@ -28,7 +28,12 @@ impl Tensors {
                     let Read { array, offset, by_unit } = routine.reads[read];
                     match (by_unit, routine.arrays[array].table.is_some()) {
                         (true, true) => tensors.table(routine, array, offset, [units, 1]),
-                        (true, false) => tensors.whole(&arrays[array], x),
+                        (true, false) if routine.arrays[array].len == units => tensors.whole(&arrays[array], x),
+                        (true, false) => {
+                            let whole = tensors.whole(&arrays[array], x);
+                            let [start, end] = [offset, offset + units].map(|at| tensors.integer(at as i64));
+                            tensors.apply("Slice", &[&whole, &start, &end], &[])
+                        }
                         (false, _) => tensors.column(&arrays[array], offset),
                     }
                 })
@@ -51,23 +56,8 @@ impl Tensors {
                     arrays[target] = Held::Whole(self.apply("Gemm", &inputs, &[]));
                 }
                 Step::Lookup { target, table, row } => {
-                    let rows = self.rows_of(routine, table, &arrays[row], &[routine.arrays[target].len], x);
+                    let rows = self.rows_of(routine, table, &arrays[row], routine.arrays[target].len, x);
                     arrays[target] = Held::Whole(self.transpose(&rows));
-                }
-                Step::Product { target, source, table, row: None } => {
-                    let shape = [target, source].map(|array| routine.arrays[array].len);
-                    let (source, weights) = (self.whole(&arrays[source], x), self.table(routine, table, 0, shape));
-                    arrays[target] = Held::Whole(self.apply("Gemm", &[&weights, &source], &[]));
-                }
-                Step::Product { target, source, table, row: Some(row) } => {
-                    let shape = [source, target].map(|array| routine.arrays[array].len);
-                    let (matrices, middle) = (self.rows_of(routine, table, &arrays[row], &shape, x), self.integer(1));
-                    let source = self.whole(&arrays[source], x);
-                    let source = self.transpose(&source);
-                    let source = self.apply("Unsqueeze", &[&source, &middle], &[]);
-                    let products = self.apply("MatMul", &[&source, &matrices], &[]);
-                    let products = self.apply("Squeeze", &[&products, &middle], &[]);
-                    arrays[target] = Held::Whole(self.transpose(&products));
                 }
                 Step::Repeat { state, ref steps, next, most } => {
                     for _ in 0..most {
@@ -81,9 +71,9 @@ impl Tensors {
     }
 
     /// The part of a table that each row picks, with the rows along the first axis.
-    fn rows_of(&mut self, routine: &Routine, table: ArrayId, row: &Held, part: &[usize], x: &Tensor) -> Tensor {
+    fn rows_of(&mut self, routine: &Routine, table: ArrayId, row: &Held, width: usize, x: &Tensor) -> Tensor {
         let (table, row) = (&routine.arrays[table], self.column(row, 0));
-        let shape = [&[table.len / part.iter().product::<usize>()], part].concat();
+        let shape = [table.len / width, width];
         let table =
             self.constant(table.name.clone(), &shape, || Values::Numbers(table.table.clone().unwrap_or_default()));
         let row = self.flatten(&row, x);

@@ -47,8 +47,9 @@ pub(super) struct Dialect {
     pub index: &'static str,
     /// The floor of a number from 0 to 2^31.
     pub small_floor: &'static str,
-    /// An element of a table of f32, in f64.
-    pub widened: &'static str,
+    /// Names a part of a table, given the name, the table, the start and the length. Then an element of such a part,
+    /// given the name, the table and the index.
+    pub view: [&'static str; 2],
 
     /// Nothing for a shader, whose networks are unrolled unless they look up cells.
     pub loops: Option<Loops>,
@@ -125,7 +126,7 @@ pub(super) const C: Dialect = Dialect {
     capital_tables: false,
     index: "(int)$0",
     small_floor: "($T)(int)($0)",
-    widened: "$0",
+    view: ["const $T *$0 = $1 + $2;", "$0[$2]"],
     loops: Some(Loops {
         gradient_entry: "int $0(const $T *in, $T *out, $T *gradient) {",
         exponential: "\
@@ -177,7 +178,7 @@ pub(super) const RUST: Dialect = Dialect {
     capital_tables: true,
     index: "$0 as usize",
     small_floor: "($0) as i32 as $T",
-    widened: "f64::from($0)",
+    view: ["let $0 = &$1[$2..][..$3];", "$0[$2]"],
     loops: Some(Loops {
         gradient_entry: "#[allow(clippy::all, non_snake_case)]
 pub fn $0(input: &[$T; $1], output: &mut [$T; $2], gradient: &mut [$T; $3]) -> i32 {",
@@ -228,7 +229,7 @@ $T $0_over_zero($T x) {
     capital_tables: false,
     index: "int($0)",
     small_floor: "floor($0)",
-    widened: "",
+    view: ["int $0 = $2;", "$1[$0 + $2]"],
     loops: None,
 };
 
@@ -265,6 +266,6 @@ fn $0_over_zero(x: f32) -> f32 {
     capital_tables: false,
     index: "i32($0)",
     small_floor: "floor($0)",
-    widened: "",
+    view: ["let $0 = $2;", "$1[$0 + $2]"],
     loops: None,
 };

@@ -2,16 +2,14 @@
 
 use super::function::{Function, Layout};
 use super::printer::Printer;
-use turaco_model::routine::{ArrayId, GIVEN, Routine, Step};
+use turaco_model::routine::{GIVEN, Routine, Step};
 
 /// Rows side by side: four of the widest vectors, so that each loop is short and its arrays stay in the first cache.
 pub(super) const LANES: usize = 32;
-/// Sums that are kept in flight, so that none waits for its own last step.
-const CHAINS: usize = 4;
 
-/// A routine with loops over units fills its vectors from one row already.
+/// A routine with sums over units fills its vectors from one row already.
 pub(super) fn is_lanewise(routine: &Routine) -> bool {
-    !routine.steps.iter().any(|step| matches!(step, Step::Map { .. } | Step::Sum { .. } | Step::Dense { .. }))
+    !routine.steps.iter().any(|step| matches!(step, Step::Sum { .. } | Step::Dense { .. }))
 }
 
 pub(super) fn print_lanes(printer: &mut Printer, routine: &Routine, name: &str) {
@@ -23,76 +21,56 @@ pub(super) fn print_lanes(printer: &mut Printer, routine: &Routine, name: &str) 
     }
     let mut function = Function::new(printer, routine);
     function.layouts[GIVEN] = Layout::LaneLast;
-    for step in &routine.steps {
-        if let Step::Fill { target, .. } | Step::Lookup { target, .. } | Step::Product { target, .. } = *step {
-            let (name, len, by_row) = (
-                &function.arrays[target],
-                routine.arrays[target].len,
-                matches!(step, Step::Product { row: Some(_), .. }),
-            );
-            function.layouts[target] = if by_row { Layout::LaneFirst } else { Layout::LaneLast };
-            let [outer, inner] = if by_row { [LANES, len] } else { [len, LANES] };
-            if target != routine.result() {
-                printer.say("TURACO_ALIGNED $T $0[$1][$2];", &[name, &outer, &inner]);
-            }
+    // Steps that read a row's own part of a table share a loop, which takes one row at a time.
+    let is_own = |step: &Step| matches!(step, Step::Lookup { .. } | Step::Repeat { .. });
+    for steps in routine.steps.chunk_by(|a, b| is_own(a) && !matches!(b, Step::Fill { .. })) {
+        steps.iter().for_each(|step| declare(printer, &mut function, step, is_own(&steps[0])));
+        if let [Step::Map { targets, formula, units }] = steps {
+            // All rows have the same coefficients, so the vectors run across the rows.
+            printer.repeat_in_vectors("j", *units, |printer| {
+                printer.repeat("lane", LANES, |printer| function.map_unit(printer, targets, formula, "j"));
+            });
+            continue;
         }
-        match *step {
-            Step::Product { target, source, table, row: None } => {
-                shared_product(printer, &function, [target, source, table])
+        printer.repeat("lane", LANES, |printer| {
+            for step in steps {
+                let Step::Map { targets, formula, units } = step else {
+                    function.step(printer, step);
+                    continue;
+                };
+                let unit = format!("i * {} + j", chunk(*units));
+                printer.repeat("i", units / chunk(*units), |printer| {
+                    printer.repeat_in_vectors("j", chunk(*units), |printer| {
+                        function.map_unit(printer, targets, formula, &unit);
+                    });
+                });
             }
-            Step::Product { target, source, table, row: Some(row) } => {
-                own_products(printer, &function, [target, source, table], row)
-            }
-            _ => printer.repeat("lane", LANES, |printer| function.step(printer, step)),
-        }
+        });
     }
     printer.close();
 }
 
-/// All rows have the same coefficients, so the vectors run across the rows.
-fn shared_product(printer: &mut Printer, function: &Function, arrays: [ArrayId; 3]) {
-    let ([units, inputs, _], [target, source, table]) = describe(function, arrays);
-    let each = |text: &dyn Fn(usize, usize, &str) -> String| -> Vec<String> {
-        let halves = [(0, "lane".to_owned()), (1, format!("lane + {}", LANES / 2))];
-        halves.iter().flat_map(|(half, lane)| (0..units).map(move |unit| text(*half, unit, lane))).collect()
+/// How many of a row's own numbers are moved at once. Compilers turn groups of these sizes into vectors across rows.
+fn chunk(len: usize) -> usize {
+    [8, 4, 3, 2].into_iter().find(|&size| len.is_multiple_of(size)).unwrap_or(1)
+}
+
+fn declare(printer: &mut Printer, function: &mut Function, step: &Step, by_row: bool) {
+    let targets = match step {
+        Step::Fill { target, .. } | Step::Lookup { target, .. } => std::slice::from_ref(target),
+        Step::Map { targets, .. } => targets,
+        _ => &[],
     };
-    let zeros = each(&|half, unit, _| format!("s{half}_{unit} = 0")).join(", ");
-    printer.repeat("lane", LANES / 2, |printer| {
-        printer.say("$T $0;", &[&zeros]);
-        printer.repeat("i", inputs, |printer| {
-            printer.line(
-                &each(&|half, unit, lane| {
-                    format!("s{half}_{unit} += {table}[i * {units} + {unit}] * {source}[i][{lane}];")
-                })
-                .join("\n"),
-            );
-        });
-        printer.line(&each(&|half, unit, lane| format!("{target}[{unit}][{lane}] = s{half}_{unit};")).join("\n"));
-    });
-}
-
-/// Each row has its own coefficients, so the vectors run along those.
-fn own_products(printer: &mut Printer, function: &Function, arrays: [ArrayId; 3], row: ArrayId) {
-    let (([units, inputs, _], [target, source, table]), row) = (describe(function, arrays), &function.arrays[row]);
-    let each = |text: &dyn Fn(usize) -> String| (0..CHAINS).map(text).collect::<Vec<_>>().join("\n");
-    printer.line(&format!("for (int lane = 0; lane < {LANES}; lane += {CHAINS}) {{"));
-    printer.line(&each(&|chain| {
-        format!("const ptrdiff_t at{chain} = (ptrdiff_t){row}[0][lane + {chain}] * {};", inputs * units)
-    }));
-    printer.say(&each(&|chain| format!("$T s{chain}[{units}] = {{0}};")), &[]);
-    printer.repeat("i", inputs, |printer| {
-        printer.repeat_in_vectors("j", units, |printer| {
-            printer.line(&each(&|chain| {
-                format!("s{chain}[j] += {table}[at{chain} + i * {units} + j] * {source}[i][lane + {chain}];")
-            }));
-        });
-    });
-    printer.repeat_in_vectors("j", units, |printer| {
-        printer.line(&each(&|chain| format!("{target}[lane + {chain}][j] = s{chain}[j];")))
-    });
-    printer.close();
-}
-
-fn describe<'a>(function: &'a Function, arrays: [ArrayId; 3]) -> ([usize; 3], [&'a str; 3]) {
-    (arrays.map(|array| function.routine.arrays[array].len), arrays.map(|array| function.arrays[array].as_str()))
+    for &target in targets {
+        let (len, number) = (function.routine.arrays[target].len, if function.indices[target] { "int" } else { "$T" });
+        let (layout, shape) = match (function.layouts[target], chunk(len)) {
+            (Layout::View(_), _) => continue,
+            (_, size @ 2..) if by_row => (Layout::Chunks(size), format!("[{}][{LANES}][{size}]", len / size)),
+            _ => (Layout::LaneLast, format!("[{len}][{LANES}]")),
+        };
+        function.layouts[target] = layout;
+        if target != function.routine.result() {
+            printer.say(&format!("TURACO_ALIGNED {number} $0{shape};"), &[&function.arrays[target]]);
+        }
+    }
 }

@@ -76,7 +76,7 @@ impl Printer {
 
     /// As [`Self::repeat`], for a short loop that a C compiler would unroll before it could make vectors of it.
     pub fn repeat_in_vectors(&mut self, counter: &str, end: usize, body: impl FnOnce(&mut Self)) {
-        if self.language == Language::C {
+        if self.language == Language::C && end > 1 {
             self.line("TURACO_VECTOR_LOOP");
         }
         self.repeat(counter, end, body);
@@ -90,10 +90,7 @@ impl Printer {
 
     /// The shortest digits that give the same number back, so that no threshold is shortened.
     pub fn literal(&self, value: f64) -> String {
-        self.literal_in(self.precision, value)
-    }
-
-    fn literal_in(&self, precision: Precision, value: f64) -> String {
+        let precision = self.precision;
         let value = precision.round(value);
         if value.is_nan() {
             return self.fill(self.dialect.nan, &[&self.prefix]);
@@ -118,17 +115,11 @@ impl Printer {
         if self.dialect.capital_tables { name.to_uppercase() } else { name }
     }
 
-    /// A table takes half the memory where f32 holds all its numbers exactly.
-    pub fn table_precision(&self, values: &[f64]) -> Precision {
-        if values.iter().all(|&value| Precision::F32.round(value) == value) { Precision::F32 } else { self.precision }
-    }
-
-    pub fn table(&mut self, name: &str, values: &[f64]) {
-        let precision = self.table_precision(values);
-        let number = self.dialect.number[precision as usize];
+    pub fn table(&mut self, name: &str, values: &[f64], are_indices: bool) {
+        let number = if are_indices { "int" } else { self.dialect.number[self.precision as usize] };
         let (mut text, mut room) =
             (self.fill(self.dialect.table[0], &[&self.table_name(name), &values.len(), &number]), 0);
-        for literal in values.iter().map(|&value| self.literal_in(precision, value)) {
+        for literal in values.iter().map(|&value| if are_indices { value.to_string() } else { self.literal(value) }) {
             if literal.len() + 2 > room {
                 text += "\n   ";
                 room = LINE;

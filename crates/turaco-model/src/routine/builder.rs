@@ -131,34 +131,11 @@ impl<'a> Builder<'a> {
         target
     }
 
-    /// See [`Step::Product`].
-    pub fn product(
-        &mut self,
-        name: &str,
-        source: ArrayId,
-        table: ArrayId,
-        row: Option<ArrayId>,
-        width: usize,
-    ) -> ArrayId {
-        let target = self.array(name, width);
-        self.routine.steps.push(Step::Product { target, source, table, row });
-        target
-    }
-
     /// See [`Step::Repeat`]. `body` gives the array that holds the next state.
     pub fn repeat(&mut self, state: ArrayId, most: usize, body: impl FnOnce(&mut Self) -> ArrayId) {
         let (first, next) = (self.routine.steps.len(), body(self));
         let steps = self.routine.steps.split_off(first);
         self.routine.steps.push(Step::Repeat { state, steps, next, most });
-    }
-
-    /// The sum of the products of two arrays' elements.
-    pub fn dot(&mut self, a: ArrayId, b: ArrayId) -> NodeId {
-        let (pairs, zero) = (self.elements(a).into_iter().zip(self.elements(b)), self.number(0.0));
-        pairs.fold(zero, |sum, (a, b)| {
-            let product = self.multiply(a, b);
-            self.add(sum, product)
-        })
     }
 
     pub fn finish(mut self, results: &[NodeId]) -> Routine {

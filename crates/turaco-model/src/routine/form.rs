@@ -66,8 +66,6 @@ pub enum Step {
     Dense { target: ArrayId, source: ArrayId, weights: ArrayId, biases: Option<ArrayId> },
     /// `target[j] = table[row[0]][j]`
     Lookup { target: ArrayId, table: ArrayId, row: ArrayId },
-    /// `target[j] = Σ source[i] * table[row[0]][i][j]`, or with the table's only matrix if there is no `row`.
-    Product { target: ArrayId, source: ArrayId, table: ArrayId, row: Option<ArrayId> },
     /// While `state[0]` is negative, which is at most `most` times: the steps, and then `state[0] = next[0]`.
     /// The steps are also safe for any other state, so a target without branches may take them anyway.
     Repeat { state: ArrayId, steps: Vec<Step>, next: ArrayId, most: usize },
@@ -80,7 +78,6 @@ impl Step {
             | Self::Sum { target, .. }
             | Self::Dense { target, .. }
             | Self::Lookup { target, .. }
-            | Self::Product { target, .. }
             | Self::Repeat { state: target, .. } => std::slice::from_ref(target),
             Self::Map { targets, .. } => targets,
         }
@@ -95,7 +92,6 @@ impl Step {
             }
             Self::Dense { source, weights, biases, .. } => [*source, *weights].into_iter().chain(*biases).collect(),
             Self::Lookup { table, row, .. } => vec![*table, *row],
-            Self::Product { source, table, row, .. } => [*source, *table].into_iter().chain(*row).collect(),
             Self::Repeat { steps, .. } => steps.iter().flat_map(|step| step.sources(reads)).collect(),
         }
     }
@@ -126,10 +122,8 @@ impl Routine {
             Step::Map { formula, units, .. } => *units as u64 * formula.cost(),
             Step::Sum { formula, units, .. } => *units as u64 * (formula.cost() + formula.roots.len() as u64),
             Step::Dense { weights, .. } => 2 * self.arrays[*weights].len as u64,
-            Step::Lookup { target, .. } => self.arrays[*target].len as u64,
-            Step::Product { target, source, .. } => 2 * (self.arrays[*target].len * self.arrays[*source].len) as u64,
-            // Few rows take it.
-            Step::Repeat { .. } => 1,
+            // Few rows repeat.
+            Step::Lookup { .. } | Step::Repeat { .. } => 1,
         };
         self.steps.iter().map(cost).sum()
     }

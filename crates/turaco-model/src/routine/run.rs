@@ -77,17 +77,6 @@ impl Routine {
                     arrays[target] =
                         (0..width).map(|at| domain.gather(&table(own)[at..], &arrays[row][0], width)).collect();
                 }
-                Step::Product { target, source, table: own, row } => {
-                    let (units, size) = (self.arrays[target].len, self.arrays[target].len * self.arrays[source].len);
-                    let sum = |unit: usize| {
-                        let zero = domain.number(0.0);
-                        weighted(domain, zero, &arrays[source], |domain, index| match row {
-                            Some(row) => domain.gather(&table(own)[index * units + unit..], &arrays[row][0], size),
-                            None => at(domain, own, index * units + unit),
-                        })
-                    };
-                    arrays[target] = (0..units).map(sum).collect();
-                }
                 Step::Repeat { state, ref steps, next, most } => {
                     for _ in 0..most {
                         self.run_steps(steps, domain, arrays);

@@ -7,9 +7,9 @@
 use rand::RngExt;
 use rayon::prelude::*;
 use turaco_core::Rows;
-use turaco_core::graph::{Comparison, Graph, Node, NodeId};
+use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId};
 use turaco_core::random::Generator;
-use turaco_model::family::piecewise::{Axis, MARGIN};
+use turaco_model::family::piecewise::{Axis, MARGIN, Warp};
 use turaco_nn::linalg::{Matrix, add_gram, eigenvectors};
 
 use super::locate::Breaks;
@@ -45,7 +45,7 @@ pub struct Surface {
 pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -> Option<Surface> {
     let (declared, count) = (space.frame(&space.bounds()), breaks.before.len());
     // A threshold on a product of powers, such as a Reynolds number, is a plane in logarithms.
-    let logarithmic = declared.axes.iter().map(|&axis| Axis { pole: (axis.low > 0.0).then_some(0.0), ..axis });
+    let logarithmic = declared.axes.iter().map(|&axis| Axis { warp: if axis.low > 0.0 { Warp::Logarithm(0.0) } else { Warp::Linear }, ..axis });
     let frames = [Frame::new(logarithmic.collect()), declared];
     let frames = &frames[usize::from(frames[0].axes == frames[1].axes)..];
     let seeds: Vec<Option<usize>> = (0..SEEDS).map(|seed| (seed > 0).then(|| random.random_range(0..count))).collect();
@@ -63,9 +63,9 @@ pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -
     let most = surfaces.iter().map(size).fold(0.0, f64::max);
     let least = (0.95 * most).max((FEWEST_BREAKS.0 * space.dimensions()) as f64).max(FEWEST_BREAKS.1 * count as f64);
     let time = |surface: &Surface| {
-        let logarithms =
-            surface.frame.axes.iter().enumerate().filter(|(at, axis)| axis.pole.is_some() && surface.reads(*at));
-        timing::OPERATION * (3 * surface.terms.count() + 20 * logarithms.count()) as f64 + surface.band * price
+        let read = surface.frame.axes.iter().enumerate().filter(|(at, _)| surface.reads(*at));
+        let warping: f64 = read.map(|(_, axis)| timing::warp(axis.warp)).sum();
+        timing::OPERATION * (3 * surface.terms.count()) as f64 + warping + surface.band * price
     };
     let best = surfaces.into_iter().filter(|surface| size(surface) >= least).min_by(|a, b| time(a).total_cmp(&time(b)));
     trace!("surface {:?} of {count}", best.as_ref().map(|s| (s.terms.count(), s.band, size(s))));
@@ -158,7 +158,8 @@ impl Surface {
         let local = |(coordinate, axis): (&crate::space::Coordinate, &Axis)| {
             let x = coordinate.write(graph);
             let place = axis.scale().write(graph, x);
-            turaco_model::family::piecewise::centred(graph, place)
+            let (doubled, one) = (graph.binary(Binary::Add, place, place), graph.number(1.0));
+            graph.binary(Binary::Sub, doubled, one)
         };
         let locals: Vec<NodeId> = space.coordinates.iter().zip(&self.frame.axes).map(local).collect();
         let level = self.terms.write(graph, &locals, &self.coefficients);

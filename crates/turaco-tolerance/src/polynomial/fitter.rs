@@ -14,9 +14,9 @@ use crate::landmarks::Landmarks;
 use crate::measure::{Measure, miss, row_miss};
 use crate::space::bisect;
 
-/// A cell holds if no point of it misses by more than this share of the tolerance. The rest is room for the errors
-/// between the points.
-const ACCEPTED: f64 = 0.72;
+/// A cell holds if no point of it misses by more than this share of the tolerance, for one axis, two, and so on. The
+/// rest is room for the errors between the points, which are the larger the more axes there are.
+const ACCEPTED: [f64; 5] = [0.8, 0.72, 0.68, 0.62, 0.56];
 const POINTS_PER_TERM: usize = 3;
 const FEWEST_POINTS: usize = 16;
 /// Steps that move a point from outside the region onto its border.
@@ -28,7 +28,10 @@ const LEVEL_PENALTY: f64 = 0.03;
 
 pub struct Fitter {
     pub terms: Terms,
+    /// The largest miss with which a cell holds.
+    pub accepted: f64,
     nodes: Rows,
+    growth: Vec<f64>,
     /// For the cells that lie wholly in the region, with its inflation. It is made when the first one is met.
     shared: std::sync::OnceLock<Option<(Design, Vec<f64>)>>,
 }
@@ -59,16 +62,15 @@ struct Survey {
     operations: f64,
 }
 
-impl Fitted {
-    pub fn holds(&self) -> bool {
-        self.miss <= ACCEPTED
-    }
-}
-
 impl Fitter {
     pub fn new(terms: Terms) -> Self {
         let nodes = nodes(terms.axes(), (POINTS_PER_TERM * terms.count()).max(FEWEST_POINTS));
-        Self { terms, nodes, shared: std::sync::OnceLock::new() }
+        let accepted = ACCEPTED[terms.axes().min(ACCEPTED.len()) - 1];
+        Self { growth: terms.growth(), terms, accepted, nodes, shared: std::sync::OnceLock::new() }
+    }
+
+    pub fn holds(&self, fitted: &Fitted) -> bool {
+        fitted.miss <= self.accepted
     }
 
     /// About how many labels a cell takes.
@@ -179,9 +181,14 @@ impl Fitter {
             let misses = allowed.iter().enumerate().map(|(output, &allowed)| miss(residuals[(point, output)], allowed));
             misses.fold(0.0, f64::max) * inflation[point]
         });
-        let (point, miss) = greatest(misses);
-        let mut fitted = Fitted { coefficients, allowed, miss, worst: sample(point) };
-        if fitted.holds() {
+        // Halving a cell does nothing for the rounding of its constant, which is left to the check.
+        let rounding = |(output, measure): (usize, &Measure)| {
+            let terms = coefficients.col_as_slice(output).iter().zip(&self.growth).skip(1);
+            miss(measure.rounding * terms.map(|(size, growth)| size.abs() * growth).sum::<f64>(), allowed[output])
+        };
+        let (rounding, (point, miss)) = (greatest(measures.iter().enumerate().map(rounding)).1, greatest(misses));
+        let mut fitted = Fitted { coefficients, allowed, miss: miss + rounding, worst: sample(point) };
+        if self.holds(&fitted) {
             let checks: Vec<Witness> =
                 (count..values.len()).map(sample).chain(cell.witnesses.iter().cloned()).collect();
             let locals = cell.locals(ground.frame, &points_of(&checks, self.terms.axes()));

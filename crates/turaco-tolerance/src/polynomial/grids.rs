@@ -1,7 +1,7 @@
 //! From the leaves of a tree to the directory that finds them.
 
 use rustc_hash::FxHashMap;
-use turaco_model::family::piecewise::{Directory, Grid, UNRESOLVED};
+use turaco_model::family::piecewise::{Directory, Grid};
 
 use super::cell::Cell;
 
@@ -38,10 +38,23 @@ fn halvings(cells: &[&Cell], mut levels: Vec<u8>, most: u32, enough: f64) -> (Ve
     unreachable!("the last turn returns")
 }
 
-/// Cell `n` of the directory is the `n`th of these, counting from 1.
+/// The entries that a cell overlaps, of a grid that halves a box from the levels `above` to `below`.
+pub fn covered_entries(cell: &Cell, above: &[u8], below: &[u8]) -> Vec<usize> {
+    let mut indices = vec![0];
+    for axis in (0..above.len()).filter(|&axis| below[axis] > above[axis]) {
+        let (level, part, own) = (cell.levels[axis], cell.parts[axis] as usize, below[axis] - above[axis]);
+        let first = (part << below[axis] >> level) & ((1 << own) - 1);
+        let count = 1 << below[axis].saturating_sub(level).min(own);
+        indices = indices.iter().flat_map(|index| (first..first + count).map(move |at| index << own | at)).collect();
+    }
+    indices
+}
+
+/// Cell `n` of the directory is the `n`th of these, counting from 1. What they leave out is cell 0.
 pub fn directory(cells: &[&Cell], axes: usize) -> Directory {
-    let levels = std::iter::repeat_n(0, axes).chain(cells.iter().flat_map(|cell| cell.levels.iter().copied()));
-    let directory = Directory { grids: Vec::new(), entries: Vec::new(), levels: levels.collect() };
+    let centres = cells.iter().flat_map(|cell| (0..axes).map(|axis| cell.place(axis, 0.0)));
+    let centres = std::iter::repeat_n(0.5, axes).chain(centres).collect();
+    let directory = Directory { grids: Vec::new(), entries: Vec::new(), centres };
     let mut builder = Builder { cells, directory, known: FxHashMap::default() };
     builder.grid(&(0..cells.len()).collect::<Vec<_>>(), &vec![0; axes], &root_halvings(cells, axes).0);
     builder.directory
@@ -64,15 +77,8 @@ impl Builder<'_> {
         let mut grid = Grid { first: 0, halvings: halvings.collect() };
         let mut overlapping = vec![Vec::new(); grid.entries()];
         for &member in members {
-            let (cell, mut indices) = (self.cells[member], vec![0]);
-            for (axis, &[_, own]) in grid.halvings.iter().enumerate().filter(|(_, [_, own])| *own > 0) {
-                let (level, part) = (cell.levels[axis], cell.parts[axis] as usize);
-                let first = (part << below[axis] >> level) & ((1 << own) - 1);
-                let count = 1 << below[axis].saturating_sub(level).min(own);
-                indices =
-                    indices.iter().flat_map(|index| (first..first + count).map(move |at| index << own | at)).collect();
-            }
-            indices.into_iter().for_each(|index| overlapping[index].push(member));
+            let entries = covered_entries(self.cells[member], above, below);
+            entries.into_iter().for_each(|entry| overlapping[entry].push(member));
         }
         let entries: Vec<i32> = overlapping.iter().map(|members| self.entry(members, below)).collect();
         let directory = &mut self.directory;
@@ -86,7 +92,7 @@ impl Builder<'_> {
 
     fn entry(&mut self, members: &[usize], levels: &[u8]) -> i32 {
         match *members {
-            [] => UNRESOLVED as i32,
+            [] => 0,
             [only] if self.cells[only].levels.iter().zip(levels).all(|(own, level)| own <= level) => 1 + only as i32,
             _ => {
                 let cells: Vec<&Cell> = members.iter().map(|&member| self.cells[member]).collect();

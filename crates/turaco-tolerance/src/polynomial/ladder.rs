@@ -53,29 +53,36 @@ pub struct Ladder {
     cells: Vec<Cell>,
     /// The misses of the rungs so far, where there are no cells.
     misses: Vec<f64>,
+    /// The time of its terms at which it gives way to a ladder with costlier warps.
+    ceiling: f64,
     is_done: bool,
 }
 
-/// The most cells that fit, if their coefficients can be `f32`, and the rest of what a tree may take.
+/// What a tree may take.
 pub fn limits(shape: Shape, terms: &Terms, allowance: Allowance) -> Limits {
     let basis = shape.basis(terms);
-    let cells = if shape.has_cells { allowance.bytes / (6 * shape.outputs * basis.terms() + 32) as f64 } else { 1.0 };
-    Limits { cells, effort: allowance.effort, sample: None, time: shape.time(basis.blocks.len() as f64, basis.width()) }
+    let cells = if shape.has_cells { allowance.bytes / shape.cell_bytes(&basis) } else { 1.0 };
+    Limits { cells, effort: allowance.effort, sample: None, time: shape.basis_time(&basis) }
 }
 
 impl Ladder {
-    pub fn new(function: &Function, region: &Region, frame: Frame, has_cells: bool) -> Self {
+    pub fn new(function: &Function, region: &Region, frame: Frame, has_cells: bool, ceiling: f64) -> Self {
         let axes = frame.axes.len();
-        let shape = Shape { axes, logarithms: frame.logarithms(), outputs: function.measures.len(), has_cells };
+        let shape = Shape::new(&frame, function.measures.len(), has_cells);
         let linear = Terms::up_to(1, &vec![true; axes]);
         let pool = Terms::new(linear.ranked(&vec![1.0; linear.count()], 4 * axes + 4, true));
         let cells = vec![Cell::whole(Ground { space: function.space, region, frame: &frame })];
-        Self { frame, shape, pool, cells, misses: Vec::new(), is_done: false }
+        Self { frame, shape, pool, cells, ceiling, misses: Vec::new(), is_done: false }
     }
 
     /// The least time that the next rung could give. Nothing if there is none.
     pub fn bound(&self) -> Option<f64> {
-        (!self.is_done).then(|| self.shape.time(TRIED_SHARE * self.pool.count() as f64 / 8.0, 8))
+        let bound = self.shape.least_time(TRIED_SHARE * self.pool.count() as f64);
+        (!self.is_done && bound - self.shape.least_time(0.0) < self.ceiling).then_some(bound)
+    }
+
+    pub fn has_cells(&self) -> bool {
+        self.shape.has_cells
     }
 
     /// Climbs one rung, and gives the plans that it found.
@@ -134,9 +141,9 @@ impl Ladder {
             let fitter = Fitter::new(self.rounded_up(ranked));
             let outcome = fitter.fit(function, ground, &mut [Cell::whole(ground)])?.pop();
             let Some((Outcome::Fitted(fitted), _)) = outcome else { break };
-            let bytes = self.shape.outputs * self.shape.basis(&fitter.terms).terms() * size_of::<f64>();
+            let bytes = self.shape.cell_bytes(&self.shape.basis(&fitter.terms));
             trace!(
-                "whole K={} miss={:.3} t={:.2}",
+                "whole {:?} K={} miss={:.3} t={:.2}", self.ceiling,
                 fitter.terms.count(),
                 fitted.miss,
                 limits(self.shape, &fitter.terms, allowance).time
@@ -144,7 +151,7 @@ impl Ladder {
             if plans.is_empty() {
                 self.misses.push(fitted.miss);
             }
-            if !fitted.holds() || bytes as f64 > allowance.bytes {
+            if !fitter.holds(&fitted) || bytes > allowance.bytes {
                 break;
             }
             let time = limits(self.shape, &fitter.terms, allowance).time;
@@ -175,13 +182,13 @@ impl Ladder {
         let limits = Limits { sample: Some(sample), ..limits(self.shape, &tree.fitter.terms, allowance) };
         tree.grow(function, ground, limits, random)?;
         let packing = Packing::new(&tree, &self.frame, self.shape.outputs, allowance.bytes);
-        let kept = (allowance.bytes / (tree.cells() * packing.bytes as f64)).min(1.0);
+        let kept = (allowance.bytes / packing.bytes.max(1.0)).min(1.0);
         let unresolved = 1.0 - (1.0 - tree.unresolved()) * kept.sqrt();
         let penalty = 1.0 + EFFORT_PENALTY * tree.effort.share_of(allowance.effort);
         let time = (packing.time + unresolved * function.price) * penalty;
         trace!(
-            "cells K={} cells={:.0} bytes={} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
-            tree.fitter.terms.count(),
+            "cells {:?} K={} cells={:.0} bytes={:.0} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
+            self.ceiling, tree.fitter.terms.count(),
             tree.cells(),
             packing.bytes,
             unresolved,

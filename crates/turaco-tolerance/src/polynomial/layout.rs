@@ -1,68 +1,64 @@
-//! Terms in the blocks that prediction works on.
+//! From Chebyshev terms, in which cells are fitted, to the powers in blocks that prediction works on.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use turaco_model::family::piecewise::Basis;
+use turaco_model::family::piecewise::{Basis, MOST_SPLITS};
 
-use super::terms::{Degrees, Terms, moved, total};
+use super::chebyshev::in_powers;
+use super::terms::{Degrees, Terms, moved};
 
-/// The basis of `width` lanes that covers the terms with the fewest blocks found.
-pub fn blocked(terms: &Terms, width: usize) -> Basis {
-    let with = |strides: Vec<u8>| {
-        let block = |degrees: &Degrees| degrees.iter().zip(&strides).map(|(degree, stride)| degree / stride).collect();
-        let blocks: BTreeSet<(usize, Degrees)> =
-            terms.degrees.iter().map(block).map(|k: Degrees| (total(&k), k)).collect();
-        Basis { blocks: blocks.into_iter().map(|(_, block)| block).collect(), strides }
-    };
-    let mut basis = with(vec![1; terms.axes()]);
-    while basis.width() < width {
-        let doubled = (0..terms.axes()).map(|axis| with(moved(&basis.strides, axis, 2 * basis.strides[axis])));
-        basis = doubled.min_by_key(|basis| basis.blocks.len()).expect("there is an axis");
+/// For each count of splits, the basis that covers the terms with the fewest blocks found.
+pub fn bases(terms: &Terms) -> Vec<Basis> {
+    let mut bases = vec![Basis::new(Vec::new(), terms.degrees.clone())];
+    for last in 0..MOST_SPLITS {
+        let split = |axis: usize| {
+            let halved = bases[last].blocks.iter().map(|block| moved(block, axis, block[axis] / 2));
+            (axis as u8, halved.collect::<BTreeSet<Degrees>>())
+        };
+        let (axis, blocks) = (0..terms.axes()).map(split).min_by_key(|(_, own)| own.len()).expect("there is an axis");
+        bases.push(Basis::new([&bases[last].splits[..], &[axis]].concat(), blocks.into_iter().collect()));
     }
-    basis
+    bases
 }
 
-/// The degrees of each coefficient of a basis, in order.
+/// The powers of each coefficient of a basis, as `[block][lane]`.
 pub fn covered(basis: &Basis) -> Vec<Degrees> {
-    let lanes = basis.lanes();
-    let degrees = |block: &Degrees, lane: &Degrees| {
-        block.iter().zip(&basis.strides).zip(lane).map(|((k, stride), r)| k * stride + r).collect()
-    };
-    basis.blocks.iter().flat_map(|block| lanes.iter().map(move |lane| degrees(block, lane))).collect()
+    basis.blocks.iter().flat_map(|block| (0..basis.lanes()).map(|lane| basis.powers(block, lane))).collect()
 }
 
-/// Restates coefficients of plain Chebyshev terms in a basis that covers them.
 pub struct Conversion {
-    size: usize,
-    /// Where each term goes.
-    places: Vec<usize>,
-    /// `T(m k + r) = 2 T(m k) T(r) - T(m k - r)`, as the places of the first and the last, from the top down.
-    steps: Vec<(usize, usize)>,
+    /// For each axis, the terms that differ only on it, from degree 0 up.
+    lines: Vec<Vec<Vec<usize>>>,
+    /// Each term's block and lane.
+    pub places: Vec<(usize, usize)>,
 }
 
 impl Conversion {
     pub fn new(terms: &Terms, basis: &Basis) -> Self {
-        let covered = covered(basis);
-        let place: FxHashMap<&Degrees, usize> = covered.iter().zip(0..).collect();
-        let mut steps = Vec::new();
-        for (axis, &stride) in basis.strides.iter().enumerate() {
-            let mut mixed: Vec<&Degrees> =
-                covered.iter().filter(|n| n[axis] > stride && n[axis] % stride > 0).collect();
-            mixed.sort_by_key(|degrees| std::cmp::Reverse(degrees[axis]));
-            let mirrored = |n: &Degrees| moved(n, axis, n[axis] - 2 * (n[axis] % stride));
-            steps.extend(mixed.into_iter().map(|degrees| (place[degrees], place[&mirrored(degrees)])));
-        }
-        Self { size: covered.len(), places: terms.degrees.iter().map(|degrees| place[degrees]).collect(), steps }
+        let index = |all: &[Degrees]| all.iter().cloned().zip(0..).collect::<FxHashMap<Degrees, usize>>();
+        let (term, place) = (index(&terms.degrees), index(&covered(basis)));
+        let lines = |axis: usize| {
+            let line = |start: &Degrees| (0..).map_while(|n| term.get(&moved(start, axis, n)).copied()).collect();
+            terms.degrees.iter().filter(|degrees| degrees[axis] == 0).map(line).collect()
+        };
+        let places = terms.degrees.iter().map(|degrees| (place[degrees] / basis.lanes(), place[degrees] % basis.lanes()));
+        Self { lines: (0..terms.axes()).map(lines).collect(), places: places.collect() }
     }
 
-    pub fn apply(&self, coefficients: &[f64]) -> Vec<f64> {
-        let mut converted = vec![0.0; self.size];
-        self.places.iter().zip(coefficients).for_each(|(&place, &coefficient)| converted[place] = coefficient);
-        for &(own, mirrored) in &self.steps {
-            converted[mirrored] -= converted[own];
-            converted[own] *= 2.0;
+    /// Restates polynomials that lie one after another as powers of `u`. `affine` gives an axis' `(middle, scale)`,
+    /// such that its Chebyshev coordinate is `middle + scale * u`.
+    pub fn apply(&self, polynomials: &mut [f64], affine: impl Fn(usize) -> (f64, f64)) {
+        for (axis, lines) in self.lines.iter().enumerate() {
+            let (middle, scale) = affine(axis);
+            let powers = in_powers(lines[0].len() - 1, middle, scale);
+            for polynomial in polynomials.chunks_exact_mut(self.places.len()) {
+                for line in lines {
+                    for (m, &term) in line.iter().enumerate() {
+                        polynomial[term] = (m..line.len()).map(|n| polynomial[line[n]] * powers[n][m]).sum();
+                    }
+                }
+            }
         }
-        converted
     }
 }

@@ -4,6 +4,7 @@
 //! sparse polynomial, and one for cells. They stop where the terms alone would take longer than the best plan.
 
 mod cell;
+mod chebyshev;
 mod design;
 mod fitter;
 mod grids;
@@ -20,7 +21,7 @@ pub use fitter::greatest;
 pub use terms::Terms;
 use turaco_core::Result;
 use turaco_core::random::Generator;
-use turaco_model::family::piecewise::{Piecewise, UNRESOLVED};
+use turaco_model::family::piecewise::Piecewise;
 
 use self::cell::Ground;
 use self::fitter::Fitter;
@@ -33,9 +34,9 @@ use crate::options::Allowance;
 use crate::region::Region;
 use crate::space::{Bounds, Frame};
 
-/// A logarithm is worth its time on an axis where it leaves at most this share of the degree: for one polynomial, and
-/// for cells, which can crowd toward an edge without it.
-const WARP_GAINS: [f64; 2] = [0.93, 0.75];
+/// A warp pays only where the terms that it saves take longer than it does. So each kind of ladder has a frame for
+/// terms that take about the first of these times, which it climbs up to the second, and a frame for any longer ones.
+const FRAME_TIMES: [[f64; 2]; 2] = [[1.0, 3.0], [12.0, f64::INFINITY]];
 /// The shares of a region's effort for the ladders, and for the tree that is built.
 const SEARCH_SHARE: f64 = 0.45;
 const BUILD_SHARE: f64 = 0.5;
@@ -43,7 +44,7 @@ const BUILD_SHARE: f64 = 0.5;
 pub struct Search {
     pub region: Region,
     allowance: Allowance,
-    ladders: [Ladder; 2],
+    ladders: Vec<Ladder>,
     plans: Vec<Plan>,
     /// What the ladders have taken.
     spent: Effort,
@@ -54,14 +55,12 @@ pub struct Search {
 impl Search {
     pub fn new(function: &mut Function, region: Region, allowance: Allowance, random: Generator) -> Result<Self> {
         let warps = warp::warps(function, &region)?;
-        let ladder = |at: usize| Ladder::new(function, &region, warp::frame(&warps, WARP_GAINS[at]), at == 1);
-        trace!(
-            "poles {:?} {:?} {:?}",
-            region.bounds,
-            warp::frame(&warps, WARP_GAINS[0]).axes.iter().map(|a| a.pole).collect::<Vec<_>>(),
-            warp::frame(&warps, WARP_GAINS[1]).axes.iter().map(|a| a.pole).collect::<Vec<_>>()
-        );
-        let (ladders, spent) = ([ladder(0), ladder(1)], Effort::default());
+        let (mut ladders, spent) = (Vec::new(), Effort::default());
+        let frames = FRAME_TIMES.map(|[time, _]| warp::frame(&warps, time));
+        trace!("frames {:?}", frames.each_ref().map(|f| f.axes.iter().map(|a| a.warp).collect::<Vec<_>>()));
+        for (frame, [_, ceiling]) in frames.iter().zip(FRAME_TIMES).skip(usize::from(frames[0].axes == frames[1].axes)) {
+            ladders.extend([false, true].map(|cells| Ladder::new(function, &region, frame.clone(), cells, ceiling)));
+        }
         Ok(Self { region, allowance, ladders, plans: Vec::new(), spent, built: None, random })
     }
 
@@ -76,8 +75,9 @@ impl Search {
         loop {
             let is_tired = self.spent.share_of(self.allowance.effort) > SEARCH_SHARE;
             // Only cells are sure to give a plan, so they get one rung whatever it takes.
-            let (to_beat, first) = (self.time().min(rival), usize::from(is_tired));
-            let bounds = self.ladders[first..].iter_mut().filter_map(|ladder| Some((ladder.bound()?, ladder)));
+            let to_beat = self.time().min(rival);
+            let ladders = self.ladders.iter_mut().filter(|ladder| !is_tired || ladder.has_cells());
+            let bounds = ladders.filter_map(|ladder| Some((ladder.bound()?, ladder)));
             let next = bounds.filter(|(bound, _)| *bound < to_beat).min_by(|a, b| a.0.total_cmp(&b.0));
             let Some((_, ladder)) = next.filter(|_| !is_tired || to_beat.is_infinite()) else { return Ok(()) };
             let before = function.spent;
@@ -103,7 +103,7 @@ impl Search {
         };
         let (ground, outputs) =
             (Ground { space: function.space, region: &self.region, frame: &frame }, function.measures.len());
-        let shape = Shape { axes: frame.axes.len(), logarithms: frame.logarithms(), outputs, has_cells: true };
+        let shape = Shape::new(&frame, outputs, true);
         let effort = self.allowance.effort * if is_new { BUILD_SHARE } else { 1.0 - BUILD_SHARE - SEARCH_SHARE };
         let mut limits = limits(shape, &tree.fitter.terms, Allowance { effort, ..self.allowance });
         limits.cells = limits.cells.max(1.0);
@@ -149,7 +149,7 @@ impl Search {
 
     /// Learns of points at which the stand-in that was built misses. Without `refit`, their cells become unresolved.
     /// Says whether any was in this region.
-    pub fn correct(&mut self, function: &Function, built: &Piecewise, misses: &[Witness], refit: bool) -> bool {
+    pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) -> bool {
         let misses = self.region.adopt(function.space, misses);
         let Some((frame, tree)) = self.built.as_mut().filter(|_| !misses.is_empty()) else { return false };
         if tree.is_whole() && refit && self.plans.last().is_some_and(|plan| !plan.has_cells) {
@@ -158,14 +158,7 @@ impl Search {
             self.built = None;
             return true;
         }
-        let leaf = |miss: &Witness| match &built.directory {
-            None => Some(0),
-            Some(directory) => {
-                let place = |axis: usize| frame.place(axis, miss.point[axis]).clamp(0.0, 1f64.next_down());
-                directory.descend(-(directory.grids.len() as i32), place).checked_sub(UNRESOLVED + 1)
-            }
-        };
-        tree.reopen(misses.iter().filter_map(|miss| Some((leaf(miss)?, miss.clone()))), refit);
+        tree.reopen(frame, misses, strictness, refit);
         true
     }
 }

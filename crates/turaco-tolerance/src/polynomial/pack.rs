@@ -1,107 +1,99 @@
 //! From a tree to the tables that are saved.
 
-use turaco_model::family::piecewise::{Basis, Coefficients, Piecewise};
+use rayon::prelude::*;
+use turaco_model::family::piecewise::{Basis, Cells, Piecewise, doubled, units};
 
 use super::cell::Cell;
-use super::grids::{directory, root_halvings};
+use super::grids::{covered_entries, directory, root_halvings};
 use super::layout::Conversion;
 use super::timing::Shape;
 use super::tree::Tree;
 use crate::measure::Measure;
 use crate::space::Frame;
 
-/// The share of the tolerance that rounding the coefficients to `f32` may take, if every rounding error adds up.
-const ROUNDING_SHARE: f64 = 0.15;
+/// A cell's share of a directory, besides its centre.
+const ENTRY_BYTES: f64 = 24.0;
+/// An even grid repeats a large cell's polynomial in each of its own, so it may be at most this large.
+const EVEN_BYTES: f64 = 2e6;
 
 /// How a tree's coefficients are stored.
 pub struct Packing {
     basis: Basis,
-    /// `[leaf][output]`, each in the basis.
-    polynomials: Vec<Vec<f64>>,
-    /// If the coefficients are `f32`: how many of the first blocks have a second one for what rounding took.
-    single: Option<usize>,
+    /// How often each axis is halved, if the cells are cut further into an even grid.
+    even: Option<Vec<u8>>,
     /// The nanoseconds of a resolved row.
     pub time: f64,
-    /// For each cell.
-    pub bytes: usize,
+    pub bytes: f64,
 }
 
 impl Packing {
-    /// Takes `f32` where that is faster, or where `f64` would pass `most_bytes`.
+    /// Takes an even grid where that is faster than a directory, and within `most_bytes`.
     pub fn new(tree: &Tree, frame: &Frame, outputs: usize, most_bytes: f64) -> Self {
-        let (axes, has_cells) = (frame.axes.len(), !tree.is_whole());
-        let shape = Shape { axes, logarithms: frame.logarithms(), outputs, has_cells };
+        let (axes, shape) = (frame.axes.len(), Shape::new(frame, outputs, !tree.is_whole()));
         let basis = shape.basis(&tree.fitter.terms);
-        let (conversion, blocks, width) =
-            (Conversion::new(&tree.fitter.terms, &basis), basis.blocks.len(), basis.width());
-        let columns =
-            tree.leaves.iter().flat_map(|(_, fitted)| (0..outputs).map(|at| fitted.coefficients.col_as_slice(at)));
-        let polynomials: Vec<Vec<f64>> = columns.map(|column| conversion.apply(column)).collect();
-        let bytes = outputs * basis.terms() * size_of::<f64>();
-        let mut packing = Self { basis, polynomials, single: None, time: shape.time(blocks as f64, width), bytes };
-        if !has_cells {
-            return packing;
+        let (cell_bytes, cells) = (shape.cell_bytes(&basis), tree.leaves.iter().map(|(cell, _)| cell));
+        if tree.is_whole() {
+            return Self { time: shape.basis_time(&basis), even: Some(vec![0; axes]), basis, bytes: cell_bytes };
         }
-
-        let cells: Vec<&Cell> = tree.leaves.iter().map(|(cell, _)| cell).collect();
-        let whole = tree.resolved_mass().max(f64::MIN_POSITIVE);
-        let mut shares: Vec<(f64, f64)> = cells.iter().map(|cell| (cell.mass() / whole, cell.weight)).collect();
-        shares.sort_by(|a, b| (b.0 / b.1).total_cmp(&(a.0 / a.1)));
-        let descending = root_halvings(&cells, axes).1;
-        packing.time = shape.table_time(blocks, width, size_of::<f64>(), &shares, descending);
-        let allowed = tree.leaves.iter().flat_map(|(_, fitted)| &fitted.allowed);
-        let needs = packing
-            .polynomials
-            .iter()
-            .zip(allowed)
-            .map(|(polynomial, &allowed)| doubled_blocks(polynomial, width, allowed));
-        if let Some(doubled) = needs.into_iter().try_fold(0, |most, need| Some(need?.max(most))).filter(|&n| n < blocks)
-        {
-            let time = shape.table_time(blocks + doubled, width, size_of::<f32>(), &shares, descending);
-            if time < packing.time || tree.cells() * bytes as f64 > most_bytes {
-                (packing.single, packing.time) = (Some(doubled), time);
-                packing.bytes = outputs * (blocks + doubled) * width * size_of::<f32>();
-            }
-        }
-        packing
-    }
-
-    /// Leaf `n` becomes cell `n + 1`, unless it is the whole box.
-    pub fn finish(mut self, tree: &Tree, frame: &Frame, measures: &[Measure]) -> Piecewise {
-        let cells: Vec<&Cell> = tree.leaves.iter().map(|(cell, _)| cell).collect();
-        let directory = (!tree.is_whole()).then(|| directory(&cells, frame.axes.len()));
-        let unresolved = vec![vec![0.0; self.basis.terms()]; if directory.is_some() { measures.len() } else { 0 }];
-        let polynomials = unresolved.iter().chain(&self.polynomials);
-        let coefficients = match self.single {
-            None => Coefficients::Double(polynomials.flatten().copied().collect()),
-            Some(doubled) => {
-                self.basis.blocks.extend_from_within(..doubled);
-                let doubled = doubled * self.basis.width();
-                let split =
-                    polynomials.flat_map(|all| all.iter().copied().chain(all[..doubled].iter().map(|&c| lost(c))));
-                Coefficients::Single(split.map(|coefficient| coefficient as f32).collect())
-            }
+        let (cells, whole): (Vec<&Cell>, _) = (cells.collect(), tree.resolved_mass().max(f64::MIN_POSITIVE));
+        let shares = |pieces: &dyn Fn(&Cell) -> f64| {
+            cells.iter().map(|cell| (cell.mass() / whole, cell.weight * pieces(cell))).collect()
         };
-        let floors = measures.iter().map(|measure| measure.floor).collect();
-        Piecewise { axes: frame.axes.clone(), basis: self.basis, directory, coefficients, floors }
+        let time = shape.table_time(&basis, shares(&|_| 1.0), Some(root_halvings(&cells, axes).1));
+        let bytes = tree.cells() * (cell_bytes + ENTRY_BYTES + (axes * size_of::<f64>()) as f64);
+
+        let finest: Vec<u8> = (0..axes).map(|at| cells.iter().map(|cell| cell.levels[at]).max().unwrap_or(0)).collect();
+        let count = |levels: &[u8]| levels.iter().map(|&level| doubled(level)).product::<f64>();
+        let even_time = shape.table_time(&basis, shares(&|cell| count(&finest) / count(&cell.levels)), None);
+        let even_bytes = count(&finest) * cell_bytes;
+        if even_time < time && even_bytes <= most_bytes.min(EVEN_BYTES) && count(&finest) > 1.0 {
+            return Self { basis, even: Some(finest), time: even_time, bytes: even_bytes };
+        }
+        Self { basis, even: None, time, bytes }
     }
-}
 
-/// What rounding to `f32` takes from a number.
-fn lost(value: f64) -> f64 {
-    value - f64::from(value as f32)
-}
+    pub fn finish(self, tree: &Tree, frame: &Frame, measures: &[Measure]) -> Piecewise {
+        let (Self { basis, even, .. }, axes) = (self, frame.axes.len());
+        let leaves: Vec<&Cell> = tree.leaves.iter().map(|(cell, _)| cell).collect();
+        let cells = even.map_or_else(|| Cells::Uneven(directory(&leaves, axes)), Cells::Even);
+        // The leaf that each stored cell lies in. A directory's first cell is the unresolved one.
+        let mut sources = vec![None; cells.count(axes)];
+        for (leaf, cell) in leaves.iter().enumerate() {
+            match &cells {
+                Cells::Even(halvings) => covered_entries(cell, &vec![0; axes], halvings)
+                    .into_iter()
+                    .for_each(|entry| sources[entry] = Some(leaf)),
+                Cells::Uneven(_) => sources[leaf + 1] = Some(leaf),
+            }
+        }
 
-/// How many of the first blocks need a second `f32`. Nothing if two are not enough either.
-fn doubled_blocks(polynomial: &[f64], width: usize, allowed: f64) -> Option<usize> {
-    let mut error: f64 = polynomial.iter().map(|&coefficient| lost(lost(coefficient)).abs()).sum();
-    let is_small = |error: f64| error <= ROUNDING_SHARE * allowed;
-    is_small(error).then(|| {
-        let mut blocks = polynomial.chunks(width);
-        let last = blocks.rposition(|block| {
-            error += block.iter().map(|&coefficient| lost(coefficient).abs()).sum::<f64>();
-            !is_small(error)
+        let (conversion, units) =
+            (Conversion::new(&tree.fitter.terms, &basis), units(measures.len(), basis.lanes(), !cells.is_whole()));
+        let mut coefficients = vec![f64::NAN; sources.len() * basis.blocks.len() * units];
+        let stored = coefficients.par_chunks_mut(basis.blocks.len() * units).zip(sources).enumerate();
+        stored.for_each(|(index, (stored, source))| {
+            let Some((cell, fitted)) = source.map(|leaf| &tree.leaves[leaf]) else { return };
+            let columns = (0..measures.len()).flat_map(|output| fitted.coefficients.col_as_slice(output));
+            let mut polynomials: Vec<f64> = columns.copied().collect();
+            conversion.apply(&mut polynomials, |axis| match &cells {
+                Cells::Uneven(_) => (0.0, doubled(cell.levels[axis] + 1)),
+                Cells::Even(halvings) => {
+                    let part = index >> halvings[axis + 1..].iter().sum::<u8>();
+                    let pieces = 1usize << (halvings[axis] - cell.levels[axis]);
+                    ((2 * (part % pieces) + 1) as f64 / pieces as f64 - 1.0, 2.0 / pieces as f64)
+                }
+            });
+            stored.fill(0.0);
+            for (output, polynomial) in polynomials.chunks(conversion.places.len()).enumerate() {
+                for (&(block, lane), &coefficient) in conversion.places.iter().zip(polynomial) {
+                    stored[block * units + output * basis.lanes() + lane] = coefficient;
+                }
+            }
+            if !polynomials.iter().all(|coefficient| coefficient.is_finite()) {
+                stored.fill(f64::NAN);
+            }
         });
-        last.map_or(0, |last| last + 1)
-    })
+        let floors = measures.iter().map(|measure| measure.floor).collect();
+        Piecewise { axes: frame.axes.clone(), basis, cells, coefficients, floors }
+    }
 }

@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 use turaco_core::Rows;
 use turaco_core::graph::{Binary, Graph, NodeId};
 use turaco_core::simd::dispatch;
-use turaco_model::family::piecewise::Recipe;
 use turaco_nn::linalg::Matrix;
 
-const HIGHEST_DEGREE: u8 = 120;
+use super::chebyshev::Recipe;
+
+/// Beyond this, rounding in a sum of powers would be as large as the terms that it adds.
+const HIGHEST_DEGREE: u8 = 47;
 /// A term that has not been fitted is expected to matter this much less than those one degree below it.
 const DECAY: f64 = 0.3;
 /// Symmetry makes some coefficients zero while higher ones are not, so a term counts for at least this share of what
@@ -48,7 +50,7 @@ impl Terms {
         let sorted: BTreeSet<_> = degrees.into_iter().map(|degrees| (total(&degrees), degrees)).collect();
         let degrees: Vec<Degrees> = sorted.into_iter().map(|(_, degrees)| degrees).collect();
         let mut recipe = Recipe::new(degrees[0].len());
-        Self { slots: degrees.iter().map(|degrees| recipe.product(degrees, &[])).collect(), recipe, degrees }
+        Self { slots: degrees.iter().map(|degrees| recipe.product(degrees)).collect(), recipe, degrees }
     }
 
     /// All terms of up to a total degree, in the axes that are free.
@@ -90,6 +92,12 @@ impl Terms {
             }
         }
         matrix
+    }
+
+    /// For each term, about the sum of the sizes of its coefficients as powers, to which its rounding is proportional.
+    pub fn growth(&self) -> Vec<f64> {
+        let of_degree = |&degree: &u8| (0.5 * libm::pow(1.0 + std::f64::consts::SQRT_2, degree.into())).round().max(1.0);
+        self.degrees.iter().map(|degrees| degrees.iter().map(of_degree).product()).collect()
     }
 
     /// The polynomial with these coefficients, as a node.

@@ -6,7 +6,9 @@ use turaco_core::random::Generator;
 
 use super::cell::{Cell, Ground};
 use super::fitter::{Fitted, Fitter, Outcome};
+use super::grids::directory;
 use crate::function::{Effort, Function, Witness};
+use crate::space::Frame;
 
 /// Each round takes the cells that are at least this share as likely as the likeliest.
 const ROUND_SHARE: f64 = 0.4;
@@ -118,7 +120,7 @@ impl Tree {
             self.effort += effort * cell.weight;
             match outcome {
                 Outcome::Empty => {}
-                Outcome::Fitted(fitted) if fitted.holds() => self.leaves.push((cell, fitted)),
+                Outcome::Fitted(fitted) if self.fitter.holds(&fitted) => self.leaves.push((cell, fitted)),
                 Outcome::Fitted(fitted) => failed.push((cell, fitted)),
             }
         }
@@ -135,12 +137,18 @@ impl Tree {
         Ok(())
     }
 
-    /// Takes back each leaf that has one of these witnesses: to fit it again, or else to leave it unresolved.
-    pub fn reopen(&mut self, witnesses: impl IntoIterator<Item = (usize, Witness)>, refit: bool) {
-        let mut is_missed = vec![false; self.leaves.len()];
-        for (leaf, witness) in witnesses {
-            self.leaves[leaf].0.witnesses.push(witness);
-            is_missed[leaf] = true;
+    /// Takes back the leaves in which these witnesses lie, and those that miss by more than `strictness` of what was
+    /// accepted so far: to fit them again, or else to leave them unresolved.
+    pub fn reopen(&mut self, frame: &Frame, witnesses: &[Witness], strictness: f64, refit: bool) {
+        self.fitter.accepted *= strictness;
+        let mut is_missed: Vec<bool> = self.leaves.iter().map(|(_, fitted)| !self.fitter.holds(fitted)).collect();
+        let directory = directory(&self.leaves.iter().map(|(cell, _)| cell).collect::<Vec<_>>(), frame.axes.len());
+        for witness in witnesses {
+            let place = |axis: usize| frame.place(axis, witness.point[axis]).clamp(0.0, 1f64.next_down());
+            if let Some(leaf) = directory.descend(-(directory.grids.len() as i32), place).checked_sub(1) {
+                self.leaves[leaf].0.witnesses.push(witness.clone());
+                is_missed[leaf] = true;
+            }
         }
         let mut is_missed = is_missed.into_iter();
         let missed = self.leaves.extract_if(.., |_| is_missed.next() == Some(true)).map(|(cell, _)| cell);

@@ -4,8 +4,9 @@ use std::f64::consts::PI;
 
 use turaco_core::rows::extent;
 use turaco_core::{Result, Rows};
-use turaco_model::family::piecewise::Axis;
+use turaco_model::family::piecewise::{Axis, Warp};
 
+use super::timing;
 use crate::function::{Function, points_of};
 use crate::region::Region;
 use crate::space::{Frame, map_cells};
@@ -14,23 +15,22 @@ use crate::space::{Frame, map_cells};
 const LINES: usize = 8;
 const NODES: usize = 33;
 /// Poles that are tried beyond each end, as shares of the range.
-const DISTANCES: [f64; 6] = [1.0, 0.3, 0.1, 0.03, 0.008, 0.001];
+const DISTANCES: [f64; 7] = [2.0, 0.7, 0.3, 0.1, 0.03, 0.008, 0.001];
 
-/// An axis as declared and with its best pole, and the share of the degree that the second needs.
-pub struct Warp {
-    declared: Axis,
-    best: Axis,
+/// An axis under one warp, and the share of the declared axis' degree that it needs.
+pub struct Stretch {
+    axis: Axis,
     degree_share: f64,
 }
 
-/// The frame that has the best pole on each axis where that needs at most this share of the degree.
-pub fn frame(warps: &[Warp], degree_share: f64) -> Frame {
-    Frame::new(
-        warps.iter().map(|warp| if warp.degree_share <= degree_share { warp.best } else { warp.declared }).collect(),
-    )
+/// The fastest frame, where the terms take about `time` and that is proportional to the degree on each axis.
+pub fn frame(warps: &[Vec<Stretch>], time: f64) -> Frame {
+    let loss = |own: &Stretch| libm::log(own.degree_share) + timing::warp(own.axis.warp) / time;
+    let best = |all: &Vec<Stretch>| all.iter().min_by(|a, b| loss(a).total_cmp(&loss(b))).map(|best| best.axis);
+    Frame::new(warps.iter().filter_map(best).collect())
 }
 
-pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Warp>> {
+pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Vec<Stretch>>> {
     let (space, declared) = (function.space, function.space.frame(&region.bounds));
     let defined = region.witnesses.iter().filter(|witness| !witness.values[0].is_nan());
     let mut bases = points_of(defined.take(LINES), space.dimensions());
@@ -46,21 +46,20 @@ pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Warp>> {
     for (column, (&axis, coordinate)) in declared.axes.iter().zip(&space.coordinates).enumerate() {
         let width = axis.high - axis.low;
         let poles = DISTANCES.iter().flat_map(|distance| [axis.low - distance * width, axis.high + distance * width]);
-        let poles = poles.chain([0.0]).filter(|&pole| pole < axis.low || axis.high < pole).map(Some).chain([None]);
-        let poles = poles.filter(|&pole| coordinate.choices().is_none() && pole != axis.pole);
-        let mut warp = Warp { declared: axis, best: axis, degree_share: 1.0 };
+        let poles = poles.chain([0.0, -(axis.low * axis.high).sqrt().copysign(axis.low)]);
+        let others = poles.flat_map(|pole| [Warp::Reciprocal(pole), Warp::Logarithm(pole)]).chain([Warp::Linear]);
+        let others = others.filter(|&warp| coordinate.choices().is_none() && warp != axis.warp);
+        let mut stretches = vec![Stretch { axis, degree_share: 1.0 }];
         let own = difficulties(function, region, (column, axis), &bases)?;
-        for other in poles.map(|pole| Axis { pole, ..axis }).filter(Axis::is_sound) {
+        for other in others.map(|warp| Axis { warp, ..axis }).filter(Axis::is_sound) {
             let theirs = difficulties(function, region, (column, other), &bases)?;
             let pairs = own.iter().zip(&theirs).filter(|(own, theirs)| own.is_finite() && theirs.is_finite());
             // The sum of squares leans toward the hardest lines, which set the degree.
             let (own, theirs) = pairs.fold((1.0, 1.0), |sums, (a, b)| (sums.0 + a * a, sums.1 + b * b));
-            let degree_share = f64::sqrt(theirs / own);
-            if degree_share < warp.degree_share {
-                warp = Warp { best: other, degree_share, ..warp };
-            }
+            // Without a line to judge by, the declared axis is the better guess.
+            stretches.extend((own > 1.0).then(|| Stretch { axis: other, degree_share: f64::sqrt(theirs / own) }));
         }
-        warps.push(warp);
+        warps.push(stretches);
     }
     Ok(warps)
 }

@@ -4,80 +4,109 @@ use serde::{Deserialize, Serialize};
 use turaco_core::graph::{Binary, Graph, NodeId, Unary};
 use turaco_core::math;
 
-/// The place is linear in the input or, given a pole outside the range, in the logarithm of the distance to it. That
-/// stretches the end where a function changes fast, so that a polynomial needs fewer terms.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
     pub low: f64,
     pub high: f64,
-    pub pole: Option<f64>,
+    pub warp: Warp,
 }
 
-/// An axis as the three numbers of `(x - origin) * slope`, or of `ln((x - origin) * slope) * gain`.
+/// What the place is linear in. A pole outside the range stretches the end that is nearer to it, so that a function
+/// which changes fast there needs fewer terms.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Warp {
+    Linear,
+    /// Of the distance to this pole. It costs a third of a logarithm.
+    Reciprocal(f64),
+    Logarithm(f64),
+}
+
+/// An axis as the numbers of its formula.
 #[derive(Clone, Copy, Debug)]
-pub struct Scale {
-    pub origin: f64,
-    pub slope: f64,
-    pub gain: Option<f64>,
+pub enum Scale {
+    /// `(x - low) * slope`
+    Linear { low: f64, slope: f64 },
+    /// `(x - low) * gain / (x - pole)`
+    Reciprocal { low: f64, gain: f64, pole: f64 },
+    /// `ln((x - pole) * slope) * gain`
+    Logarithm { pole: f64, slope: f64, gain: f64 },
 }
 
 impl Axis {
     pub fn scale(&self) -> Scale {
-        match self.pole {
-            None => Scale { origin: self.low, slope: 1.0 / (self.high - self.low), gain: None },
-            Some(origin) => {
-                let slope = 1.0 / (self.low - origin);
-                Scale { origin, slope, gain: Some(1.0 / Unary::Ln.apply((self.high - origin) * slope)) }
+        let Self { low, high, warp } = *self;
+        match warp {
+            Warp::Linear => Scale::Linear { low, slope: 1.0 / (high - low) },
+            Warp::Reciprocal(pole) => Scale::Reciprocal { low, gain: (high - pole) / (high - low), pole },
+            Warp::Logarithm(pole) => {
+                let slope = 1.0 / (low - pole);
+                Scale::Logarithm { pole, slope, gain: 1.0 / Unary::Ln.apply((high - pole) * slope) }
             }
         }
     }
 
     /// Whether every input in its range has a place.
     pub fn is_sound(&self) -> bool {
-        let Scale { origin, slope, gain } = self.scale();
-        let outside = self.pole.is_none_or(|pole| pole < self.low || self.high < pole);
-        self.low < self.high && outside && [origin, slope, gain.unwrap_or(1.0)].iter().all(|value| value.is_finite())
+        let is_outside = match self.warp {
+            Warp::Linear => true,
+            Warp::Reciprocal(pole) | Warp::Logarithm(pole) => pole < self.low || self.high < pole,
+        };
+        let reaches = |x: f64, place: f64| (self.scale().place(x) - place).abs() < 1e-9;
+        self.low < self.high && is_outside && reaches(self.low, 0.0) && reaches(self.high, 1.0)
     }
 }
 
 impl Scale {
-    /// Call it inside [`dispatch`](turaco_core::simd::dispatch).
+    /// It is quick inside [`dispatch`](turaco_core::simd::dispatch).
     #[inline(always)]
     pub fn place(self, x: f64) -> f64 {
-        let distance = (x - self.origin) * self.slope;
-        match self.gain {
-            None => distance,
-            Some(gain) => math::ln(distance) * gain,
+        match self {
+            Self::Linear { low, slope } => (x - low) * slope,
+            Self::Reciprocal { low, gain, pole } => (x - low) * gain / (x - pole),
+            Self::Logarithm { pole, slope, gain } => math::ln((x - pole) * slope) * gain,
         }
     }
 
     /// The derivative of the place.
     #[inline(always)]
     pub fn slope_at(self, x: f64) -> f64 {
-        self.gain.map_or(self.slope, |gain| gain / (x - self.origin))
+        match self {
+            Self::Linear { slope, .. } => slope,
+            Self::Reciprocal { low, gain, pole } => (low - pole) / (x - pole) * gain / (x - pole),
+            Self::Logarithm { pole, gain, .. } => gain / (x - pole),
+        }
     }
 
-    /// The input at a place. Call it inside [`dispatch`](turaco_core::simd::dispatch).
+    /// The input at a place. It is quick inside [`dispatch`](turaco_core::simd::dispatch).
     #[inline(always)]
     pub fn input(self, place: f64) -> f64 {
-        self.origin + self.gain.map_or(place, |gain| math::exp(place / gain)) / self.slope
+        match self {
+            Self::Linear { low, slope } => low + place / slope,
+            Self::Reciprocal { low, gain, pole } => low + place * (low - pole) / (gain - place),
+            Self::Logarithm { pole, slope, gain } => pole + math::exp(place / gain) / slope,
+        }
     }
 
     /// [`Scale::place`] as nodes.
     pub fn write(self, graph: &mut Graph, x: NodeId) -> NodeId {
-        let [origin, slope] = [self.origin, self.slope].map(|value| graph.number(value));
-        let shifted = if self.origin == 0.0 { x } else { graph.binary(Binary::Sub, x, origin) };
-        let distance = graph.binary(Binary::Mul, shifted, slope);
-        self.gain.map_or(distance, |gain| {
-            let (logarithm, gain) = (graph.unary(Unary::Ln, distance), graph.number(gain));
-            graph.binary(Binary::Mul, logarithm, gain)
-        })
+        let scaled = |graph: &mut Graph, x: NodeId, origin: f64, factor: f64| {
+            let [from, factor] = [origin, factor].map(|value| graph.number(value));
+            let distance = if origin == 0.0 { x } else { graph.binary(Binary::Sub, x, from) };
+            graph.binary(Binary::Mul, distance, factor)
+        };
+        match self {
+            Self::Linear { low, slope } => scaled(graph, x, low, slope),
+            Self::Reciprocal { low, gain, pole } => {
+                let (above, pole) = (scaled(graph, x, low, gain), graph.number(pole));
+                let below = graph.binary(Binary::Sub, x, pole);
+                graph.binary(Binary::Div, above, below)
+            }
+            Self::Logarithm { pole, slope, gain } => {
+                let distance = scaled(graph, x, pole, slope);
+                let logarithm = graph.unary(Unary::Ln, distance);
+                scaled(graph, logarithm, 0.0, gain)
+            }
+        }
     }
-}
-
-/// From 0 to 1 onto -1 to 1, where Chebyshev polynomials live.
-pub fn centred(graph: &mut Graph, place: NodeId) -> NodeId {
-    let [two, one] = [2.0, 1.0].map(|value| graph.number(value));
-    let doubled = graph.binary(Binary::Mul, two, place);
-    graph.binary(Binary::Sub, doubled, one)
 }

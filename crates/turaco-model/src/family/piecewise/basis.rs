@@ -1,161 +1,164 @@
-//! The polynomials that each cell has a coefficient for.
+//! The products of powers that each cell has a coefficient for, and the order in which they are summed.
 //!
-//! Each is a product of Chebyshev polynomials `T`, one for each axis. They come in blocks that fill a vector register:
-//! on an axis of stride `m`, block `k` has `T(m k) T(r)` for each `r` below `m`. So a cell's value is a row of block
-//! factors, times the cell's matrix of coefficients, times a column of lane factors that all blocks share.
+//! Splitting a polynomial into its even and odd powers of `u` gives two polynomials in `u²`. After a few splits there
+//! are enough of them, the *lanes*, to fill a vector register, and one pass of Horner's rule evaluates them all. A
+//! *block* is one term of each lane.
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use turaco_core::graph::{Binary, Graph, NodeId};
 
-/// The counts of polynomials in a block that prediction is compiled for.
-pub const BLOCK_WIDTHS: [usize; 2] = [4, 8];
+/// A basis has at most this many splits, and so at most eight lanes.
+pub const MOST_SPLITS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
-    /// For each axis. Their product is one of [`BLOCK_WIDTHS`].
-    pub strides: Vec<u8>,
-    /// Each block's `k` on each axis. A block may repeat, to hold what rounding to `f32` took from its coefficients.
+    /// The axis of each split. Bit `n` of a lane's number says whether it took the odd powers at split `n`.
+    pub splits: Vec<u8>,
+    /// The axes, from the innermost sum of Horner's rule to the outermost.
+    pub order: Vec<u8>,
+    /// Each block's power of each axis' variable, in the order in which the rule meets them.
     pub blocks: Vec<Vec<u8>>,
 }
 
-/// Fills the next slot from earlier ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Factor {
-    Product(u32, u32),
-    /// `2 a b - c`
-    Recurrence(u32, u32, u32),
+/// Horner's rule for one basis, as a program for a stack.
+#[derive(Clone, Debug)]
+pub struct Horner {
+    planes: Vec<Plane>,
+    /// The innermost two axes.
+    inner: [usize; 2],
 }
 
-/// How to compute products of Chebyshev polynomials, each once. Slot 0 holds 1, and the next hold the coordinates.
-#[derive(Clone, Debug)]
-pub struct Recipe {
-    pub axes: usize,
-    pub steps: Vec<Factor>,
-    known: FxHashMap<Factor, u32>,
+/// The blocks that differ only on the innermost two axes.
+#[derive(Clone, Debug, Default)]
+struct Plane {
+    /// For each sum along the innermost axis, its blocks after the first.
+    lines: Vec<u8>,
+    /// The axes along which its value then continues a sum from the stack.
+    folds: Vec<u8>,
 }
 
 impl Basis {
-    pub fn width(&self) -> usize {
-        self.strides.iter().fold(1usize, |width, &stride| width.saturating_mul(stride.into()))
+    /// With each block must come all that are lower on some axis.
+    pub fn new(splits: Vec<u8>, mut blocks: Vec<Vec<u8>>) -> Self {
+        let mut order: Vec<u8> = (0..blocks[0].len() as u8).collect();
+        // The innermost sums are then the longest.
+        order.sort_by_cached_key(|&axis| blocks.iter().filter(|block| block[usize::from(axis)] == 0).count());
+        blocks.sort_by_cached_key(|block| std::cmp::Reverse(outermost_first(block, &order)));
+        Self { splits, order, blocks }
+    }
+
+    pub fn lanes(&self) -> usize {
+        1 << self.splits.len()
     }
 
     /// Coefficients for each output of each cell.
     pub fn terms(&self) -> usize {
-        self.blocks.len() * self.width()
+        self.blocks.len() * self.lanes()
     }
 
-    /// Each lane's `r` on each axis.
-    pub fn lanes(&self) -> Vec<Vec<u8>> {
-        let digits = |mut lane: usize| {
-            let digit = |&stride: &u8| {
-                let digit = lane % usize::from(stride);
-                lane /= usize::from(stride);
-                digit as u8
-            };
-            self.strides.iter().map(digit).collect()
-        };
-        (0..self.width()).map(digits).collect()
+    /// The power of each coordinate in one lane of one block.
+    pub fn powers(&self, block: &[u8], lane: usize) -> Vec<u8> {
+        let mut powers = block.to_vec();
+        for (bit, &axis) in self.splits.iter().enumerate().rev() {
+            powers[usize::from(axis)] = 2 * powers[usize::from(axis)] + (lane >> bit & 1) as u8;
+        }
+        powers
     }
 
-    /// The recipe, with the slots of the block factors and of the lane factors.
-    pub fn recipe(&self) -> (Recipe, Vec<u32>, Vec<u32>) {
-        let mut recipe = Recipe::new(self.strides.len());
-        let lanes = self.lanes().iter().map(|degrees| recipe.product(degrees, &[])).collect();
-        let blocks = self.blocks.iter().map(|degrees| recipe.product(degrees, &self.strides)).collect();
-        (recipe, blocks, lanes)
+    /// Given the coordinates and then room for each split, leaves the variable of each axis and then of each split.
+    #[inline(always)]
+    pub(super) fn variables<V: Copy>(&self, variables: &mut [V], mut square: impl FnMut(V) -> V) {
+        for (split, &axis) in self.splits.iter().enumerate() {
+            variables[self.order.len() + split] = variables[usize::from(axis)];
+            variables[usize::from(axis)] = square(variables[usize::from(axis)]);
+        }
+    }
+
+    /// Nothing unless the blocks are those of a polynomial in `axes` variables, in the right order.
+    pub(super) fn horner(&self, axes: usize) -> Option<Horner> {
+        let is_order = self.order.len() == axes && (0..axes).all(|axis| self.order.contains(&(axis as u8)));
+        let are_splits = self.splits.len() <= MOST_SPLITS && self.splits.iter().all(|&axis| usize::from(axis) < axes);
+        if !is_order || !are_splits || self.blocks.iter().any(|block| block.len() != axes) {
+            return None;
+        }
+        let blocks: Vec<Vec<u8>> = self.blocks.iter().map(|block| outermost_first(block, &self.order)).collect();
+        let (mut planes, mut plane, mut line) = (Vec::new(), Plane::default(), 0);
+        // For each depth, whether its sum has an earlier term.
+        let mut is_started = vec![false; axes];
+        for (index, powers) in blocks.iter().enumerate() {
+            // The sums that end here are those of its last zeros. The next one out goes on with a lower power.
+            let ended = powers.iter().rev().take_while(|&&power| power == 0).count();
+            let kept = axes - ended;
+            match (blocks.get(index + 1), kept.checked_sub(1)) {
+                (None, None) => {}
+                (Some(next), Some(at)) if next[..at] == powers[..at] && next[at] == powers[at] - 1 => {}
+                _ => return None,
+            }
+            line += 1usize;
+            if ended >= 1 {
+                plane.lines.push((std::mem::take(&mut line) - 1) as u8);
+            }
+            if ended >= 2.min(axes) {
+                for depth in 2..axes.min(ended + 1) {
+                    plane.folds.extend(is_started[depth].then_some(self.order[depth]));
+                    is_started[depth] = depth == ended;
+                }
+                planes.push(std::mem::take(&mut plane));
+            }
+        }
+        let inner = [0, 1].map(|depth| usize::from(self.order[depth.min(axes - 1)]));
+        (!planes.is_empty()).then_some(Horner { planes, inner })
     }
 }
 
-impl Recipe {
-    pub fn new(axes: usize) -> Self {
-        Self { axes, steps: Vec::new(), known: FxHashMap::default() }
-    }
+fn outermost_first(block: &[u8], order: &[u8]) -> Vec<u8> {
+    order.iter().rev().map(|&axis| block[usize::from(axis)]).collect()
+}
 
-    pub fn slots(&self) -> usize {
-        1 + self.axes + self.steps.len()
-    }
-
-    /// The slot of `Π T(stride × degree)`. Strides that are not given are 1.
-    pub fn product(&mut self, degrees: &[u8], strides: &[u8]) -> u32 {
-        let mut product = 0;
-        for (axis, &degree) in degrees.iter().enumerate().filter(|(_, degree)| **degree > 0) {
-            let unit = self.chebyshev(1 + axis as u32, strides.get(axis).copied().unwrap_or(1));
-            let factor = self.chebyshev(unit, degree);
-            product = if product == 0 { factor } else { self.slot(Factor::Product(product, factor)) };
-        }
-        product
-    }
-
-    /// Halving the degree keeps the chain of dependent steps short.
-    fn chebyshev(&mut self, x: u32, degree: u8) -> u32 {
-        match degree {
-            0 => 0,
-            1 => x,
-            _ => {
-                let [a, b, c] = [degree / 2, degree.div_ceil(2), degree % 2].map(|degree| self.chebyshev(x, degree));
-                self.slot(Factor::Recurrence(a, b, c))
-            }
-        }
-    }
-
-    fn slot(&mut self, factor: Factor) -> u32 {
-        let next = self.slots() as u32;
-        *self.known.entry(factor).or_insert_with(|| {
-            self.steps.push(factor);
-            next
-        })
-    }
-
-    /// Fills the slots after the coordinates, for `L` rows. Call it inside [`dispatch`](turaco_core::simd::dispatch).
+impl Horner {
+    /// `next` gives each block's coefficient in turn, and `step(a, x, b)` is `a * x + b`. The stack needs room for a
+    /// value for each axis.
     #[inline(always)]
-    pub fn run<const L: usize>(&self, slots: &mut [[f64; L]]) {
-        for (slot, step) in (1 + self.axes..).zip(&self.steps) {
-            let (done, [value, ..]) = slots.split_at_mut(slot) else { return };
-            match *step {
-                Factor::Product(a, b) => {
-                    let (a, b) = (done[a as usize], done[b as usize]);
-                    *value = std::array::from_fn(|lane| a[lane] * b[lane]);
-                }
-                Factor::Recurrence(a, b, c) => {
-                    let (a, b, c) = (done[a as usize], done[b as usize], done[c as usize]);
-                    *value = std::array::from_fn(|lane| (a[lane] + a[lane]).mul_add(b[lane], -c[lane]));
-                }
+    pub fn run<V: Copy, X: Copy>(
+        &self,
+        stack: &mut [V],
+        variable: impl Fn(usize) -> X,
+        mut next: impl FnMut() -> V,
+        mut step: impl FnMut(V, X, V) -> V,
+    ) -> V {
+        let ([x, y], mut height) = ([variable(self.inner[0]), variable(self.inner[1])], 0);
+        for (index, plane) in self.planes.iter().enumerate() {
+            let mut value = next();
+            for _ in 0..plane.lines[0] {
+                value = step(value, x, next());
             }
-        }
-    }
-
-    /// Given a value's derivative by each slot alone, adds to each what comes through the slots after it.
-    pub(super) fn run_backward(&self, slots: &[f64], slopes: &mut [f64]) {
-        for (index, step) in self.steps.iter().enumerate().rev() {
-            let slope = slopes[1 + self.axes + index];
-            let (a, b, slope) = match *step {
-                Factor::Product(a, b) => (a as usize, b as usize, slope),
-                Factor::Recurrence(a, b, c) => {
-                    slopes[c as usize] -= slope;
-                    (a as usize, b as usize, 2.0 * slope)
+            for &length in &plane.lines[1..] {
+                let mut line = next();
+                for _ in 0..length {
+                    line = step(line, x, next());
                 }
-            };
-            slopes[a] += slope * slots[b];
-            slopes[b] += slope * slots[a];
+                value = step(value, y, line);
+            }
+            for &axis in &plane.folds {
+                height -= 1;
+                value = step(stack[height], variable(axis.into()), value);
+            }
+            if index + 1 == self.planes.len() {
+                return value;
+            }
+            stack[height] = value;
+            height += 1;
         }
+        unreachable!("there is a plane")
     }
+}
 
-    /// Every slot as a node.
-    pub fn write(&self, graph: &mut Graph, coordinates: &[NodeId]) -> Vec<NodeId> {
-        let mut slots = [&[graph.number(1.0)], coordinates].concat();
-        for step in &self.steps {
-            let at = |slot: u32| slots[slot as usize];
-            let node = match *step {
-                Factor::Product(a, b) => graph.binary(Binary::Mul, at(a), at(b)),
-                Factor::Recurrence(a, b, c) => {
-                    let twice = graph.binary(Binary::Add, at(a), at(a));
-                    let product = graph.binary(Binary::Mul, twice, at(b));
-                    graph.binary(Binary::Sub, product, at(c))
-                }
-            };
-            slots.push(node);
+/// Undoes the splits. `step(a, split, b)` is `a` times that split's variable, plus `b`.
+#[inline(always)]
+pub(super) fn join<V: Copy>(lanes: &mut [V], mut step: impl FnMut(V, usize, V) -> V) -> V {
+    for split in (0..lanes.len().ilog2() as usize).rev() {
+        for lane in 0..1 << split {
+            lanes[lane] = step(lanes[lane + (1 << split)], split, lanes[lane]);
         }
-        slots
     }
+    lanes[0]
 }

@@ -3,8 +3,6 @@
 //! Cells come from halving the unit cube again and again, along any axis. One look into an even grid finds the cell of
 //! nearly every row. Where cells are finer than the grid, its entry leads on to a smaller grid.
 
-/// The cell that has no polynomial.
-pub const UNRESOLVED: usize = 0;
 /// How often an axis may be halved. Cells are then still a few steps of `f32` wide.
 pub const FINEST_LEVEL: u8 = 21;
 
@@ -23,8 +21,8 @@ pub struct Directory {
     pub grids: Vec<Grid>,
     /// A cell, or `-1 - n` for grid `n`.
     pub entries: Vec<i32>,
-    /// `[cell][axis]`: how often the cube was halved to give the cell.
-    pub levels: Vec<u8>,
+    /// `[cell][axis]`, as places.
+    pub centres: Vec<f64>,
 }
 
 /// Two to a small whole power.
@@ -45,8 +43,13 @@ impl Directory {
     }
 
     /// Follows an entry to its cell. `place` gives the row's place on an axis, from 0 to below 1.
-    #[inline]
-    pub fn descend(&self, mut entry: i32, place: impl Fn(usize) -> f64) -> usize {
+    #[inline(always)]
+    pub fn descend(&self, entry: i32, place: impl Fn(usize) -> f64) -> usize {
+        if entry >= 0 { entry as usize } else { self.descend_grids(entry, &place) }
+    }
+
+    #[cold]
+    fn descend_grids(&self, mut entry: i32, place: &dyn Fn(usize) -> f64) -> usize {
         while entry < 0 {
             let grid = &self.grids[(-1 - entry) as usize];
             let index = grid.halvings.iter().enumerate().fold(0, |index, (axis, &[above, own])| {
@@ -68,8 +71,8 @@ impl Directory {
     }
 
     /// Whether every lookup stays inside the tables and ends.
-    pub(super) fn is_sound(&self, axes: usize, cells: usize) -> bool {
-        let mut next = 0;
+    pub(super) fn is_sound(&self, axes: usize) -> bool {
+        let (mut next, cells) = (0, self.centres.len() / axes);
         let sound = |(index, grid): (usize, &Grid)| {
             let shallow = |&[above, own]: &[u8; 2]| above.saturating_add(own) <= FINEST_LEVEL;
             if grid.first != next || grid.halvings.len() != axes || !grid.halvings.iter().all(shallow) {
@@ -82,8 +85,8 @@ impl Directory {
         !self.grids.is_empty()
             && self.grids.iter().enumerate().all(sound)
             && self.root().halvings.iter().all(|[above, _]| *above == 0)
-            && self.levels.len() == cells * axes
-            && self.levels.iter().all(|&level| level <= FINEST_LEVEL)
+            && self.centres.len() == cells * axes
+            && self.centres.iter().all(|centre| (0.0..=1.0).contains(centre))
             && self.depth() <= axes * usize::from(FINEST_LEVEL)
     }
 }

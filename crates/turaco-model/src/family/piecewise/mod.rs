@@ -10,10 +10,10 @@ mod tables;
 
 use std::sync::{Arc, OnceLock};
 
-pub use axis::{Axis, Scale, centred};
-pub use basis::{BLOCK_WIDTHS, Basis, Recipe};
-pub use directory::{Directory, FINEST_LEVEL, Grid, UNRESOLVED, doubled};
-pub use tables::{Coefficients, MARGIN, Piecewise};
+pub use axis::{Axis, Scale, Warp};
+pub use basis::{Basis, MOST_SPLITS};
+pub use directory::{Directory, FINEST_LEVEL, Grid, doubled};
+pub use tables::{Cells, MARGIN, Piecewise, units};
 use turaco_core::Result;
 use turaco_core::graph::NodeId;
 
@@ -60,7 +60,7 @@ impl Family for Shared {
     }
 
     fn describe(&self) -> String {
-        format!("Chebyshev polynomials: {}.", self.tables())
+        format!("Polynomials by Horner's rule: {}.", self.tables())
     }
 
     fn lower(&self, builder: &mut Builder, features: &[NodeId], prefix: &str, gradient: bool) -> Vec<Raw> {
