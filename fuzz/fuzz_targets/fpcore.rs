@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| turaco_fuzz::read(bytes, turaco_read::front::Language::Fpcore));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| turaco_fuzz::read(bytes, turaco_front::Language::Fpcore));

@@ -1,6 +1,6 @@
 #![no_main]
 
-use turaco_model::{Model};
+use turaco_model::Model;
 use turaco_model::{Predictor, Request};
 use twox_hash::XxHash64;
 

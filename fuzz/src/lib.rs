@@ -1,7 +1,7 @@
 //! What the fuzz targets share.
 
-use turaco_read::front::{self, Language};
 use turaco_core::{Program, Rows, Source};
+use turaco_front::Language;
 
 /// Larger programs are only read: printing them would take most of the fuzzer's time.
 const PRINTED_NODES: usize = 2000;
@@ -14,11 +14,13 @@ pub fn middle_row(program: &Program) -> Rows {
 
 /// Any text is refused or gives a program that can run, and whose printed source reads back.
 pub fn read(bytes: &[u8], language: Language) {
-    let Ok(program) = front::read(&Source::new("fuzz", String::from_utf8_lossy(bytes)), language, None) else { return };
+    let Ok(program) = turaco_front::read(&Source::new("fuzz", String::from_utf8_lossy(bytes)), language, None) else {
+        return;
+    };
     let _ = program.run(&middle_row(&program));
     if program.graph.len() <= PRINTED_NODES {
-        let text = front::print_program(&program);
-        let again = front::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        let text = turaco_front::print_program(&program);
+        let again = turaco_front::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!((again.inputs.len(), again.outputs.len()), (program.inputs.len(), program.outputs.len()), "{text}");
     }
 }

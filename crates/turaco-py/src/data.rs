@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use turaco_analysis::{AnalysisOptions, Workload};
 use turaco_cli::options::AnalysisArgs;
 use turaco_core::{Monitor, Program, Result, Rows};
-use turaco_read::table::{self, Labelled};
+use turaco_table::Labelled;
 
 use crate::convert::to_rows;
 
@@ -32,11 +32,11 @@ impl Data {
         }
     }
 
-    /// As [`table::read_known`].
+    /// As [`turaco_table::read_known`].
     pub fn known(&self, program: &Program) -> Result<Rows> {
         match self {
-            Self::Arrays(inputs, outputs) => table::join(inputs, outputs, program),
-            Self::File(path) => table::read_known(&[path], program),
+            Self::Arrays(inputs, outputs) => turaco_table::join(inputs, outputs, program),
+            Self::File(path) => turaco_table::read_known(&[path], program),
         }
     }
 }
@@ -57,7 +57,7 @@ pub fn setting(
 ) -> Result<AnalysisOptions> {
     let mut setting = options.options(program, monitor)?;
     if let Some(Recorded(rows)) = recorded {
-        let complete = table::complete_rows("workload", &rows, &program.input_names(), monitor)?;
+        let complete = turaco_table::complete_rows("workload", &rows, &program.input_names(), monitor)?;
         setting.workload = Some(Arc::new(Workload::from_rows(program, &complete, setting.seed)?));
     }
     Ok(setting)

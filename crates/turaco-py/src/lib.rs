@@ -44,6 +44,6 @@ mod module {
 
     #[pyfunction]
     fn match_columns(wanted: Vec<String>, header: Vec<String>) -> PyResult<Vec<Option<usize>>> {
-        turaco_read::table::match_columns(&wanted, wanted.len(), &header).map_err(turaco_core::Error::Data).or_raise()
+        turaco_table::match_columns(&wanted, wanted.len(), &header).map_err(turaco_core::Error::Data).or_raise()
     }
 }

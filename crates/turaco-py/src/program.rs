@@ -9,8 +9,8 @@ use turaco_analysis::{AnalysisOptions, analyze};
 use turaco_cli::options::{FitArgs, PlanArgs};
 use turaco_core::program::{Input, Presets};
 use turaco_core::{Monitor, Problem, Source, file};
+use turaco_front::Language;
 use turaco_learn::simulator::{Backend, Command, JournalFile};
-use turaco_read::front::{self, Language};
 use turaco_workflow::{Outcome, Truths};
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
@@ -71,16 +71,17 @@ impl Program {
     ) -> PyResult<Self> {
         let (language, source, reading) =
             (Language::of(Path::new(&name)), Source::new(name, text), Reading { function, varying });
-        let program =
-            py.detach(|| front::read_varying(&source, language, reading.function.as_deref(), &reading.varying()));
+        let program = py
+            .detach(|| turaco_front::read_varying(&source, language, reading.function.as_deref(), &reading.varying()));
         Ok(Self { program: program.or_raise()?, reading, ranges_are_set: false })
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf, function: Option<String>, varying: Vec<String>) -> PyResult<Self> {
         let reading = Reading { function, varying };
-        let program =
-            job::run(py, |job| front::load_varying(&path, reading.function.as_deref(), &reading.varying(), job))?;
+        let program = job::run(py, |job| {
+            turaco_front::load_varying(&path, reading.function.as_deref(), &reading.varying(), job)
+        })?;
         Ok(Self { program, reading, ranges_are_set: false })
     }
 
@@ -123,7 +124,7 @@ impl Program {
     }
 
     fn convert(&self, py: Python<'_>) -> String {
-        py.detach(|| front::print_program(&self.program))
+        py.detach(|| turaco_front::print_program(&self.program))
     }
 
     fn run<'py>(&self, py: Python<'py>, x: PyReadonlyArray2<'py, f64>) -> PyResult<Bound<'py, PyArray2<f64>>> {

@@ -10,7 +10,7 @@ use turaco_core::{Monitor, Original, Problem, Result, Rows, random};
 use turaco_learn::fit::{self, Fit, FitOptions, LabelSource, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
 use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, evaluate, verdict};
-use turaco_read::table::Labelled;
+use turaco_table::Labelled;
 use turaco_tolerance::StandIn;
 
 use crate::goal::Goal;

@@ -7,7 +7,6 @@ use turaco_analysis::{AnalysisOptions, Strategy, analyze};
 use turaco_core::{Result, Silent};
 use turaco_learn::Ablation;
 use turaco_learn::fit::{FitOptions, Learner, ProgramLabels, fit_without};
-use turaco_read::front;
 
 const BUDGETS: [usize; 2] = [60, 300];
 const SEEDS: u64 = 3;
@@ -23,7 +22,7 @@ fn main() -> Result<()> {
     variants.extend(Ablation::ALL.map(|part| (json!(part), base.clone(), Some(part))));
     let mut results = Vec::new();
     for file in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
-        let program = front::load(Path::new(&file), None, &Silent)?;
+        let program = turaco_front::load(Path::new(&file), None, &Silent)?;
         let analysis = analyze(&program, &AnalysisOptions::default(), &Silent)?;
         for (variant, options, without) in &variants {
             for (budget, seed) in BUDGETS.into_iter().flat_map(|budget| (0..SEEDS).map(move |seed| (budget, seed))) {

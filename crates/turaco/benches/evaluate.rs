@@ -6,7 +6,6 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
 use turaco_core::{Rows, Silent};
-use turaco_read::front;
 
 #[path = "shared/timing.rs"]
 mod timing;
@@ -17,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let mut results = Vec::new();
     for [file, count] in arguments.as_chunks().0 {
-        let (program, count) = (front::load(Path::new(file), None, &Silent)?, count.parse::<usize>()?);
+        let (program, count) = (turaco_front::load(Path::new(file), None, &Silent)?, count.parse::<usize>()?);
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         let cells = program.inputs.iter().cycle().take(count * program.inputs.len());
         let values = cells.map(|input| input.distribution.quantile(random.random())).collect();

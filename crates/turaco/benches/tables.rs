@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use turaco_read::table;
-
 #[path = "shared/timing.rs"]
 mod timing;
 use timing::least_seconds;
@@ -15,10 +13,10 @@ fn main() -> turaco_core::Result<()> {
         return Ok(());
     };
     let (source, target) = (Path::new(source), Path::new(target));
-    let rows = table::read(source, names)?;
-    table::write_rows_to(target, names, &[&rows])?;
-    let read = least_seconds(|| table::read(source, names));
-    let write = least_seconds(|| table::write_rows_to(target, names, &[&rows]));
+    let rows = turaco_table::read(source, names)?;
+    turaco_table::write_rows_to(target, names, &[&rows])?;
+    let read = least_seconds(|| turaco_table::read(source, names));
+    let write = least_seconds(|| turaco_table::write_rows_to(target, names, &[&rows]));
     println!("{}", serde_json::json!({ "read": read, "write": write, "sum": rows.values().iter().sum::<f64>() }));
     Ok(())
 }

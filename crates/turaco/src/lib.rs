@@ -17,7 +17,7 @@
 //! ```
 
 pub use turaco_core::{Error, Monitor, Program, Result, Rows, Silent};
+pub use turaco_front as front;
 pub use turaco_learn::fit;
 pub use turaco_model::Model;
-pub use turaco_read::front;
 pub use {turaco_analysis as analysis, turaco_export as export, turaco_model as model};

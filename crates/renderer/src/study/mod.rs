@@ -17,7 +17,7 @@ use data::Data;
 pub use paths::PATHS;
 use turaco_analysis::Strategy::{self, Flat, Frequency, Optimal, Uniform};
 use turaco_core::{Monitor, Program, Source, file};
-use turaco_read::front::{self, Language};
+use turaco_front::Language;
 use turaco_workflow::compare::{Comparison, Experiment};
 use turaco_workflow::report;
 
@@ -34,7 +34,7 @@ pub fn shader() -> Result<Program> {
 }
 
 fn program(name: &str, text: &str) -> Result<Program> {
-    Ok(front::read(&Source::new(name, text), Language::Turaco, None)?)
+    Ok(turaco_front::read(&Source::new(name, text), Language::Turaco, None)?)
 }
 
 struct Study<'a> {

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use turaco_core::Monitor;
-use turaco_read::table;
 
 use super::data::Data;
 use super::paths::PATHS;
@@ -19,7 +18,11 @@ const RENDERS: [renders::Subject; 2] = [
 
 pub fn section(study: &Study, data: &Data) -> Result<String> {
     let (folder, mut scenes, mut rendered) = (&study.settings.folder, Vec::new(), String::new());
-    table::write_rows_to(&folder.join("pixels.parquet"), &data.shader.input_names(), &[&data.training.rows(ALL)])?;
+    turaco_table::write_rows_to(
+        &folder.join("pixels.parquet"),
+        &data.shader.input_names(),
+        &[&data.training.rows(ALL)],
+    )?;
     for (name, (view, time)) in DATA_SETS.map(|set| set.name).into_iter().zip(SCENES) {
         study.progress.note(&format!("rendering {name}"));
         let frame = Frame::trace(&data.scene, view, time.pose(), study.settings.width);

@@ -1,7 +1,7 @@
 use clap::Parser;
 use turaco_analysis::Strategy;
 use turaco_core::Silent;
-use turaco_read::front::{self, Language};
+use turaco_front::Language;
 use turaco_workflow::compare::Job;
 
 use super::data::{Data, Method};
@@ -29,7 +29,8 @@ fn the_default_learner_renders_the_night_from_206_labels_at_45_decibels() {
 #[test]
 fn the_glsl_function_computes_what_the_shader_does() {
     let source = Source::new("lighting.glsl", include_str!("../../lighting.glsl"));
-    let (glsl, shader) = (front::read(&source, Language::Glsl, Some("lighting")).unwrap(), super::shader().unwrap());
+    let (glsl, shader) =
+        (turaco_front::read(&source, Language::Glsl, Some("lighting")).unwrap(), super::shader().unwrap());
     let (rows, names) = (Recording::new(&Scene::new(), Split::Test, 10).rows(ALL), shader.input_names());
     let column = |name: &String| names.iter().position(|other| other == name).unwrap();
     let columns: Vec<usize> = glsl.input_names().iter().map(column).collect();

@@ -12,7 +12,6 @@ use super::interval::Interval;
 use turaco_core::program::{Distribution, Input, Path};
 use turaco_core::random::Generator;
 use turaco_core::{Error, Monitor, Problem, Result, Rows};
-use turaco_read::table;
 
 /// A distinct row that was kept.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +64,7 @@ impl Workload {
     /// Streams a CSV or Parquet table whose columns name the inputs.
     pub fn read(path: &std::path::Path, program: &Problem, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
         let mut builder = WorkloadBuilder::new(program, seed);
-        table::scan(path, &program.input_names(), monitor, |rows| builder.push(rows))?;
+        turaco_table::scan(path, &program.input_names(), monitor, |rows| builder.push(rows))?;
         builder.finish()
     }
 

@@ -2,11 +2,10 @@
 
 use super::WorkloadBuilder;
 use turaco_core::{Rows, random};
-use turaco_read::front;
 
 #[test]
 fn a_full_reservoir_stays_uniform_and_keeps_rare_paths_whole() {
-    let program = front::parse("fun (x) { if (x < 30) { y = 0; } else { y = x; } return y; }").unwrap();
+    let program = turaco_front::parse("fun (x) { if (x < 30) { y = 0; } else { y = x; } return y; }").unwrap();
     let rows = Rows::from_values((0..100_000).map(f64::from).collect(), 1);
     let build = |block: usize| {
         let mut builder = WorkloadBuilder::new(&program, 3).with_capacity(2000);
@@ -28,7 +27,7 @@ fn a_full_reservoir_stays_uniform_and_keeps_rare_paths_whole() {
 #[test]
 fn paths_past_the_most_that_are_told_apart_are_counted_together() {
     let text = "fun (x) { y = 0; iterate i from 0 to 50 { if (x < i) { y += x; } } return y; }";
-    let program = front::parse(text).unwrap();
+    let program = turaco_front::parse(text).unwrap();
     let mut builder = WorkloadBuilder::new(&program, 3).with_capacity(80);
     builder.push(&Rows::from_values((0..5000).map(|i| f64::from(i) / 100.0).collect(), 1)).unwrap();
     let workload = builder.finish().unwrap();

@@ -8,7 +8,6 @@ use turaco_analysis::shape::{self, OutputShape};
 use turaco_analysis::{Absence, Analysis, ListedPath, Listing, Measure};
 use turaco_core::Program;
 use turaco_core::program::Path;
-use turaco_read::front;
 
 use crate::console::Console;
 use crate::options::{PlanArgs, ProgramArgs};
@@ -62,7 +61,7 @@ struct Chosen {
 impl Chosen {
     fn new(program: &Program, name: &str) -> Result<Self> {
         let path = Path::parse(name).with_context(|| format!("`{name}` is not a path, which is made of l and r"))?;
-        let source = front::print_path(program, &path)?;
+        let source = turaco_front::print_path(program, &path)?;
         Ok(Self { source, shape: shape::shapes(program, std::slice::from_ref(&path)).concat(), path })
     }
 }

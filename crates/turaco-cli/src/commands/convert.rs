@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use turaco_core::file;
-use turaco_read::front;
 
 use crate::console::Console;
 use crate::options::ProgramArgs;
@@ -31,7 +30,7 @@ pub struct Args {
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let program = self.program.load(console)?;
-        let source = front::print_program(&program);
+        let source = turaco_front::print_program(&program);
         let result = json!({ "source": source, "inputs": program.input_names(), "outputs": program.output_names() });
         let Some(output) = self.output.as_deref().filter(|output| !file::is_standard(output)) else {
             return console.result(&result, || source.trim_end().to_owned());

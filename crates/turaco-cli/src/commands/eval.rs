@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use turaco_core::{Monitor, Original, Program};
 use turaco_model::Model;
 use turaco_model::{Assessment, Errors};
-use turaco_read::table::Labelled;
+use turaco_table::Labelled;
 use turaco_workflow::evaluate;
 
 use crate::console::Console;

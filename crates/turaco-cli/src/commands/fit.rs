@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use turaco_core::{Monitor, file};
 use turaco_learn::simulator::{Command, JournalFile};
-use turaco_read::table::Labelled;
+use turaco_table::Labelled;
 use turaco_workflow::{Goal, Truths};
 
 use super::fit_text::describe;

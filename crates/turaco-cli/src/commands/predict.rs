@@ -8,7 +8,7 @@ use serde_json::json;
 use turaco_core::{LabelSource, Monitor, Program, Rows};
 use turaco_model::Model;
 use turaco_model::{Flag, Prediction, Predictor, Request, Truth};
-use turaco_read::table::{self, Cells, Column};
+use turaco_table::{Cells, Column};
 
 use crate::console::Console;
 use crate::options::OriginalArgs;
@@ -75,18 +75,19 @@ impl Args {
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
         let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
         let mut counts = BTreeMap::<&str, u64>::new();
-        let rows = table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
-            let mut prediction = predict(rows, request)?;
-            if let Some(original) = &mut original {
-                fall_back(rows, &mut prediction, original)?;
-            }
-            let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
-            flags.iter().flatten().for_each(|flag| *counts.entry(flag.name()).or_default() += 1);
-            let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
-            let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
-            cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
-            writer.write(rows.len(), &cells)
-        })?;
+        let rows =
+            turaco_table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
+                let mut prediction = predict(rows, request)?;
+                if let Some(original) = &mut original {
+                    fall_back(rows, &mut prediction, original)?;
+                }
+                let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
+                flags.iter().flatten().for_each(|flag| *counts.entry(flag.name()).or_default() += 1);
+                let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
+                let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
+                cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
+                writer.write(rows.len(), &cells)
+            })?;
         if !counts.is_empty() {
             let content = match model.truth {
                 _ if self.extrapolate => "they hold the surrogate's guess, where it has one",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 use turaco_core::{Program, Rows};
-use turaco_read::table::{self, Cells, Column};
+use turaco_table::{Cells, Column};
 
 use crate::console::Console;
 use crate::options::{ProgramArgs, assignment, finite};
@@ -66,13 +66,14 @@ impl Args {
         console.prepare_output(output, &[&self.program.path, inputs])?;
         let columns: Vec<Column> =
             [Column::Text("path".into())].into_iter().chain(Column::numbers(program.output_names())).collect();
-        let rows = table::transform((inputs, &program.input_names()), (output, &columns), console, |rows, writer| {
-            let evaluation = program.run(rows)?;
-            writer.write(
-                rows.len(),
-                &[Cells::Text(&|row| evaluation.paths.name(row)), Cells::Numbers(&evaluation.outputs)],
-            )
-        })?;
+        let rows =
+            turaco_table::transform((inputs, &program.input_names()), (output, &columns), console, |rows, writer| {
+                let evaluation = program.run(rows)?;
+                writer.write(
+                    rows.len(),
+                    &[Cells::Text(&|row| evaluation.paths.name(row)), Cells::Numbers(&evaluation.outputs)],
+                )
+            })?;
         console.result(&json!({ "rows": rows }), || {
             format!("wrote {} to {}", text::count(rows, "row"), text::file(output))
         })

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use turaco_read::table;
 
 use crate::console::Console;
 use crate::options::{PlanArgs, ProgramArgs};
@@ -45,7 +44,7 @@ impl Args {
             self.data.iter().chain([&self.program.path]).map(PathBuf::as_path).chain(self.plan.analysis.workload());
         console.prepare_output(&self.output, &inputs.collect::<Vec<_>>())?;
         let program = self.program.load(console)?;
-        let known = (!self.data.is_empty()).then(|| table::read_known(&self.data, &program)).transpose()?;
+        let known = (!self.data.is_empty()).then(|| turaco_table::read_known(&self.data, &program)).transpose()?;
         let rows = turaco_workflow::sample(
             &program,
             known.as_ref(),
@@ -54,9 +53,9 @@ impl Args {
             console,
         )?;
         if self.no_labels {
-            table::write_rows_to(&self.output, &program.input_names(), &[&rows])?;
+            turaco_table::write_rows_to(&self.output, &program.input_names(), &[&rows])?;
         } else {
-            table::write_rows_to(&self.output, &program.column_names(), &[&rows, &program.run(&rows)?.outputs])?;
+            turaco_table::write_rows_to(&self.output, &program.column_names(), &[&rows, &program.run(&rows)?.outputs])?;
         }
         let result = json!({ "rows": rows.len(), "labels": if self.no_labels { 0 } else { rows.len() } });
         console.result(&result, || format!("wrote {} to {}", text::count(rows.len(), "row"), text::file(&self.output)))

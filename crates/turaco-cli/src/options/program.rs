@@ -7,7 +7,6 @@ use clap::Args;
 use turaco_core::{Monitor, Problem, Program};
 use turaco_model::Model;
 use turaco_native::{Kind, NativeFunction, NativeOptions};
-use turaco_read::front;
 
 use super::values::{assignment, finite};
 
@@ -73,7 +72,7 @@ impl ProgramArgs {
         );
         ensure!(!self.compiler.is_set(), "-I and -D are for the C compiler, and {file} is not C");
         let varying: Vec<&str> = self.domain.iter().map(|(name, _)| name.as_str()).collect();
-        let mut program = front::load_varying(&self.path, self.function.as_deref(), &varying, monitor)?;
+        let mut program = turaco_front::load_varying(&self.path, self.function.as_deref(), &varying, monitor)?;
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
         Ok(program)
     }

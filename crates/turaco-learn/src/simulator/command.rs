@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::process::Process;
 use super::{Backend, Batch, Identity};
 use turaco_core::{Error, Program, Result, Rows};
-use turaco_read::table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
+use turaco_table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
 
 const POLL: Duration = Duration::from_millis(50);
 

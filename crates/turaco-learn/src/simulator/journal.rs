@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Identity;
 use turaco_core::file::{Replacement, check_writable, is_stream};
 use turaco_core::{Error, Message, Monitor, Program, Result, Rows, message, option};
-use turaco_read::table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
+use turaco_table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
 
 const TITLE: &str = "# turaco journal 1 ";
 

@@ -11,7 +11,7 @@ use super::journal::Journal;
 use super::{Backend, Batch, JournalFile};
 use turaco_core::LabelSource;
 use turaco_core::{Error, Monitor, Program, Result, Rows, limits};
-use turaco_read::table::LeftOut;
+use turaco_table::LeftOut;
 
 /// A simulator that holds its answers back loses a batch to a crash, while one that is slow to start pays for each.
 /// So a request is cut into at most this many batches for each job, of at least this many rows.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{CompareOptions, Estimate, Experiment, Job, Journal, Outcome};
 use turaco_analysis::{Analysis, Strategy};
 use turaco_core::{Error, Result, Rows};
-use turaco_read::table::{self, Cells, Column};
+use turaco_table::{Cells, Column};
 
 /// Smaller errors count as this one in curves and changes. They are rounding, and their ratios mean nothing.
 pub const ERROR_FLOOR: f64 = 1e-9;
@@ -112,7 +112,7 @@ impl Comparison {
         let (budgets, trials): (Vec<_>, Vec<_>) = whole(|job| job.budget).zip(whole(|job| job.trial)).unzip();
         let errors = Rows::from_values(self.results.iter().map(|outcome| outcome.error).collect(), 1);
         let words = ["strategy", "budget", "trial"].map(|name| Column::Text(name.into()));
-        table::write(path, &[&words[..], &[Column::Number("error".into())]].concat(), |writer| {
+        turaco_table::write(path, &[&words[..], &[Column::Number("error".into())]].concat(), |writer| {
             let strategy = |row: usize| self.results[row].job.strategy.name();
             let (budget, trial) = (|row: usize| budgets[row].as_str(), |row: usize| trials[row].as_str());
             let cells = [Cells::Text(&strategy), Cells::Text(&budget), Cells::Text(&trial), Cells::Numbers(&errors)];

@@ -6,7 +6,6 @@ use super::chart::{COLOURS, colour, shortened};
 use super::text;
 use turaco_core::Program;
 use turaco_core::program::{Path, Paths, Reach, Site};
-use turaco_read::front;
 
 /// A page needs nothing from elsewhere and runs no script, and tells the browser to hold it to that.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -122,5 +121,5 @@ fn condition(program: &Program, site: &Site) -> String {
     if written.contains(['<', '>', '=']) && written.len() <= CONDITION_LETTERS && !written.contains('\n') {
         return written.to_owned();
     }
-    front::print_expression(program, &program.graph, site.condition)
+    turaco_front::print_expression(program, &program.graph, site.condition)
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use turaco_analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
 use turaco_core::{Error, Monitor, Program, Rows, Silent, program};
 use turaco_learn::fit::{Learner, Training};
-use turaco_read::front;
 use turaco_workflow::compare::{CompareOptions, Comparison, Experiment, Journal, Outcome};
 
 const LUMINANCE: &str = include_str!("../../../../examples/luminance.t");
@@ -22,7 +21,7 @@ pub fn quick() -> CompareOptions {
 }
 
 fn analysed(text: &str, options: &AnalysisOptions) -> (Program, Analysis) {
-    let program = front::parse(text).unwrap();
+    let program = turaco_front::parse(text).unwrap();
     let analysis = analyze(&program, options, &Silent).unwrap();
     (program, analysis)
 }
@@ -103,7 +102,8 @@ fn trials_are_reused_only_under_the_same_settings() {
     let workload = |last: f64| {
         let rows = (0..200)
             .flat_map(|row| [f64::from(row) / 100.0 - 1.0, if row == 77 { last } else { f64::from(row).sin() }]);
-        let rows = Workload::from_rows(&front::parse(LUMINANCE).unwrap(), &Rows::from_values(rows.collect(), 2), 0);
+        let rows =
+            Workload::from_rows(&turaco_front::parse(LUMINANCE).unwrap(), &Rows::from_values(rows.collect(), 2), 0);
         AnalysisOptions { workload: Some(Arc::new(rows.unwrap())), ..Default::default() }
     };
     let plain = AnalysisOptions::default;

@@ -5,7 +5,6 @@ use proptest::test_runner::{Config, RngSeed};
 use turaco_core::eval::{BLOCK, Dual, Scalar, Tape};
 use turaco_core::graph::{Binary, Comparison, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::{Program, Rows};
-use turaco_read::front;
 
 const SPECIAL: [f64; 13] =
     [0.0, 5e-324, 1e-20, 0.5, 1.0, 2.0, 3.0, 710.0, 1e9, 1e22, f64::MAX, f64::INFINITY, f64::NAN];
@@ -121,7 +120,7 @@ fn chaos(rounds: usize) -> Program {
     let round = "if (x > 0) { if (x > 0.5) { x = 3 - 4 * x; } else { x = 3.9 * x - 1; } } else { x = sin(9 * x); }";
     let text =
         format!("fun (y) {{ x = y; repeat ({rounds}) {{ {round} }} if (sqrt(y + 0.9) > 1) {{ x = -x; }} return x; }}");
-    front::parse(&text).unwrap()
+    turaco_front::parse(&text).unwrap()
 }
 
 fn spread(count: usize, low: f64) -> Rows {
@@ -135,7 +134,7 @@ fn routing_is_right_for_any_number_of_sites_and_rows() {
     assert!(assert_routes_plainly(&chaos(16), &spread(5000, -1.0)) > 3000);
     assert!(assert_routes_plainly(&chaos(5000), &spread(700, -1.0)) > 600);
     assert_eq!(assert_routes_plainly(&chaos(1), &spread(0, -1.0)), 0);
-    assert_eq!(assert_routes_plainly(&front::parse("fun (x) { return x; }").unwrap(), &spread(70, -1.0)), 1);
+    assert_eq!(assert_routes_plainly(&turaco_front::parse("fun (x) { return x; }").unwrap(), &spread(70, -1.0)), 1);
 }
 
 #[test]
@@ -155,7 +154,8 @@ fn a_row_gives_the_same_bits_and_path_in_a_batch_of_any_size() {
 
 #[test]
 fn the_first_row_without_a_value_is_the_one_reported() {
-    let program = front::parse("fun (x) { if (x > 0) { y = 1 / (x - 7); } else { y = 3 * x; } return y; }").unwrap();
+    let program =
+        turaco_front::parse("fun (x) { if (x > 0) { y = 1 / (x - 7); } else { y = 3 * x; } return y; }").unwrap();
     let mut rows = spread(100_000, -1.0);
     assert!(program.run(&rows).is_ok());
     (rows.row_mut(70_001)[0], rows.row_mut(90_000)[0]) = (7.0, f64::NAN);

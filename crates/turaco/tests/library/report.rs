@@ -1,7 +1,6 @@
 use turaco_analysis::analyze;
 use turaco_core::{Program, Rows, Silent};
 use turaco_learn::fit::{FitOptions, ProgramLabels, TableLabels, fit};
-use turaco_read::front;
 use turaco_workflow::compare::{CompareOptions, Curve, Experiment};
 use turaco_workflow::report;
 
@@ -18,7 +17,7 @@ fn pages(program: &Program) -> [String; 2] {
 }
 
 fn pages_of(text: &str) -> [String; 2] {
-    pages(&front::parse(text).unwrap())
+    pages(&turaco_front::parse(text).unwrap())
 }
 
 #[test]
@@ -26,7 +25,7 @@ fn odd_names_and_comments_stay_text() {
     const ODD: &str = "</pre><odd a=\"&lt;\">";
     for inputs in ["x", "x, y"] {
         let text = format!("// {ODD}\nfun ({inputs}) {{ if (x < 0) {{ x = x * x; }} return x; }}");
-        let mut program = front::parse(&text).unwrap();
+        let mut program = turaco_front::parse(&text).unwrap();
         program.source.name = format!("{ODD}.t");
         program.inputs[0].name = ODD.into();
         program.outputs[0].name = format!("{ODD}é");
@@ -75,7 +74,7 @@ fn awkward_programs_give_pages_with_finite_coordinates() {
 
 #[test]
 fn a_fit_to_outside_labels_is_never_judged_by_the_program() {
-    let program = front::parse("fun (x) { y = x; return y; }").unwrap();
+    let program = turaco_front::parse("fun (x) { y = x; return y; }").unwrap();
     let inputs = Rows::from_values((0..30).map(|row| f64::from(row) / 14.5 - 1.0).collect(), 1);
     let outputs = Rows::from_values(inputs.values().iter().map(|x| 700.0 + 100.0 * x).collect(), 1);
     let analysis = analyze(&program, &Default::default(), &Silent).unwrap();

@@ -8,7 +8,6 @@ use tempfile::TempDir;
 use turaco_core::LabelSource;
 use turaco_core::{Program, Rows, Silent};
 use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions, Tally};
-use turaco_read::front;
 
 use crate::table::Notes;
 
@@ -27,7 +26,7 @@ impl Lab {
         let options = SimulatorOptions::new(JournalFile::Named(folder.path().join("journal")));
         Self {
             folder,
-            program: front::parse("fun (x) { y = x; return y; }").unwrap(),
+            program: turaco_front::parse("fun (x) { y = x; return y; }").unwrap(),
             options,
             notes: Notes::default(),
         }
@@ -160,7 +159,7 @@ fn another_simulator_or_program_is_never_reused_silently() {
     lab.options.trust_journal = true;
     assert_eq!(lab.label(&line, 4).unwrap().1.reused, 4);
 
-    (lab.options.trust_journal, lab.program) = (false, front::parse("fun (x) { y = -x; return y; }").unwrap());
+    (lab.options.trust_journal, lab.program) = (false, turaco_front::parse("fun (x) { y = -x; return y; }").unwrap());
     assert!(lab.label(&line, 4).unwrap_err().contains("the program has changed"));
     assert_eq!(lab.journalled().len(), 4);
 }

@@ -6,8 +6,7 @@ use std::sync::Mutex;
 
 use proptest::prelude::*;
 use turaco_core::{Monitor, Rows};
-use turaco_read::front;
-use turaco_read::table::{self, Cells, Column, Labelled};
+use turaco_table::{Cells, Column, Labelled};
 
 const CLEAN: [f64; 6] = [1000.5, 0.001, 3000.0, -0.02, 1234567.25, 1e-7];
 
@@ -18,7 +17,7 @@ fn names(names: &[&str]) -> Vec<String> {
 fn read(content: impl AsRef<[u8]>, columns: &[&str]) -> Result<Vec<f64>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, content).unwrap();
-    table::read(file.path(), &names(columns)).map(Rows::into_values).map_err(|error| error.to_string())
+    turaco_table::read(file.path(), &names(columns)).map(Rows::into_values).map_err(|error| error.to_string())
 }
 
 #[derive(Default)]
@@ -111,7 +110,7 @@ fn a_row_with_a_gap_is_named_and_left_out() {
     let (file, notes) = (tempfile::NamedTempFile::new().unwrap(), Notes::default());
     let rows = (1..=15).map(|row| if row == 12 { "12,NaN\n".into() } else { format!("{row},{}\n", 2 * row) });
     fs::write(&file, format!("x,y\n{}", rows.collect::<String>())).unwrap();
-    let program = front::parse("fun (x) { y = x; return y; }").unwrap();
+    let program = turaco_front::parse("fun (x) { y = x; return y; }").unwrap();
     let labelled = Labelled::read(&[file.path()], &program, &notes).unwrap();
     assert_eq!((labelled.inputs.len(), labelled.left_out), (14, 1));
     assert!(labelled.inputs.column(0).zip(labelled.outputs.column(0)).all(|(x, y)| y == 2.0 * x));
@@ -124,7 +123,7 @@ fn text_is_never_written_as_a_formula() {
     let texts = ["=1+1", "@a", " +b", "-c,\"d\"", "plain"];
     let columns = [Column::Text("=name".into()), Column::Number("-y".into())];
     let numbers = Rows::from_values(vec![-1.0, f64::NAN, 0.1, 1e300, 0.0], 1);
-    table::write(file.path(), &columns, |writer| {
+    turaco_table::write(file.path(), &columns, |writer| {
         writer.write(5, &[Cells::Text(&|row| texts[row]), Cells::Numbers(&numbers)])
     })
     .unwrap();
@@ -138,24 +137,29 @@ fn parquet_streams_across_row_groups() {
     let (path, names) = (folder.path().join("rows.PARQUET"), names(&["a", "b"]));
     let rows = Rows::from_values((0..600_000).map(f64::from).collect(), 2);
     let columns: Vec<Column> = Column::numbers(names.clone()).collect();
-    table::write(&path, &columns, |writer| (0..3).try_for_each(|_| writer.write(rows.len(), &[Cells::Numbers(&rows)])))
-        .unwrap();
+    turaco_table::write(&path, &columns, |writer| {
+        (0..3).try_for_each(|_| writer.write(rows.len(), &[Cells::Numbers(&rows)]))
+    })
+    .unwrap();
     assert!(fs::read(&path).unwrap().starts_with(b"PAR1"));
-    assert!(table::read(&path, &names).unwrap().values() == rows.values().repeat(3));
+    assert!(turaco_table::read(&path, &names).unwrap().values() == rows.values().repeat(3));
 }
 
 #[test]
 fn a_parquet_null_keeps_its_row() {
     let folder = tempfile::tempdir().unwrap();
     let (path, names) = (folder.path().join("rows.parquet"), names(&["x"]));
-    table::write_rows_to(&path, &names, &[&Rows::from_values(vec![1.0, f64::NAN, 3.0], 1)]).unwrap();
-    assert!(table::read(&path, &names).unwrap_err().to_string().contains("row 2, column `x`: the value is missing"));
+    turaco_table::write_rows_to(&path, &names, &[&Rows::from_values(vec![1.0, f64::NAN, 3.0], 1)]).unwrap();
+    assert!(
+        turaco_table::read(&path, &names).unwrap_err().to_string().contains("row 2, column `x`: the value is missing")
+    );
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {
-    let error = table::write_rows_to(Path::new("/dev/full"), &names(&["x"]), &[&Rows::filled(3, 1, 1.0)]).unwrap_err();
+    let error =
+        turaco_table::write_rows_to(Path::new("/dev/full"), &names(&["x"]), &[&Rows::filled(3, 1, 1.0)]).unwrap_err();
     assert!(error.to_string().contains("No space left"), "{error}");
 }
 
@@ -167,8 +171,8 @@ proptest! {
         let values = bits.into_iter().map(f64::from_bits).filter(|value| value.is_finite()).chain([-0.0, 5e-324, 1.234]);
         let (rows, folder) = (Rows::from_values(values.collect(), 1), tempfile::tempdir().unwrap());
         let (path, names) = (folder.path().join("rows").with_extension(extension), names(&["=a, \"b\""]));
-        table::write_rows_to(&path, &names, &[&rows]).unwrap();
-        let back = table::read(&path, &names).unwrap();
+        turaco_table::write_rows_to(&path, &names, &[&rows]).unwrap();
+        let back = turaco_table::read(&path, &names).unwrap();
         prop_assert!(back.column(0).map(f64::to_bits).eq(rows.column(0).map(f64::to_bits)));
     }
 

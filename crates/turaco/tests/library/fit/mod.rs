@@ -12,7 +12,6 @@ use turaco_core::LabelSource;
 use turaco_core::{Program, Result, Rows, Silent};
 use turaco_learn::fit::{Fit, FitOptions, ProgramLabels, fit};
 use turaco_model::{Prediction, Predictor, Request, evaluate};
-use turaco_read::front;
 
 struct Case {
     program: Program,
@@ -40,7 +39,7 @@ fn predict(fit: &Fit, row: &[f64]) -> Prediction {
 
 impl Case {
     fn new(source: &str) -> Self {
-        let program = front::parse(source).unwrap();
+        let program = turaco_front::parse(source).unwrap();
         Self { analysis: analyze(&program, &AnalysisOptions::default(), &Silent).unwrap(), program }
     }
 

@@ -2,11 +2,10 @@
 
 use turaco_analysis::shape::shapes;
 use turaco_core::program::Path;
-use turaco_read::front;
 
 fn terms(expression: &str) -> String {
     let source = format!("fun (a in [1, 2], b in [1, 2], c in [1, 2], x, y) {{ return {expression}; }}");
-    let mut terms = shapes(&front::parse(&source).unwrap(), &[Path::default()]).remove(0).remove(0).terms;
+    let mut terms = shapes(&turaco_front::parse(&source).unwrap(), &[Path::default()]).remove(0).remove(0).terms;
     terms.sort();
     terms.join(" + ")
 }
@@ -37,7 +36,7 @@ fn paths_with_one_trace_share_a_function() {
     let source =
         "fun (x, y) { if (x < 0) { p = y; } else { p = 2*y; } if (y < 0) { q = 1; } else { q = x; } return p, q; }";
     let paths = ["ll", "lr", "rl"].map(|path| Path::parse(path).unwrap());
-    let found = shapes(&front::parse(source).unwrap(), &paths);
+    let found = shapes(&turaco_front::parse(source).unwrap(), &paths);
     let functions: Vec<Vec<usize>> =
         found.iter().map(|path| path.iter().map(|output| output.function).collect()).collect();
     assert_eq!(functions, [[0, 1], [0, 2], [3, 1]]);

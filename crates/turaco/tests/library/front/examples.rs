@@ -40,7 +40,7 @@ fn a_path_may_have_eighty_letters() {
 fn printed_examples_read_back_the_same() {
     for (name, _, inputs, _) in right_values() {
         let program = example(&name);
-        let text = turaco_read::front::print_program(&program);
+        let text = turaco_front::print_program(&program);
         let again = super::parse(&text);
         assert_eq!(run(&again, &inputs), run(&program, &inputs), "{text}");
         assert_eq!((again.output_names(), again.inputs), (program.output_names(), program.inputs));

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 
 use turaco_core::Monitor;
 use turaco_core::program::Distribution;
-use turaco_read::front;
 
 use super::{assert_close, assert_refused, parse, run};
 
@@ -80,7 +79,7 @@ fn a_domain_error_counts_only_where_it_is_reached() {
 #[test]
 fn the_papers_form_is_read_unchanged() {
     let text = "% a comment\nfun (x[1], v[2]) {\n y := add(mul(x[0], 2), neg(1)) % not here\n} return y";
-    assert_refused(front::parse(text), &["`%` is not an operator"]);
+    assert_refused(turaco_front::parse(text), &["`%` is not an operator"]);
     let text = "% a comment\nfun (x[1], v[2]) { % and here\n y := add(mul(x[0], 2), neg(1))\n print(y)\n \
                 if (y > -1) { skip } else { y = 0; }\n z = (log(y), div(v[1], inv(4)))\n} return (z, y)";
     check(text, &[1.0, 0.0, 2.0], &[LN_2, 8.0, 1.0], "l");
@@ -139,7 +138,7 @@ fn the_side_file_is_used_and_noted() {
     let load = |yaml: &str| {
         std::fs::write(folder.path().join("huber.n"), "\u{feff}fun (x, y) {\r\n return abs(x) + y;\r\n}").unwrap();
         std::fs::write(folder.path().join("huber.n.yaml"), yaml).unwrap();
-        front::load(&folder.path().join("huber.n"), None, &notes)
+        turaco_front::load(&folder.path().join("huber.n"), None, &notes)
     };
     let yaml = "program: codes/huber.n\nillegal_paths: [rr]\ndomains:\n  y: [0, 1e2]\n  gone: [0, 1]\nbeta: 1\n\
                 distribution:\n  l: 1\n  r: 2.5\n";

@@ -34,12 +34,12 @@ fn assert_refused(result: turaco_core::Result<Program>, parts: &[&str]) {
 }
 
 pub fn parse(text: &str) -> Program {
-    turaco_read::front::parse(text).unwrap_or_else(|error| panic!("{error}"))
+    turaco_front::parse(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Reads text in the language of a file's name.
 fn import(name: &str, text: &str, function: Option<&str>) -> turaco_core::Result<Program> {
-    turaco_read::front::read(&turaco_core::Source::new(name, text), turaco_read::front::Language::of(name), function)
+    turaco_front::read(&turaco_core::Source::new(name, text), turaco_front::Language::of(name), function)
 }
 
 /// Checks that a program, and the Turaco source that it converts to, both give these values.
@@ -47,10 +47,10 @@ fn import(name: &str, text: &str, function: Option<&str>) -> turaco_core::Result
 fn assert_gives(program: &Program, row: &[f64], outputs: &[f64], tolerance: f64) {
     let actual = run(program, row).0;
     assert_close(&actual, outputs, tolerance);
-    assert_eq!(run(&parse(&turaco_read::front::print_program(program)), row).0, actual);
+    assert_eq!(run(&parse(&turaco_front::print_program(program)), row).0, actual);
 }
 
 pub fn example(name: &str) -> Program {
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name);
-    turaco_read::front::load(&path, None, &turaco_core::Silent).unwrap_or_else(|error| panic!("{error}"))
+    turaco_front::load(&path, None, &turaco_core::Silent).unwrap_or_else(|error| panic!("{error}"))
 }

@@ -110,8 +110,8 @@ fn imported_functions_equal_the_originals() {
     ];
     for (file, function, low, high) in cases {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
-        let program = turaco_read::front::load(&path, Some(function), &turaco_core::Silent)
-            .unwrap_or_else(|error| panic!("{error}"));
+        let program =
+            turaco_front::load(&path, Some(function), &turaco_core::Silent).unwrap_or_else(|error| panic!("{error}"));
         let rows = draw(&program, low, high);
         let originals = run_on_mesa(&program, &as_library(&std::fs::read_to_string(path).unwrap()), &rows);
         let widen = |values: &[f32]| values.iter().map(|&value| f64::from(value)).collect::<Vec<_>>();

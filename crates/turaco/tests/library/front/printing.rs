@@ -1,7 +1,6 @@
 //! Programs and paths as source.
 
 use turaco_core::program::Path;
-use turaco_read::front;
 
 use super::{example, parse};
 
@@ -24,12 +23,12 @@ fun (x in [-1, 2], v[2] ~ normal(0, 1)) {
   return y, out1, x_out;
 }
 ";
-    assert_eq!(front::print_program(&parse(text)), expected);
+    assert_eq!(turaco_front::print_program(&parse(text)), expected);
 }
 
 #[test]
 fn a_path_prints_as_its_conditions_and_trace() {
-    let print = |path: &str| front::print_path(&example("luminance.t"), &Path::parse(path).unwrap());
+    let print = |path: &str| turaco_front::print_path(&example("luminance.t"), &Path::parse(path).unwrap());
     let expected = "\
 fun (sun in [-1, 1], glow in [-1, 1]) {
   assume(sun >= 0);
@@ -53,15 +52,15 @@ fn earlier_choices_keep_their_own_variables() {
 #[test]
 fn a_deep_expression_is_cut_short() {
     let program = example("pendulum.t");
-    let line = front::print_expression(&program, &program.graph, program.output_nodes()[0]);
+    let line = turaco_front::print_expression(&program, &program.graph, program.output_nodes()[0]);
     assert!(line.len() <= 120 && line.contains('…'), "{line}");
-    assert_eq!(front::print_expression(&program, &program.graph, program.sites[0].condition), "drive > 0");
+    assert_eq!(turaco_front::print_expression(&program, &program.graph, program.sites[0].condition), "drive > 0");
 }
 
 #[test]
 fn deep_programs_print_in_linear_size() {
     let program = parse("fun (x) { repeat (9000) { if (x > 5) { break; } x = x * x + x / 3; } return x; }");
-    let text = front::print_program(&program);
+    let text = turaco_front::print_program(&program);
     assert!(text.len() < 9000 * 500, "{}", text.len());
     assert_eq!(super::run(&parse(&text), &[0.9]).0, super::run(&program, &[0.9]).0);
 }

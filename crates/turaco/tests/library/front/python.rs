@@ -2,7 +2,7 @@
 
 use turaco_core::program::Distribution;
 use turaco_core::{Program, Source};
-use turaco_read::front::{self, Language};
+use turaco_front::Language;
 
 use super::{assert_gives, assert_refused, import, run};
 
@@ -23,8 +23,8 @@ fn functions_give_what_python_gives() {
     let cases: Vec<(String, Vec<f64>, Vec<f64>)> = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(cases.len(), 5 * 49);
     for cases in cases.chunk_by(|a, b| a.0 == b.0) {
-        let program =
-            front::load(path.as_ref(), Some(&cases[0].0), &turaco_core::Silent).unwrap_or_else(|e| panic!("{e}"));
+        let program = turaco_front::load(path.as_ref(), Some(&cases[0].0), &turaco_core::Silent)
+            .unwrap_or_else(|e| panic!("{e}"));
         cases.iter().for_each(|(_, row, outputs)| assert_gives(&program, row, outputs, 1e-13));
     }
 }
@@ -49,7 +49,8 @@ fn inputs_take_their_shapes_from_annotations_and_use() {
 #[test]
 fn a_default_is_a_constant_unless_it_is_given_a_range() {
     let source = Source::new("a.py", "f = lambda x, k=K: x * sin(k)\nK = 2\nfrom math import *");
-    let names = |varying: &[&str]| front::read_varying(&source, Language::Python, None, varying).unwrap().input_names();
+    let names =
+        |varying: &[&str]| turaco_front::read_varying(&source, Language::Python, None, varying).unwrap().input_names();
     assert_eq!(names(&["x"]), ["x"]);
     assert_eq!(names(&["k"]), ["x", "k"]);
     assert_eq!(function("def f(x=1, y=2): return x + y").input_names(), ["x", "y"]);

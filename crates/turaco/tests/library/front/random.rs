@@ -5,7 +5,6 @@ use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 use turaco_core::eval::{Scalar, Tape};
 use turaco_core::graph::{Graph, Node};
 use turaco_core::program::Path;
-use turaco_read::front;
 
 use super::{parse, run};
 
@@ -90,7 +89,7 @@ fn programs_their_traces_and_their_printed_forms_match_the_interpreter() {
         let body = block(random, 4, jumps);
         let text = format!("fun (a, b, c) {{ {} return a, b, c; }}", write(&body));
         let program = parse(&text);
-        let printed = parse(&front::print_program(&program));
+        let printed = parse(&turaco_front::print_program(&program));
         for _ in 0..6 {
             let row = [(); 3].map(|()| random.random_range(-1.0..1.0));
             let (mut values, mut path) = (row, Path::default());

@@ -1,12 +1,10 @@
 //! Turaco programs that are wrong or too large.
 
-use turaco_read::front;
-
 use super::{assert_refused, parse, run};
 
 #[track_caller]
 fn check(text: &str, parts: &[&str]) {
-    assert_refused(front::parse(text), parts);
+    assert_refused(turaco_front::parse(text), parts);
 }
 
 #[track_caller]

@@ -14,7 +14,6 @@ use turaco_model::Model;
 use turaco_model::{Answer, Body, Link, Network, OutputScale, Region, Truth};
 use turaco_nn::kernel::{Power, Profile, Term};
 use turaco_nn::{Activation, KernelExpansion, Layer, Mlp};
-use turaco_read::front;
 
 /// Five paths, two outputs, and an input of each kind.
 pub const BRANCHY: &str = "fun (x in [-2, 2], re ~ loguniform(1, 1000), mode in {0, 0.1, 2}) {
@@ -50,7 +49,7 @@ pub fn region(path: &str, answers: Vec<Answer>) -> Region {
 /// A model whose "networks" read the given program's outputs, so that its values are known. Both programs must have the
 /// same inputs; `source` gives the routing and the truth.
 pub fn imitating(source: &str, answer: &str) -> Model {
-    let (mut program, answer) = (front::parse(source).unwrap(), front::parse(answer).unwrap());
+    let (mut program, answer) = (turaco_front::parse(source).unwrap(), turaco_front::parse(answer).unwrap());
     let inputs = answer.specialise(&Default::default(), &answer.output_nodes(), &mut program.graph);
     let network = |&input| Network {
         inputs: vec![input],
@@ -74,7 +73,7 @@ pub fn imitating(source: &str, answer: &str) -> Model {
 
 /// Has each feature of the format: shared networks, constants, links, and terms and layers of every shape.
 pub fn random_model(source: &str, kind: Kind) -> Model {
-    let mut program = front::parse(source).unwrap();
+    let mut program = turaco_front::parse(source).unwrap();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut numbers = |count: usize| (0..count).map(|_| random.random_range(-0.5..0.5)).collect::<Vec<f64>>();
     let mut paths = program.route(&sample(&program, 2000, 0)).distinct;

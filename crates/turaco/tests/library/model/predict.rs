@@ -2,7 +2,6 @@ use turaco_core::Rows;
 use turaco_core::graph::{Comparison, Node};
 use turaco_model::Model;
 use turaco_model::{Answer, Flag, Prediction, Predictor, Request, Truth};
-use turaco_read::front;
 
 use super::{BRANCHY, KINDS, Kind, assert_close, imitating, plain, random_model, region, sample};
 
@@ -119,5 +118,5 @@ fn a_wrong_width_names_the_inputs() {
 
 #[test]
 fn cost_counts_the_operations_of_the_program() {
-    assert_eq!(front::parse("fun (x, y) { return (2 * 3) * x + exp(y) / x; }").unwrap().cost(), 1 + 1 + 20 + 4);
+    assert_eq!(turaco_front::parse("fun (x, y) { return (2 * 3) * x + exp(y) / x; }").unwrap().cost(), 1 + 1 + 20 + 4);
 }
