@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from turaco import _turaco
 from turaco._arrays import Floats, PathLike, Table, as_matrix
 from turaco.options import Learner, Strategy
-from turaco.program import Program, load, parse
+from turaco.program import Program, load
 
 
 class TuracoRegressor(RegressorMixin, BaseEstimator):
@@ -49,7 +50,7 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: Table, y: Table) -> "TuracoRegressor":
         if self.program is None:
             x, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=np.float64)
-            program = _smooth_program(x.shape[1], 1 if y.ndim == 1 else y.shape[1])
+            program = _black_box(x.shape[1], 1 if y.ndim == 1 else y.shape[1])
         else:
             program = self.program if isinstance(self.program, Program) else load(self.program)
             x = as_matrix(X, program.inputs)
@@ -71,9 +72,6 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
         return tags
 
 
-def _smooth_program(inputs: int, outputs: int) -> Program:
-    """Only a program's shape is used with outside labels, and this one rules nothing out."""
-    values = ", ".join(f"sin(sum + {output})" for output in range(outputs))
-    return parse(
-        f"fun (x[{inputs}]) {{ sum = 0; iterate i from 0 to {inputs} {{ sum += sin(x[i]); }} return {values}; }}"
-    )
+def _black_box(inputs: int, outputs: int) -> Program:
+    names = [f"x[{column}]" for column in range(inputs)], [f"out{column}" for column in range(outputs)]
+    return Program(_turaco.Program.black_box("table", *names))

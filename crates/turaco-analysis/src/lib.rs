@@ -2,11 +2,14 @@
 //!
 //! None of this costs a label: it evaluates conditions, and bounds the outputs without computing them on any row.
 
+#![deny(missing_docs)]
+
 pub mod apportion;
 mod census;
 mod complexity;
 mod cover;
 mod draw;
+#[allow(missing_docs, reason = "not in the public API")]
 mod interval;
 mod listing;
 mod options;
@@ -15,6 +18,7 @@ mod points;
 mod rejection;
 mod routing;
 mod search;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod shape;
 mod survey;
 mod weights;
@@ -46,16 +50,19 @@ const TIGHTENING_WORK: usize = 1 << 17;
 /// A path that some input is known to take.
 #[derive(Clone, Debug)]
 pub struct PathInfo {
+    /// The turns that it takes.
     pub path: Path,
     /// Zero if frequencies were given by hand and left this path out.
     pub frequency: f64,
     /// The paper's ζ. Nothing without a prior, or where it is unbounded, and then `divergence` tells why.
     pub complexity: Option<f64>,
+    /// Why there is no complexity, if it is unbounded.
     pub divergence: Option<Divergence>,
     /// Each input's least and greatest value on the path: exact for a workload, and otherwise an estimate.
     pub region: Vec<(f64, f64)>,
 }
 
+/// What [`analyze`] finds: the paths that occur, and those that do not.
 #[derive(Clone, Debug)]
 pub struct Analysis {
     /// In the order of their names.
@@ -70,7 +77,9 @@ pub struct Analysis {
     pub unexamined: usize,
     /// The paths that the program's side file calls illegal. They count as outside the domain.
     pub excluded: Vec<Path>,
+    /// How the complexities were measured.
     pub measure: Measure,
+    /// The failure probability in Theorem 3.1.
     pub delta: f64,
     is_weighted_by_hand: bool,
     inputs: Vec<Input>,
@@ -84,6 +93,7 @@ impl Analysis {
         &self.inputs
     }
 
+    /// The recorded inputs, if they stand in for the declared distributions.
     pub fn workload(&self) -> Option<&Workload> {
         match &self.population {
             Population::Recorded(workload) => Some(workload),

@@ -14,10 +14,13 @@ const MOST_SHAPES: usize = 24;
 /// A path, or the pool under the name `rest`.
 #[derive(Clone, Debug, Serialize)]
 pub struct ListedPath {
+    /// A letter for each branch: `l` where its condition holds, and `r` where it does not.
     pub path: String,
+    /// The share of the input distribution that takes it.
     pub frequency: f64,
     /// Nothing where it is unbounded.
     pub complexity: Option<f64>,
+    /// Its share of the labels.
     pub share: f64,
     /// Only with a budget.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,6 +33,7 @@ pub struct ListedPath {
     pub shape: Vec<OutputShape>,
 }
 
+/// What `analyze --json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Listing {
     /// Their shares sum to 1, and their samples to the budget unless a workload has fewer distinct rows.
@@ -38,15 +42,23 @@ pub struct Listing {
     pub pooled: Vec<Path>,
     /// The fields from here on are those of [`Analysis`] and of the plan.
     pub unlisted: f64,
+    /// See [`Analysis::unseen`].
     pub unseen: f64,
+    /// See [`Analysis::absent`].
     pub absent: Vec<AbsentPaths>,
+    /// See [`Analysis::unexamined`].
     pub unexamined: usize,
+    /// See [`Analysis::excluded`].
     pub excluded: Vec<Path>,
+    /// See [`Analysis::measure`].
     pub measure: Measure,
     /// False under the published rules.
     pub is_bound: bool,
+    /// See [`Analysis::delta`].
     pub delta: f64,
+    /// What the shares follow.
     pub strategy: Strategy,
+    /// The labels that were split, if any.
     pub budget: Option<usize>,
 }
 

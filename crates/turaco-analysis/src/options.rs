@@ -21,6 +21,7 @@ pub struct AnalysisOptions {
     pub frequencies: Vec<(Path, f64)>,
     /// Recorded inputs in place of the declared distributions.
     pub workload: Option<Arc<Workload>>,
+    /// Fixes the rows that frequencies are measured on.
     pub seed: u64,
 }
 

@@ -1,13 +1,12 @@
 //! How many labels each path gets, and which paths must share theirs.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Analysis, Measure, PathInfo, apportion};
 use turaco_core::program::{Path, Reach};
-use turaco_core::{Error, Result, limits};
+use turaco_core::{Error, Result, choices, limits};
 
 /// An unbounded path counts as this many times the hardest bounded one, and as no less than the floor.
 const UNBOUNDED_FACTOR: f64 = 4.0;
@@ -24,32 +23,21 @@ const MOST_STRATA: usize = 256;
 /// Unseen paths that may be more probable than this are served by a pool rather than flagged.
 const NEGLIGIBLE: f64 = 5e-5;
 
-/// How a budget is split between paths.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Strategy {
-    /// The paper's Theorem 3.1.
-    #[default]
-    Optimal,
-    Frequency,
-    Uniform,
-    /// Theorem 3.1 at equal complexities.
-    Flat,
-    /// Starts from Theorem 3.1, and is planned as that. A fit then follows the measured error.
-    Adaptive,
-}
-
-impl Strategy {
-    pub const ALL: [Self; 5] = [Self::Optimal, Self::Frequency, Self::Uniform, Self::Flat, Self::Adaptive];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Optimal => "optimal",
-            Self::Frequency => "frequency",
-            Self::Uniform => "uniform",
-            Self::Flat => "flat",
-            Self::Adaptive => "adaptive",
-        }
+choices! {
+    /// How a budget is split between paths.
+    #[derive(Default, Hash, PartialOrd, Ord, Deserialize)]
+    Strategy {
+        /// The paper's Theorem 3.1.
+        #[default]
+        Optimal "optimal",
+        /// In proportion to each path's frequency.
+        Frequency "frequency",
+        /// The same for each path.
+        Uniform "uniform",
+        /// Theorem 3.1 at equal complexities.
+        Flat "flat",
+        /// Starts from Theorem 3.1, and is planned as that. A fit then follows the measured error.
+        Adaptive "adaptive",
     }
 }
 
@@ -59,32 +47,27 @@ impl fmt::Display for Strategy {
     }
 }
 
-impl FromStr for Strategy {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|strategy| strategy.name().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
-            Error::options(format!("`{text}` is not a strategy: use {}", Self::ALL.map(Self::name).join(", ")))
-        })
-    }
-}
-
 /// One path, or the pool of paths that share their labels.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stratum {
+    /// The path, or the pool.
     pub reach: Reach,
+    /// The share of the input distribution that falls in it.
     pub frequency: f64,
     /// Nothing where it is unbounded.
     pub complexity: Option<f64>,
     /// The strategy's share of the budget, before rounding.
     pub share: f64,
+    /// Its count of labels.
     pub samples: usize,
     /// The term ζ + ln(c/δ) of the paper's bound, with a stand-in for an unbounded ζ.
     pub difficulty: f64,
 }
 
+/// How a budget of labels is split among the strata.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Plan {
+    /// What the shares follow.
     pub strategy: Strategy,
     /// Paths in the order of their names, then the pool if there is one.
     pub strata: Vec<Stratum>,
@@ -109,6 +92,7 @@ impl Plan {
         self.strata.last().filter(|stratum| stratum.reach == Reach::Rest).map(|_| self.strata.len() - 1)
     }
 
+    /// Each stratum's share of the labels.
     pub fn shares(&self) -> Vec<f64> {
         self.strata.iter().map(|stratum| stratum.share).collect()
     }

@@ -19,13 +19,34 @@ pub enum Error {
     /// Options contradict one another, or the program.
     Options(Message),
     /// An option has a value that it cannot take.
-    Invalid { option: &'static str, expected: String, actual: String },
+    Invalid {
+        /// Its name as a field.
+        option: &'static str,
+        /// What it must be.
+        expected: String,
+        /// What it is.
+        actual: String,
+    },
     /// An option is past one of the [`limits`](crate::limits).
-    Limit { option: &'static str, limit: usize, actual: usize },
+    Limit {
+        /// Its name as a field.
+        option: &'static str,
+        /// The most that it may be.
+        limit: usize,
+        /// What it is.
+        actual: usize,
+    },
     /// A table or array does not hold what the program needs.
     Data(String),
     /// Data has the wrong number of something, such as `inputs in each row`.
-    Count { what: &'static str, expected: usize, actual: usize },
+    Count {
+        /// The things that were counted.
+        what: &'static str,
+        /// How many there must be.
+        expected: usize,
+        /// How many there are.
+        actual: usize,
+    },
     /// A simulator could not be run, or gave too few labels.
     Simulator(String),
     /// No model could be learnt from the labels.
@@ -33,13 +54,28 @@ pub enum Error {
     /// A model file is cut or corrupt.
     Model(String),
     /// A model file was written by a later version.
-    Format { newest: u32, actual: u32 },
+    Format {
+        /// The newest format that this version reads.
+        newest: u32,
+        /// The file's.
+        actual: u32,
+    },
     /// The target cannot hold the model.
     Export(String),
     /// A file could not be read or written.
-    File { path: PathBuf, cause: std::io::Error },
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
     /// Another error, with the options that would put it right.
-    Advised { cause: Box<Self>, advice: Message },
+    Advised {
+        /// What went wrong.
+        cause: Box<Self>,
+        /// What to try.
+        advice: Message,
+    },
     /// The [`Monitor`](crate::Monitor) cancelled the job.
     Interrupted,
 }
@@ -47,15 +83,25 @@ pub enum Error {
 /// What is at fault. Python has an exception for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
+    /// The program's text.
     Source,
+    /// An input at which the program has no value.
     Domain,
+    /// The options.
     Options,
+    /// A table or an array.
     Data,
+    /// The simulator.
     Simulator,
+    /// The labels, from which nothing could be learnt.
     Training,
+    /// A model file.
     Model,
+    /// The target of an export.
     Export,
+    /// The file system.
     File,
+    /// Nothing: the job was cancelled.
     Interrupted,
 }
 

@@ -78,6 +78,7 @@ pub struct Replacement {
 }
 
 impl Replacement {
+    /// Starts a file that will take the place of `path`.
     pub fn of(path: &Path) -> Result<Self> {
         Self::create(path).map_err(Error::file(path))
     }
@@ -106,10 +107,12 @@ impl Replacement {
         Ok(Self { temporary, target })
     }
 
+    /// Where to write.
     pub fn file(&self) -> &File {
         self.temporary.as_file()
     }
 
+    /// Puts what was written in its place.
     pub fn commit(self) -> io::Result<File> {
         self.file().sync_all()?;
         self.temporary.persist(&self.target).map_err(|failure| failure.error)

@@ -1,12 +1,17 @@
 //! What every part of Turaco shares: the graph of operations, its evaluation, rows of numbers and errors.
 
+#![deny(missing_docs)]
+
 mod choices;
 mod error;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod eval;
 pub mod file;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod graph;
 mod labels;
 pub mod limits;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod math;
 mod message;
 mod monitor;

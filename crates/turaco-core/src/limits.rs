@@ -39,7 +39,7 @@ pub const MODEL_BYTES: u64 = 256 << 20;
 /// A model's regions times the operations in its program, which is the work of compiling its routing.
 pub const MODEL_ROUTING: usize = 1 << 30;
 
-/// The degree of one factor of a closed-form network.
+/// The degree of one factor of a Gaussian process.
 pub const MODEL_DEGREE: u32 = 64;
 
 /// Rows that a model keeps to stand for a recorded distribution.

@@ -7,6 +7,7 @@ pub trait Monitor: Sync {
     /// A stage of `total` steps begins.
     fn stage(&self, _name: &str, _total: u64) {}
 
+    /// So many more steps of the stage are done.
     fn advance(&self, _steps: u64) {}
 
     /// Something that the user should know, though the job goes on.
@@ -17,6 +18,7 @@ pub trait Monitor: Sync {
         self.note(&message.to_string());
     }
 
+    /// Whether the job should stop. It is asked often.
     fn cancelled(&self) -> bool {
         false
     }

@@ -62,6 +62,7 @@ fn flatten(name: &str) -> String {
     words.collect::<Vec<_>>().join("_")
 }
 
+/// Names for a message.
 pub fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     let mut names = names.into_iter();
     let listed: Vec<String> = names.by_ref().take(LISTED).map(|name| quote(name)).collect();

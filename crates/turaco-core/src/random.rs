@@ -11,6 +11,7 @@ pub fn derive(seed: u64, purpose: &str) -> u64 {
     purpose.bytes().fold(mix(seed), |state, byte| mix(state ^ u64::from(byte)))
 }
 
+/// A generator whose stream depends on the seed and the purpose alone.
 pub fn generator(seed: u64, purpose: &str) -> Generator {
     Generator::seed_from_u64(derive(seed, purpose))
 }

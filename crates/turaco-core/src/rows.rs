@@ -10,10 +10,12 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// No rows yet.
     pub fn new(width: usize) -> Self {
         Self::filled(0, width, 0.0)
     }
 
+    /// `len` rows, with `value` in every cell.
     pub fn filled(len: usize, width: usize, value: f64) -> Self {
         let values = vec![value; len * width];
         #[cfg(target_os = "linux")]
@@ -28,50 +30,60 @@ impl Rows {
         Self { len: values.len().checked_div(width).unwrap_or(0), values, width }
     }
 
+    /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether there are no rows.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// The number of columns.
     #[inline]
     pub fn width(&self) -> usize {
         self.width
     }
 
+    /// Every cell, row after row.
     #[inline]
     pub fn values(&self) -> &[f64] {
         &self.values
     }
 
+    /// As [`Rows::values`], for writing.
     #[inline]
     pub fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
     }
 
+    /// As [`Rows::values`], without a copy.
     pub fn into_values(self) -> Vec<f64> {
         self.values
     }
 
+    /// Panics past the last row.
     #[inline]
     pub fn row(&self, index: usize) -> &[f64] {
         &self.values[index * self.width..][..self.width]
     }
 
+    /// As [`Rows::row`], for writing.
     #[inline]
     pub fn row_mut(&mut self, index: usize) -> &mut [f64] {
         &mut self.values[index * self.width..][..self.width]
     }
 
+    /// Each row in turn.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
         (0..self.len).map(|index| self.row(index))
     }
 
+    /// One column's values, from the first row to the last.
     #[inline]
     pub fn column(&self, index: usize) -> impl ExactSizeIterator<Item = f64> + Clone {
         self.iter().map(move |row| row[index])
@@ -86,6 +98,7 @@ impl Rows {
         self.len += 1;
     }
 
+    /// Adds rows of the same width.
     pub fn append(&mut self, other: &Self) {
         assert!(other.is_empty() || other.width == self.width);
         let needed = self.values.len() + other.values.len();

@@ -8,7 +8,9 @@ use crate::Error;
 /// A range of bytes in a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
+    /// The offset of the first byte.
     pub start: u32,
+    /// The offset just past the last.
     pub end: u32,
 }
 
@@ -25,14 +27,17 @@ impl From<std::ops::Range<usize>> for Span {
     }
 }
 
+/// A program's text, with the name that messages call it by.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     /// The file's name without its folder, which must not leak into models and reports.
     pub name: String,
+    /// Empty for a problem that was not read from text.
     pub text: String,
 }
 
 impl Source {
+    /// The name is usually a file's.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into() }
     }
@@ -54,6 +59,7 @@ impl Source {
         Renderer::plain().render(&[Level::ERROR.no_name().primary_title(problem).element(snippet)])
     }
 
+    /// An error that shows the line, with a caret under the span.
     pub fn error(&self, span: Span, problem: &str, advice: &str) -> Error {
         Error::Source(self.annotate(span, problem, advice))
     }

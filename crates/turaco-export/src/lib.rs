@@ -3,11 +3,15 @@
 //! A model is lowered to routines, which are printed as source or as ONNX, and which are also run here to measure what
 //! was printed. For f32, networks that would not survive the rounding are replaced first.
 
+#![deny(missing_docs)]
+
 #[cfg(feature = "gpu")]
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod gpu;
 mod guarantee;
 mod lower;
 mod narrow;
+#[allow(missing_docs, reason = "not in the public API")]
 mod onnx;
 mod options;
 mod samples;
@@ -34,26 +38,35 @@ use turaco_model::Model;
 use turaco_model::Truth;
 use turaco_model::routine::Style;
 
+/// What [`export`] gives.
 #[derive(Clone, Debug)]
 pub struct Export {
     /// The file: UTF-8 text, unless the target is ONNX.
     pub bytes: Vec<u8>,
     /// For C, the declarations of the file's functions.
     pub header: Option<Vec<u8>>,
+    /// What was written, and how close it is to the model.
     pub summary: ExportSummary,
 }
 
+/// What `export --json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct ExportSummary {
+    /// The language or format.
     pub target: Target,
+    /// The numbers that it computes with.
     pub precision: Precision,
     /// The function to call; for ONNX, the graph's name.
     pub function: String,
     /// The function on arrays that returns the flag. It is another only where `function` keeps a shader's signature.
     pub core_function: String,
+    /// The number of inputs.
     pub inputs: usize,
+    /// The number of outputs.
     pub outputs: usize,
+    /// What it gives for a flagged row.
     pub flagged: Flagged,
+    /// How far it is from the model.
     #[serde(flatten)]
     pub deviation: Deviation,
     /// In f32, the greatest mean deviation that would have been accepted.

@@ -8,6 +8,7 @@ pub(super) const DEFAULT_NAME: &str = "surrogate";
 choices! {
     /// What an export gives for a flagged row.
     Flagged {
+        /// NaN in every output.
         Nan "nan",
         /// The program's own value, so the export holds the whole program.
         Exact "exact",
@@ -25,8 +26,10 @@ pub(super) enum Language {
     Wgsl,
 }
 
+/// What a caller can choose about an export.
 #[derive(Clone, Debug)]
 pub struct ExportOptions {
+    /// The language or format.
     pub target: Target,
     /// By default the imported shader function's name, or else `surrogate`.
     pub name: Option<String>,
@@ -37,10 +40,12 @@ pub struct ExportOptions {
     /// By default NaN. A shader function that keeps its original's signature has no way to return a flag, so its
     /// default is the exact value, where the program gave the labels.
     pub flagged: Option<Flagged>,
+    /// Fixes the rows on which the export is measured, and any network that is trained for it.
     pub seed: u64,
 }
 
 impl ExportOptions {
+    /// The defaults for a target.
     pub fn new(target: Target) -> Self {
         Self { target, name: None, precision: None, gradient: false, flagged: None, seed: 0 }
     }

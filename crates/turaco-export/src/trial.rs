@@ -18,8 +18,10 @@ pub struct Deviation {
     /// Over rows and outputs.
     #[serde(rename = "deviation")]
     pub mean: f64,
+    /// Of any one output.
     #[serde(rename = "worst_deviation")]
     pub worst: f64,
+    /// The number of rows that it was measured on.
     pub rows: usize,
 }
 

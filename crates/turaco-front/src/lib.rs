@@ -8,6 +8,8 @@
 //! # Ok::<(), turaco_core::Error>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod builder;
 mod fpcore;
 mod language;
@@ -27,12 +29,18 @@ use turaco_core::{Error, Monitor, Program, Result, Source, Span, limits};
 /// Parsers recurse as deep as the limits allow, which is more than a caller's thread may have room for.
 const STACK_BYTES: usize = 256 << 20;
 
+/// The languages that a program can be read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
+    /// Turaco's own.
     Turaco,
+    /// The OpenGL Shading Language.
     Glsl,
+    /// The WebGPU Shading Language.
     Wgsl,
+    /// The format of FPBench.
     Fpcore,
+    /// Plain Python functions.
     Python,
 }
 

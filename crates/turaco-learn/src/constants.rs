@@ -23,6 +23,12 @@ pub const TARGET_PLAN: usize = 300;
 pub const FIRST_ROUND: (f64, f64) = (0.27, 60.0);
 /// Each round has this many times the labels of the one before. Smaller rounds cost solves and gain little.
 pub const ROUND_GROWTH: f64 = 1.33;
+/// A round that only fills the space is as good whole as in parts, so past [`PICKED_LABELS`] growth rises to this.
+pub const FASTEST_GROWTH: f64 = 8.0;
+/// A fit to a target overshoots it by up to a round, so it grows by these: up to [`PICKED_LABELS`], and past them.
+pub const TARGET_GROWTH: (f64, f64) = (1.25, 1.6);
+/// With fewer labels than these, in all and for each stratum, a first round could guide nothing.
+pub const FIRST_LABELS: (usize, usize) = (8, 3);
 /// Labels beyond a polynomial's coefficients that the first round buys, to check that outside labels agree with it.
 pub const CHECKING_LABELS: usize = 3;
 /// Up to this many labels, the acquisition function picks each. Past it, filling the space does about as well.
@@ -35,6 +41,10 @@ pub const SHORTLIST: usize = 400;
 pub const EVEN_SHARE: f64 = 0.4;
 /// Only this many processes, those with the largest errors, guide a round, since each holds a matrix over the shortlist.
 pub const MOST_GUIDES: usize = 32;
+/// Rows drawn for each one taken, where new rows only keep away from old ones. More would crowd the corners.
+pub const DRAWN_PER_ROW: usize = 8;
+/// Past this many distances to old rows, which take about a second, new rows simply fill the space.
+pub const MOST_DISTANCES: usize = 100_000_000;
 
 // Gaussian processes.
 
@@ -80,7 +90,7 @@ pub struct Effort {
     pub hopeless: f64,
 }
 
-/// Up to [`CHEAP_LABELS`], hypotheses get the benefit of the doubt.
+/// Up to [`CHEAP_LABELS`], steps are cheap and few hypotheses are dropped.
 pub const EXPLORING: Effort =
     Effort { steps_for_all: 8, near: 0.5, steps_for_near: 20, steps_for_new: 25, hopeless: 1.5 };
 /// Past that, steps are costly and the hyperparameters are already near their best.

@@ -3,6 +3,8 @@
 //! A [`fit`](fit::fit) keeps its labels in one store. Each learner offers candidates for each stratum, with their error
 //! and cost, and one place chooses among them. [`shrink`] makes a candidate or a finished model smaller.
 
+#![deny(missing_docs)]
+
 mod constants;
 pub mod dense;
 pub mod fit;
@@ -14,6 +16,5 @@ pub mod shrink;
 pub mod simulator;
 mod stand_in;
 
-#[doc(hidden)]
 pub use gp::Ablation;
 pub use stand_in::{PortableNetwork, StandIn};

@@ -1,48 +1,24 @@
 //! What a caller can choose about a fit.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 use turaco_analysis::{Design, Strategy};
-use turaco_core::{Error, Result, limits, message, option, option_set};
+use turaco_core::{Error, Result, choices, limits, message, option, option_set};
 
 use crate::dense::Training;
 
-/// Which families of models may serve a fit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Learner {
-    /// Gaussian processes, and compact networks where they are expected to do better.
-    #[default]
-    Auto,
-    /// Gaussian processes, with covariances shaped like the program.
-    Kernel,
-    /// A compact smooth network for each path.
-    Mlp,
-    /// The paper's recipe.
-    Paper,
-}
-
-impl Learner {
-    pub const ALL: [Self; 4] = [Self::Auto, Self::Kernel, Self::Mlp, Self::Paper];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Kernel => "kernel",
-            Self::Mlp => "mlp",
-            Self::Paper => "paper",
-        }
-    }
-}
-
-impl FromStr for Learner {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let unknown =
-            || Error::options(format!("no learner is called `{name}`: {}", Self::ALL.map(Self::name).join(", ")));
-        Self::ALL.into_iter().find(|learner| learner.name() == name).ok_or_else(unknown)
+choices! {
+    /// Which families of models may serve a fit.
+    #[derive(Default, Deserialize)]
+    Learner {
+        /// Gaussian processes, and compact networks where they are expected to do better.
+        #[default]
+        Auto "auto",
+        /// Gaussian processes, with covariances shaped like the program.
+        Kernel "kernel",
+        /// A compact smooth network for each path.
+        Mlp "mlp",
+        /// The paper's recipe.
+        Paper "paper",
     }
 }
 
@@ -53,16 +29,20 @@ pub struct FitOptions {
     pub budget: Option<usize>,
     /// By default adaptive, and optimal for the paper's learner.
     pub strategy: Option<Strategy>,
+    /// Which families of models may serve.
     pub learner: Learner,
+    /// Changes to the recipe of a dense network.
     pub training: Training,
     /// Stop once the estimated error is below this.
     pub target_error: Option<f64>,
     /// The most work that a row may take, in the unit of [`Model::cost`](turaco_model::Model::cost).
     pub max_cost: Option<u64>,
+    /// The same seed gives the same model, on any number of threads.
     pub seed: u64,
 }
 
 impl FitOptions {
+    /// The strategy, with its default filled in.
     pub fn strategy(&self) -> Strategy {
         self.strategy.unwrap_or(if self.learner == Learner::Paper { Strategy::Optimal } else { Strategy::Adaptive })
     }

@@ -10,7 +10,9 @@ use turaco_model::{Answer, Network};
 /// A network with a graph of its own, which computes its inputs from the model's.
 #[derive(Clone, Debug)]
 pub struct PortableNetwork {
+    /// Holds the network's inputs.
     pub graph: Graph,
+    /// Its inputs are nodes of `graph`.
     pub network: Network,
 }
 

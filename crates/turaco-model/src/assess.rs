@@ -11,8 +11,10 @@ use turaco_core::{Error, Result, Rows, message, option};
 /// Operations to spend on the program's own gradient, which takes a run for each input.
 const GRADIENT_WORK: u64 = 1 << 31;
 
+/// What `eval --json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Assessment {
+    /// The errors.
     #[serde(flatten)]
     pub score: Score,
     /// The mean length of the gradient's error over the mean length of the program's gradient, averaged over outputs,
@@ -20,6 +22,7 @@ pub struct Assessment {
     pub gradient_error: Option<f64>,
     /// The largest first. Empty where the program is not the truth.
     pub jumps: Vec<Jump>,
+    /// The model's speed beside the original's.
     pub speed: Verdict,
     /// Rows left out because the program has no finite value there.
     pub undefined_rows: usize,

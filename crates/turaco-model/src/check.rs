@@ -11,6 +11,7 @@ use turaco_core::program::{Distribution, Path};
 use turaco_core::{Error, Problem, Result};
 
 impl Model {
+    /// Fails unless the model is safe to run: every index in range, and every size in agreement.
     pub fn check(&self) -> Result<()> {
         check_problem(&self.problem)?;
         let (inputs, outputs) = (self.problem.inputs.len(), self.problem.outputs.len());

@@ -67,6 +67,7 @@ impl Model {
         turaco_core::file::write_bytes(path, &bytes)
     }
 
+    /// Reads a model of this or any earlier format.
     pub fn load(path: &std::path::Path) -> Result<Self> {
         let named = |error: Error| Error::Model(format!("{}: {error}", path.display()));
         let file = std::fs::File::open(path).map_err(Error::file(path))?;

@@ -8,6 +8,7 @@ use turaco_core::{Problem, Result};
 /// Each row is either answered within the tolerance or flagged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Guarantee {
+    /// The greatest error of an answered row.
     pub tolerance: f64,
     /// The standard deviation of each output, in which errors are counted. Nothing if they are shares of the true value.
     pub units: Option<Vec<f64>>,
@@ -15,12 +16,15 @@ pub struct Guarantee {
     pub single: bool,
     /// The mean error on fresh rows, and the worst on any of the `checked_rows`.
     pub error: f64,
+    /// The greatest error that was found.
     pub worst: f64,
+    /// The rows on which it was compared with the original.
     pub checked_rows: usize,
     /// The share of the input distribution that is flagged.
     pub unresolved: f64,
     /// With the domain, these repeat the fit.
     pub seed: u64,
+    /// Words of the command that the problem does not tell.
     pub arguments: String,
 }
 

@@ -20,11 +20,15 @@ const LISTED: usize = 20;
 /// The step across one border, in units of each output's standard deviation.
 #[derive(Clone, Debug, Serialize)]
 pub struct Jump {
+    /// The paths on either side.
     pub paths: [String; 2],
     /// Points on the border at which the step was measured.
     pub points: usize,
+    /// The mean step.
     pub mean: f64,
+    /// The greatest step.
     pub worst: f64,
+    /// Where that is.
     pub worst_input: Vec<f64>,
 }
 

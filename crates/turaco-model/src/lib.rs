@@ -1,9 +1,12 @@
 //! A trained surrogate: routing, and the networks that it chooses between.
 
+#![deny(missing_docs)]
+
 mod assess;
 mod check;
 mod corrupt;
 mod cost;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod family;
 mod flag;
 mod format;
@@ -12,10 +15,13 @@ mod jumps;
 mod lower;
 mod network;
 mod predict;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod routine;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod routing;
 mod rows;
 mod score;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod slopes;
 mod tensors;
 mod verdict;
@@ -39,11 +45,15 @@ use turaco_core::{Problem, Rows};
 /// From a network's raw output `t` to the user's units: `u = offset + scale * t`, then the link.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutputScale {
+    /// Added after the scale.
     pub offset: f64,
+    /// Zero for an output that never varied.
     pub scale: f64,
+    /// Applied last.
     pub link: Link,
 }
 
+/// Undoes the transform under which an output was learnt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Link {
@@ -55,11 +65,14 @@ pub enum Link {
     NegativeExp,
 }
 
+/// A member of one family, with the features that it reads and the scaling of what it gives.
 #[derive(Clone, Debug)]
 pub struct Network {
     /// Number nodes of the model's graph. All scaling and warping of inputs is written there.
     pub inputs: Vec<NodeId>,
+    /// From the features to raw outputs.
     pub body: Body,
+    /// One for each raw output.
     pub outputs: Vec<OutputScale>,
 }
 
@@ -67,16 +80,27 @@ pub struct Network {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {
+    /// The same value on every row.
     Constant(f64),
-    Network { network: usize, output: usize },
+    /// An output of a network.
+    Network {
+        /// An index into the model's networks.
+        network: usize,
+        /// An index into that network's outputs.
+        output: usize,
+    },
 }
 
+/// A stratum of the inputs, with what answers for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
+    /// The rows that it serves.
     pub reach: Reach,
     /// One for each output; none if the region is untrained, so that its rows are flagged.
     pub answers: Vec<Answer>,
+    /// Their share of the input distribution.
     pub frequency: f64,
+    /// The labels that it was trained on.
     pub labels: usize,
     /// From the training labels alone; nothing where there were too few to tell.
     pub estimated_error: Option<f64>,
@@ -97,9 +121,11 @@ pub enum Truth {
 pub struct Model {
     /// Gives the domain and the routing. Its graph also holds the networks' inputs.
     pub problem: Problem,
+    /// No two serve the same row.
     pub regions: Vec<Region>,
     /// Regions may share a network.
     pub networks: Vec<Network>,
+    /// Where the labels came from.
     pub truth: Truth,
     /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
     /// give only their box, most of which correlated inputs never visit.

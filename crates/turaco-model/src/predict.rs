@@ -23,21 +23,27 @@ const TILE_ROWS: usize = 32;
 /// Work, in the unit of [`Model::cost`], that is worth handing to another thread.
 const TASK_COST: u64 = 1 << 20;
 
+/// What a prediction should hold besides the outputs and the flags.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request {
     /// Gives a flagged row the surrogate's guess, where it has one. The row stays flagged.
     pub extrapolate: bool,
+    /// Asks for [`Prediction::gradients`].
     pub gradients: bool,
+    /// Asks for [`Prediction::paths`].
     pub paths: bool,
 }
 
+/// A model's answers, with one row for each input row.
 #[derive(Clone, Debug)]
 pub struct Prediction {
     /// A flagged row holds the exact program's values where the program gave the labels, and NaN otherwise.
     pub outputs: Rows,
+    /// Why the surrogate did not answer a row, if it did not.
     pub flags: Vec<Option<Flag>>,
     /// If asked for, the derivatives of `outputs` in the user's units: each row is `[output][input]`.
     pub gradients: Option<Rows>,
+    /// If asked for, the path of each row.
     pub paths: Option<Paths>,
 }
 
@@ -95,6 +101,7 @@ thread_local! {
 }
 
 impl Predictor {
+    /// Fails if the model is corrupt.
     pub fn new(model: &Model) -> Result<Self> {
         model.check()?;
         let (routing, mut problem) = (Routing::new(model)?, model.problem.clone());
@@ -122,6 +129,7 @@ impl Predictor {
         })
     }
 
+    /// The model's inputs, outputs and routing.
     pub fn problem(&self) -> &Problem {
         &self.problem
     }

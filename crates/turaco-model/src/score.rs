@@ -16,18 +16,22 @@ const ROUNDING: f64 = 1e-14;
 /// tolerance they are shares of each true value.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Errors {
+    /// The number of rows.
     pub rows: usize,
     /// Rows that the surrogate did not answer. Each scores as the output's mean would, unless it is unresolved: the
     /// original answers those.
     pub flagged: usize,
     /// The mean over rows and outputs.
     pub error: f64,
+    /// The root mean square.
     pub rms: f64,
     /// Of any one output.
     pub worst: f64,
+    /// The row with the worst error.
     pub worst_input: Vec<f64>,
 }
 
+/// The errors on one path.
 #[derive(Clone, Debug, Serialize)]
 pub struct PathScore {
     /// A path, `rest` for the pool, or `other` for rows that have no path or one of many that no region takes.
@@ -35,24 +39,31 @@ pub struct PathScore {
     /// An index into the model's regions.
     #[serde(skip)]
     pub region: Option<usize>,
+    /// Over its rows.
     #[serde(flatten)]
     pub errors: Errors,
 }
 
+/// The error of one output.
 #[derive(Clone, Debug, Serialize)]
 pub struct OutputScore {
+    /// The output's name.
     pub name: String,
     /// What one unit of error is in the user's units.
     pub unit: f64,
+    /// The mean over the rows.
     pub error: f64,
 }
 
+/// A model's errors on some rows.
 #[derive(Clone, Debug, Serialize)]
 pub struct Score {
+    /// Over all rows and outputs.
     #[serde(flatten)]
     pub overall: Errors,
     /// The model's regions in order, then other paths. Those that no row took are left out.
     pub paths: Vec<PathScore>,
+    /// By output.
     pub outputs: Vec<OutputScore>,
 }
 
@@ -120,17 +131,21 @@ impl Errors {
 /// The centre of a column and the unit in which its errors are measured.
 #[derive(Clone, Copy, Debug)]
 pub struct Spread {
+    /// The mean.
     pub mean: f64,
+    /// The standard deviation.
     pub deviation: f64,
     /// The deviation. For a constant column it is the constant's size, or 1 if that is zero.
     pub unit: f64,
 }
 
 impl Spread {
+    /// The spread of each column.
     pub fn of_columns(rows: &Rows) -> Vec<Self> {
         (0..rows.width()).map(|column| Self::of(rows.column(column))).collect()
     }
 
+    /// The spread of some values.
     pub fn of(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
         // Dividing by the size first keeps squares of 1e200 and of 1e-200 in range.
         let (count, size) = (values.len() as f64, values.clone().map(f64::abs).fold(0.0, f64::max));

@@ -2,19 +2,21 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use serde::{Deserialize, Serialize};
 
 use crate::Mlp;
 
 /// A generator whose stream is the same on every platform.
 pub(crate) type Generator = Xoshiro256PlusPlus;
 
-/// What training makes small, as a mean over rows and outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Loss {
-    Absolute,
-    Squared,
+turaco_core::choices! {
+    /// What training minimises.
+    #[derive(serde::Deserialize)]
+    Loss {
+        /// The mean absolute error.
+        Absolute "absolute",
+        /// The mean squared error.
+        Squared "squared",
+    }
 }
 
 /// At least one row of inputs and of targets, both scaled to about unit size and stored row after row.

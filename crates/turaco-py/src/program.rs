@@ -11,7 +11,7 @@ use turaco_core::program::{Input, Presets};
 use turaco_core::{Monitor, Problem, Source, file};
 use turaco_front::Language;
 use turaco_learn::simulator::{Backend, Command, JournalFile};
-use turaco_workflow::{Outcome, Truths};
+use turaco_workflow::{Labels, Outcome};
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
 use crate::data::{Data, Keywords, setting};
@@ -190,14 +190,14 @@ impl Program {
                     }
                 }
             });
-            let truths = match (&mut function, &labelled, &backend) {
-                (Some(function), ..) => Truths::Function(function),
-                (_, Some(labelled), _) => Truths::Table { labelled, ranges_are_set: self.ranges_are_set },
-                (.., Some(backend)) => Truths::Simulator(backend.as_ref(), &running),
-                _ => Truths::Program,
+            let labels = match (&mut function, &labelled, &backend) {
+                (Some(function), ..) => Labels::Function(function),
+                (_, Some(labelled), _) => Labels::Table { labelled, ranges_are_set: self.ranges_are_set },
+                (.., Some(backend)) => Labels::Simulator(backend.as_ref(), &running),
+                _ => Labels::Program,
             };
             let setting = setting(&options.plan.analysis, recorded, program, job)?;
-            let fitted = turaco_workflow::fit(program, truths, setting, &options.goal(), job)?;
+            let fitted = turaco_workflow::fit(program, labels, setting, &options.goal(), job)?;
             if let Some(path) = &options.report {
                 file::write_bytes(path, fitted.page(program)?.as_bytes())?;
             }

@@ -8,6 +8,7 @@ use turaco_core::{Error, Rows};
 /// What to do about a cell that is empty, `NaN`, `n/a` or infinite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gaps {
+    /// It is an error.
     Refuse,
     /// An empty cell reads as NaN. A row with nothing in it is skipped.
     Keep,
@@ -18,13 +19,16 @@ pub enum Gaps {
 /// The columns to read, in the order in which rows will hold them.
 #[derive(Clone, Debug)]
 pub struct Columns {
+    /// In the order of the rows that are read.
     pub names: Vec<String>,
     /// Names after this many may be absent, and then read as NaN.
     pub required: usize,
+    /// What a cell with no finite number means.
     pub gaps: Gaps,
 }
 
 impl Columns {
+    /// All of them must be there.
     pub fn new(names: &[String], gaps: Gaps) -> Self {
         Self { names: names.to_vec(), required: names.len(), gaps }
     }
@@ -33,7 +37,9 @@ impl Columns {
 /// Where a row stands, counted from 1: among the rows of data, and among the lines of a text file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
+    /// Among the rows of data.
     pub row: u64,
+    /// In a text file.
     pub line: Option<u64>,
 }
 
@@ -47,6 +53,7 @@ impl fmt::Display for Place {
 /// Some rows that follow one another in a table.
 #[derive(Clone, Debug)]
 pub struct Block {
+    /// The wanted columns of each.
     pub rows: Rows,
     pub(super) rows_before: u64,
     /// Empty where the format has no lines.
@@ -54,6 +61,7 @@ pub struct Block {
 }
 
 impl Block {
+    /// Where one of its rows is in the file.
     pub fn place(&self, row: usize) -> Place {
         Place { row: self.rows_before + row as u64 + 1, line: self.lines.get(row).copied() }
     }

@@ -10,6 +10,7 @@ use turaco_core::{Error, Monitor, Program, Result, Rows};
 /// A count of rows that were left out, with the first few named.
 #[derive(Clone, Debug, Default)]
 pub struct LeftOut {
+    /// How many there are.
     pub count: usize,
     named: Vec<String>,
 }
@@ -17,6 +18,7 @@ pub struct LeftOut {
 impl LeftOut {
     const NAMED: usize = 10;
 
+    /// Counts one more, by its name in a message.
     pub fn add(&mut self, row: impl Display) {
         self.count += 1;
         if self.named.len() < Self::NAMED {
@@ -113,7 +115,9 @@ pub fn read_known(paths: &[impl AsRef<Path>], program: &Program) -> Result<Rows>
 /// Finite input rows, each with its true outputs.
 #[derive(Clone, Debug)]
 pub struct Labelled {
+    /// In the program's order.
     pub inputs: Rows,
+    /// Their labels.
     pub outputs: Rows,
     /// How many rows had a gap.
     pub left_out: usize,

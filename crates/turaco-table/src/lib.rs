@@ -1,5 +1,7 @@
 //! CSV and Parquet tables, streamed in blocks and matched by column name.
 
+#![deny(missing_docs)]
+
 mod block;
 mod csv;
 mod labelled;

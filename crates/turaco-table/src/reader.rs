@@ -47,6 +47,7 @@ impl Reader {
         &self.name
     }
 
+    /// All the rows that are left.
     pub fn read_all(mut self) -> Result<Rows> {
         let mut rows = Rows::new(self.columns.names.len());
         while let Some(block) = self.next_block()? {

@@ -8,13 +8,17 @@ use super::parquet::ParquetWriter;
 use turaco_core::file::write_atomically;
 use turaco_core::{Error, Result, Rows};
 
+/// A column to write, by its name.
 #[derive(Clone, Debug)]
 pub enum Column {
+    /// Holds numbers.
     Number(String),
+    /// Holds words.
     Text(String),
 }
 
 impl Column {
+    /// A column of numbers for each name.
     pub fn numbers(names: impl IntoIterator<Item = String>) -> impl Iterator<Item = Self> {
         names.into_iter().map(Self::Number)
     }
@@ -39,6 +43,7 @@ enum Format<'a> {
     Parquet(Box<ParquetWriter<'a>>),
 }
 
+/// Writes a table block by block, as CSV or Parquet.
 pub struct Writer<'a> {
     format: Format<'a>,
     path: &'a Path,

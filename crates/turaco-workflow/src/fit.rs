@@ -26,7 +26,7 @@ const GAP_BOUNDS: (f64, f64) = (0.02, 0.3);
 const TEST_ROWS: usize = 10_000;
 
 /// What gives the labels.
-pub enum Truths<'a> {
+pub enum Labels<'a> {
     /// The problem's own formulas.
     Program,
     /// A function that is called and not read.
@@ -40,6 +40,8 @@ pub enum Truths<'a> {
     },
     /// Something costly, whose labels go to a journal.
     Simulator(&'a dyn Backend, &'a SimulatorOptions),
+    /// Anything else, which is asked in rounds and within a budget.
+    Source(&'a mut dyn LabelSource),
 }
 
 /// A model, and all that there is to say about it.
@@ -73,6 +75,15 @@ impl Fitted {
         }
     }
 
+    /// The mean absolute error, in standard deviations of each output. For outside labels it is an estimate, and nothing
+    /// where they were too few to make one.
+    pub fn error(&self) -> Option<f64> {
+        match &self.outcome {
+            Outcome::Learnt(learnt) => learnt.1.summary.error,
+            Outcome::StandIn(stand_in) => Some(stand_in.summary.error),
+        }
+    }
+
     /// What `fit --json` prints.
     pub fn summary(&self) -> impl Serialize {
         let (mut whole, unresolved) = match &self.outcome {
@@ -100,29 +111,29 @@ impl Fitted {
 /// Fits a problem. The goal decides whether that is to a tolerance or from a budget.
 pub fn fit(
     problem: &Problem,
-    mut truths: Truths<'_>,
+    mut labels: Labels<'_>,
     setting: AnalysisOptions,
     goal: &Goal,
     monitor: &dyn Monitor,
 ) -> Result<Fitted> {
-    let is_free = matches!(truths, Truths::Program | Truths::Function(_));
+    let is_free = matches!(labels, Labels::Program | Labels::Function(_));
     let (mut fitted, rows) = match goal.tolerance(is_free, &setting)? {
         Some(asked) => {
-            let stand_in = tolerance::fit(problem, truths.original(), &setting, asked, monitor)?;
+            let stand_in = tolerance::fit(problem, labels.original(), &setting, asked, monitor)?;
             let (summary, rows) = (&stand_in.summary, stand_in.inputs.clone());
             let (worst, shortfall) =
                 (Some((summary.worst, summary.worst_input.clone())), tolerance::shortfall(summary));
             let outcome = Outcome::StandIn(Box::new(stand_in));
             (Fitted { outcome, worst, shortfall, speed: None, simulator: None }, rows)
         }
-        None => learn(problem, &mut truths, setting, &goal.learning, monitor)?,
+        None => learn(problem, &mut labels, setting, &goal.learning, monitor)?,
     };
     // A model that has been paid for is not given up for want of a timing.
-    fitted.speed = verdict(fitted.model(), &rows, truths.original()).ok();
+    fitted.speed = verdict(fitted.model(), &rows, labels.original()).ok();
     Ok(fitted)
 }
 
-impl<'a> Truths<'a> {
+impl<'a> Labels<'a> {
     fn original(&mut self) -> Option<&mut (dyn Original + 'a)> {
         match self {
             Self::Function(original) => Some(*original),
@@ -134,12 +145,12 @@ impl<'a> Truths<'a> {
 /// Also gives rows to time the model on.
 fn learn(
     program: &Problem,
-    truths: &mut Truths<'_>,
+    labels: &mut Labels<'_>,
     mut setting: AnalysisOptions,
     options: &FitOptions,
     monitor: &dyn Monitor,
 ) -> Result<(Fitted, Rows)> {
-    if let Truths::Table { labelled, ranges_are_set } = *truths
+    if let Labels::Table { labelled, ranges_are_set } = *labels
         && setting.workload.is_none()
         && let Some(cause) = misfit(program, &labelled.inputs, ranges_are_set)
     {
@@ -149,16 +160,17 @@ fn learn(
         setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
     }
     let analysis = analyze(program, &setting, monitor)?;
-    let learn = |labels: &mut dyn LabelSource| fit::fit(program, &analysis, labels, options, monitor);
-    let (fit, simulator) = match *truths {
-        Truths::Program => (learn(&mut ProgramLabels(program))?, None),
-        Truths::Function(ref mut original) => (learn(*original)?, None),
-        Truths::Table { labelled: Labelled { inputs, outputs, left_out }, .. } => {
+    let learn = |source: &mut dyn LabelSource| fit::fit(program, &analysis, source, options, monitor);
+    let (fit, simulator) = match *labels {
+        Labels::Program => (learn(&mut ProgramLabels(program))?, None),
+        Labels::Function(ref mut original) => (learn(*original)?, None),
+        Labels::Source(ref mut source) => (learn(*source)?, None),
+        Labels::Table { labelled: Labelled { inputs, outputs, left_out }, .. } => {
             let mut fit = learn(&mut TableLabels::new(inputs, outputs)?)?;
             fit.summary.failed_rows += left_out;
             (fit, None)
         }
-        Truths::Simulator(backend, options) => {
+        Labels::Simulator(backend, options) => {
             let mut labeller = Labeller::new(program, backend, options, monitor)?;
             let outcome = learn(&mut labeller);
             match (&outcome, labeller.saved_labels(), labeller.tally().reused) {

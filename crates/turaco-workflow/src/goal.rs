@@ -24,6 +24,11 @@ pub struct Goal {
 }
 
 impl Goal {
+    /// The least error from so many labels.
+    pub fn budget(labels: usize) -> Self {
+        Self { learning: FitOptions { budget: Some(labels), ..FitOptions::default() }, ..Self::default() }
+    }
+
     /// Nothing if the fit is from a budget or to a target. `is_free` tells that a program or a function gives the labels.
     pub(crate) fn tolerance(&self, is_free: bool, setting: &AnalysisOptions) -> Result<Option<ToleranceOptions>> {
         let FitOptions { budget, target_error, seed, ref training, .. } = self.learning;

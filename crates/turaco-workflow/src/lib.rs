@@ -1,5 +1,8 @@
 //! The steps that the command and the Python package share, so that they give the same results.
 
+#![deny(missing_docs)]
+
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod compare;
 mod evaluate;
 mod fit;
@@ -9,6 +12,6 @@ mod sample;
 mod tolerance;
 
 pub use evaluate::{check_original, evaluate};
-pub use fit::{Fitted, Outcome, Truths, fit};
+pub use fit::{Fitted, Labels, Outcome, fit};
 pub use goal::Goal;
 pub use sample::sample;

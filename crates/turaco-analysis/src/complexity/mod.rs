@@ -31,9 +31,15 @@ pub enum Measure {
     /// About the centre of the path's own region, with each output in units of its spread.
     Regional,
     /// About zero at a given scale, as in the paper.
-    Origin { beta: f64 },
+    Origin {
+        /// The scale.
+        beta: f64,
+    },
     /// The same under the paper's rules as published, which are not a bound.
-    Published { beta: f64 },
+    Published {
+        /// The scale.
+        beta: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +51,7 @@ enum Cause {
 /// The expression that makes a path's complexity unbounded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Divergence {
+    /// Where the source computes it.
     pub span: Span,
     cause: Cause,
 }

@@ -56,9 +56,11 @@ pub enum Absence {
 /// All the paths that begin with `start`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct AbsentPaths {
+    /// The turns that they all begin with.
     pub start: Path,
     /// Whether no branch follows, so that this is one path.
     pub is_whole: bool,
+    /// Why no input is known to take them.
     pub reason: Absence,
 }
 

@@ -51,6 +51,7 @@ pub struct WorkloadBuilder<'a> {
 }
 
 impl<'a> WorkloadBuilder<'a> {
+    /// The seed decides which rows are kept, once there are too many.
     pub fn new(program: &'a Problem, seed: u64) -> Self {
         Self {
             program,
@@ -99,6 +100,7 @@ impl<'a> WorkloadBuilder<'a> {
         Ok(())
     }
 
+    /// Fails if no row can be used.
     pub fn finish(mut self) -> Result<Workload> {
         if self.groups.is_empty() {
             let cause =

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use turaco_core::{Monitor, file};
 use turaco_learn::simulator::{Command, JournalFile};
 use turaco_table::Labelled;
-use turaco_workflow::{Goal, Truths};
+use turaco_workflow::{Goal, Labels};
 
 use super::fit_text::describe;
 use crate::console::{Console, Shortfall};
@@ -60,15 +60,15 @@ impl Args {
         let labelled = (!self.data.is_empty()).then(|| Labelled::read(&self.data, &problem, console)).transpose()?;
         let command = self.simulator.as_ref().map(|line| Command::new(line, &problem));
         let running = self.fit.simulator(self.journal());
-        let truths = match (&mut function, &labelled, &command) {
-            (Some(function), ..) => Truths::Function(function),
-            (_, Some(labelled), _) => Truths::Table { labelled, ranges_are_set: self.program.sets_ranges() },
-            (.., Some(command)) => Truths::Simulator(command, &running),
-            _ => Truths::Program,
+        let labels = match (&mut function, &labelled, &command) {
+            (Some(function), ..) => Labels::Function(function),
+            (_, Some(labelled), _) => Labels::Table { labelled, ranges_are_set: self.program.sets_ranges() },
+            (.., Some(command)) => Labels::Simulator(command, &running),
+            _ => Labels::Program,
         };
         let setting = self.fit.plan.analysis.options(&problem, console)?;
         let goal = Goal { arguments: self.program.arguments(), ..self.fit.goal() };
-        let fitted = turaco_workflow::fit(&problem, truths, setting, &goal, console)?;
+        let fitted = turaco_workflow::fit(&problem, labels, setting, &goal, console)?;
         console.check()?;
         fitted.model().save(&self.output)?;
         if let Some(path) = &self.fit.report {

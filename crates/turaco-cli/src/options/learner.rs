@@ -3,13 +3,13 @@
 use clap::Args;
 use turaco_learn::fit::{Learner, Loss, Training};
 
-use super::values::{choice, finite};
+use super::values::{finite, one_of};
 
 #[derive(Args)]
 #[command(next_help_heading = "Learner")]
 pub struct LearnerArgs {
     /// kernel is a Gaussian process, mlp a compact smooth network, and paper the paper's recipe
-    #[arg(long, default_value = "auto", value_parser = choice::<Learner>(Learner::ALL.map(Learner::name)))]
+    #[arg(long, default_value = "auto", value_parser = one_of(Learner::ALL, Learner::name))]
     pub learner: Learner,
 
     /// Units in a hidden layer
@@ -29,7 +29,7 @@ pub struct LearnerArgs {
     lr: Option<f64>,
 
     /// What training minimises
-    #[arg(long, value_parser = choice::<Loss>(["absolute", "squared"]))]
+    #[arg(long, value_parser = one_of(Loss::ALL, Loss::name))]
     loss: Option<Loss>,
 
     /// The most operations that a row may take, routing included

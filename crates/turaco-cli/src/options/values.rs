@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::de::DeserializeOwned;
 use turaco_analysis::Strategy;
 
 /// Splits `name=value`.
@@ -27,14 +26,7 @@ pub fn bytes(text: &str) -> Result<usize, String> {
 }
 
 pub fn strategy() -> impl TypedValueParser<Value = Strategy> {
-    choice(Strategy::ALL.map(Strategy::name))
-}
-
-/// One of a library type's names, which help and completions then list.
-pub fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
-    names: impl IntoIterator<Item = &'static str>,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+    one_of(Strategy::ALL, Strategy::name)
 }
 
 /// Lists the choices in the help and in completions.

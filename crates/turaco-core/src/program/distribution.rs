@@ -7,19 +7,29 @@ const NORMAL_REACH: f64 = 5.0;
 /// The probability past that reach, on one side.
 const NORMAL_TAIL: f64 = 2.866_515_718_791_939e-7;
 
+/// How an input is drawn, which also gives its range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Distribution {
+    /// Even over a range.
     Uniform {
+        /// The least value.
         low: f64,
+        /// The greatest value.
         high: f64,
     },
+    /// Even in the logarithm.
     LogUniform {
+        /// The least value, which is positive.
         low: f64,
+        /// The greatest value.
         high: f64,
     },
+    /// Gaussian, with the range that [`bounds`](Self::bounds) gives.
     Normal {
+        /// The mean.
         mean: f64,
+        /// The standard deviation.
         deviation: f64,
     },
     /// Equally likely values, in rising order.
@@ -39,6 +49,7 @@ impl Distribution {
         }
     }
 
+    /// Whether the value is in the range, and for a choice one of its values.
     pub fn contains(&self, value: f64) -> bool {
         let (low, high) = self.bounds();
         match self {
@@ -47,6 +58,7 @@ impl Distribution {
         }
     }
 
+    /// Whether it is even in the logarithm.
     pub fn is_logarithmic(&self) -> bool {
         matches!(self, Self::LogUniform { .. })
     }

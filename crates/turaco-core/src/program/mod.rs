@@ -8,6 +8,7 @@ mod path;
 mod range;
 mod route;
 mod run;
+#[allow(missing_docs, reason = "not in the public API")]
 pub mod signature;
 mod trace;
 
@@ -30,12 +31,14 @@ use crate::{Error, Result, Source, Span};
 pub struct Input {
     /// Such as `x`, `v[0]` or `m[1][0]`.
     pub name: String,
+    /// How it is drawn.
     pub distribution: Distribution,
 }
 
 /// One column of the output row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Output {
+    /// Its column's name in a table.
     pub name: String,
     /// The program's formula for it. A problem has one for every output, or for none.
     pub node: Option<NodeId>,
@@ -44,17 +47,22 @@ pub struct Output {
 /// A branch in the unrolled program. It adds a letter to the path of each input that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
+    /// A truth value of the graph.
     pub condition: NodeId,
     /// Made of `Logic`, `Not` and `Truth` over the conditions of earlier sites, so the path so far settles it.
     pub reached: NodeId,
+    /// Where the source has it.
     pub span: Span,
 }
 
 /// Settings of the analysis that came with the program, in the authors' side file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presets {
+    /// The scale at which complexities are measured.
     pub beta: Option<f64>,
+    /// Paths that count as outside the domain.
     pub illegal_paths: Vec<Path>,
+    /// Weights in place of the paths' own frequencies.
     pub frequencies: Vec<(Path, f64)>,
 }
 
@@ -69,13 +77,17 @@ pub struct Presets {
 pub struct Problem {
     /// The problem's name and, for a program that was just read, its text.
     pub source: Source,
+    /// Holds every node that the other fields name.
     pub graph: Graph,
+    /// The columns of an input row.
     pub inputs: Vec<Input>,
+    /// The columns of an output row.
     pub outputs: Vec<Output>,
     /// In the order in which a run meets them.
     pub sites: Vec<Site>,
     /// A truth value that inputs must satisfy besides lying in their ranges.
     pub constraint: Option<NodeId>,
+    /// What the side file sets.
     pub presets: Presets,
     /// For a function that was imported from a shader.
     pub signature: Option<signature::Signature>,
@@ -122,10 +134,12 @@ impl Problem {
         [self.input_names(), self.output_names()].concat()
     }
 
+    /// The inputs' names, in the order of a row.
     pub fn input_names(&self) -> Vec<String> {
         self.inputs.iter().map(|input| input.name.clone()).collect()
     }
 
+    /// The outputs' names, in the order of a row.
     pub fn output_names(&self) -> Vec<String> {
         self.outputs.iter().map(|output| output.name.clone()).collect()
     }

@@ -15,6 +15,7 @@ impl Path {
         text.bytes().all(|letter| matches!(letter, b'l' | b'r')).then(|| Self(text.to_owned()))
     }
 
+    /// Its letters.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -24,10 +25,12 @@ impl Path {
         self.0.bytes().map(|letter| letter == b'l')
     }
 
+    /// Whether its first turns are those of `start`.
     pub fn starts_with(&self, start: &Self) -> bool {
         self.0.starts_with(&start.0)
     }
 
+    /// Adds a turn: `l` if the condition holds.
     pub fn push(&mut self, holds: bool) {
         self.0.push(if holds { 'l' } else { 'r' });
     }
@@ -51,6 +54,7 @@ impl fmt::Display for Path {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reach {
+    /// The rows that take this path.
     Path(Path),
     /// The pool: every path that nothing else names and that is not listed as untrained.
     Rest,

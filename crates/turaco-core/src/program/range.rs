@@ -26,6 +26,7 @@ impl Distribution {
         Ok(if low == high { Self::Choice(vec![low]) } else { Self::Uniform { low, high } })
     }
 
+    /// Fails unless the range is positive.
     pub fn log_uniform(low: f64, high: f64) -> Checked {
         let linear = Self::uniform(low, high)?;
         let problem = || format!("a loguniform range must lie above 0, but starts at {low}");
@@ -33,6 +34,7 @@ impl Distribution {
         Ok(if low == high { linear } else { Self::LogUniform { low, high } })
     }
 
+    /// Fails unless the deviation is positive.
     pub fn normal(mean: f64, deviation: f64) -> Checked {
         let problem = || format!("a standard deviation must be above 0, but is {deviation}");
         require(deviation > 0.0, problem, "give the mean, then a positive deviation")?;
@@ -49,6 +51,7 @@ impl Distribution {
         Ok(Self::Choice((0..count as u32).map(|step| first + f64::from(step)).collect()))
     }
 
+    /// Equally likely values, in any order.
     pub fn choice(mut values: Vec<f64>) -> Checked {
         let sound = !values.is_empty() && values.iter().all(|value| value.is_finite());
         require(sound, || "a choice needs one or more finite values".to_owned(), "write it like `{0, 1, 2}`")?;

@@ -30,6 +30,7 @@ pub struct Paths {
 }
 
 impl Paths {
+    /// A row's path, if it has one.
     pub fn get(&self, row: usize) -> Option<&Path> {
         self.of_row[row].map(|index| &self.distinct[index as usize])
     }

@@ -5,9 +5,12 @@ use crate::eval::{Scalar, Tape};
 use crate::graph::{Logic, Node, NodeId};
 use crate::{Error, Result, Rows};
 
+/// What running a program gives.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
+    /// One row for each input row.
     pub outputs: Rows,
+    /// The path of each row.
     pub paths: Paths,
 }
 
@@ -27,6 +30,7 @@ impl Problem {
         }
     }
 
+    /// Fails unless rows of this width have a value for each input.
     pub fn check_width(&self, width: usize) -> Result<()> {
         if width == self.inputs.len() {
             return Ok(());

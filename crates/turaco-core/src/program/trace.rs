@@ -79,6 +79,7 @@ impl Decisions {
 /// A branch-free program. Outputs with equal nodes in one graph are the same function, whatever their paths.
 #[derive(Clone, Debug)]
 pub struct Trace {
+    /// A node for each output.
     pub outputs: Vec<NodeId>,
     /// Each condition met, with the value that the path needs.
     pub conditions: Vec<(NodeId, bool)>,

@@ -9,7 +9,9 @@ use turaco_core::{Error, Result, Rows, random};
 pub struct TrainingData<'a> {
     /// The path that the rows lie on, for messages.
     pub name: &'a str,
+    /// What the network reads.
     pub features: &'a Rows,
+    /// What it should answer, for each row of features.
     pub labels: &'a Rows,
     /// Rows of features with no labels, which show how far the region reaches. There may be none.
     pub region: &'a Rows,

@@ -1,4 +1,4 @@
-//! The paper's learner: one wide layer of ReLU units, trained by Adam.
+//! The paper's learner: one hidden layer of ReLU units, trained by Adam.
 
 use turaco_nn::wide::{self, Recipe};
 use turaco_nn::{Data, Loss};

@@ -12,10 +12,15 @@ pub const PROGRESS: u64 = 1000;
 /// Changes to a learner's own recipe.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Training {
+    /// Units in a hidden layer.
     pub hidden: Option<usize>,
+    /// Steps of the optimiser.
     pub steps: Option<usize>,
+    /// Rows in each step of Adam.
     pub batch: Option<usize>,
+    /// Adam's step size.
     pub learning_rate: Option<f64>,
+    /// What training minimises.
     pub loss: Option<Loss>,
 }
 

@@ -16,9 +16,9 @@ use turaco_analysis::Analysis;
 use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
 use turaco_model::Model;
 
-use crate::Ablation;
 use crate::constants::{TARGET_BUDGET, TARGET_PLAN};
 pub use crate::dense::{Loss, Training};
+use crate::gp::Ablation;
 use crate::labels::LabelStore;
 pub use crate::labels::{LabelSource, ProgramLabels, TableLabels};
 use crate::learner::Task;
@@ -26,7 +26,9 @@ pub use crate::options::{FitOptions, Learner};
 
 /// A trained model, with what went into it.
 pub struct Fit {
+    /// The surrogate.
     pub model: Model,
+    /// Its errors, and where the labels went.
     pub summary: Summary,
     /// The rows that were learnt from.
     pub inputs: Rows,
@@ -45,8 +47,7 @@ pub fn fit(
     fit_without(&[], problem, analysis, source, options, monitor)
 }
 
-/// For the benchmark that measures what each part of the Gaussian process is worth. No part of the stable API.
-#[doc(hidden)]
+/// [`fit`] with parts of the Gaussian process left out, for the benchmark that measures what each is worth.
 pub fn fit_without(
     without: &[Ablation],
     problem: &Problem,

@@ -6,13 +6,9 @@ use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
 use super::choice::Learners;
 use super::pool::RowPool;
 use super::{FitOptions, sampling};
+use crate::constants::{DRAWN_PER_ROW, MOST_DISTANCES};
 use crate::labels::LabelStore;
 use crate::learner::Task;
-
-/// Rows offered for each one taken, where new rows keep away from old ones.
-const CHOICE: usize = 8;
-/// Past this many distances to work out, new rows simply fill the space.
-const MOST_DISTANCES: usize = 100_000_000;
 
 /// As many new rows as the budget, grouped by path.
 ///
@@ -57,10 +53,15 @@ fn space_filling(task: &Task, pool: &mut RowPool, count: usize) -> Result<Vec<Ro
     let draw = |(stratum, count): (usize, usize)| {
         let mut old = task.labels.strata[stratum].inputs.clone();
         old.append(&task.labels.strata[stratum].failed);
-        if CHOICE * count * (old.len() + count) > MOST_DISTANCES {
+        if DRAWN_PER_ROW * count * (old.len() + count) > MOST_DISTANCES {
             return pool.draw(task, stratum, count, Design::SpaceFilling);
         }
-        Ok(farthest(task.analysis, &pool.draw(task, stratum, CHOICE * count, Design::SpaceFilling)?, &old, count))
+        Ok(farthest(
+            task.analysis,
+            &pool.draw(task, stratum, DRAWN_PER_ROW * count, Design::SpaceFilling)?,
+            &old,
+            count,
+        ))
     };
     sampling::catch_up(task, &task.plan.shares(), count).into_iter().enumerate().map(draw).collect()
 }

@@ -7,7 +7,7 @@ use super::choice::{Chosen, Learners};
 use super::pool::RowPool;
 use super::sampling::{self, is_settled};
 use super::summary::{Estimates, errors_of};
-use crate::constants::{FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH};
+use crate::constants::{FASTEST_GROWTH, FIRST_LABELS, FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH, TARGET_GROWTH};
 use crate::learner::Task;
 
 pub(super) fn run(
@@ -63,13 +63,14 @@ pub(super) fn run(
 /// The count of labels that each round reaches.
 fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<usize> {
     if until_target {
-        let growth = |total: usize| if total < PICKED_LABELS { 1.25 } else { 1.6 };
+        let growth = |total: usize| if total < PICKED_LABELS { TARGET_GROWTH.0 } else { TARGET_GROWTH.1 };
         let next = |&total: &usize| (total < budget).then(|| ((total as f64 * growth(total)) as usize).min(budget));
-        return std::iter::successors(Some((8 + 3 * strata).min(budget)), next).collect();
+        return std::iter::successors(Some((FIRST_LABELS.0 + FIRST_LABELS.1 * strata).min(budget)), next).collect();
     }
-    let first = (FIRST_ROUND.0 * budget as f64).min(FIRST_ROUND.1).max(3.0 * strata as f64).max(8.0);
+    let first =
+        (FIRST_ROUND.0 * budget as f64).min(FIRST_ROUND.1).max(FIRST_LABELS.0.max(FIRST_LABELS.1 * strata) as f64);
     let earlier = |&total: &usize| {
-        let growth = (total as f64 / PICKED_LABELS as f64).clamp(ROUND_GROWTH, 8.0);
+        let growth = (total as f64 / PICKED_LABELS as f64).clamp(ROUND_GROWTH, FASTEST_GROWTH);
         Some((total as f64 / growth) as usize).filter(|&earlier| earlier as f64 >= first)
     };
     let mut totals: Vec<usize> = std::iter::successors(Some(budget), earlier).collect();

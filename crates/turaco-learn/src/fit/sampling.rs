@@ -4,7 +4,7 @@ use turaco_analysis::{Design, apportion};
 use turaco_core::{Result, Rows, random};
 
 use super::pool::RowPool;
-use crate::constants::{CHECKING_LABELS, DRAWN_ROWS, NEGLIGIBLE_ERROR, PICKED_LABELS};
+use crate::constants::{CHECKING_LABELS, DRAWN_ROWS, FIRST_LABELS, NEGLIGIBLE_ERROR, PICKED_LABELS};
 use crate::labels::StratumData;
 use crate::learner::{Guide, Task, relative};
 
@@ -19,7 +19,7 @@ pub(super) fn by_plan(task: &Task, pool: &mut RowPool, count: usize) -> Result<V
 /// The first round of the adaptive strategy: the plan's shares, but no more than a polynomial needs.
 pub(super) fn initial(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count: usize) -> Result<Vec<Rows>> {
     let (shares, spare) = (task.plan.shares(), if task.exact { 0 } else { CHECKING_LABELS });
-    let least = (count / shares.len()).min(3);
+    let least = (count / shares.len()).min(FIRST_LABELS.1);
     let counts = apportion(&shares, count - least * shares.len()).into_iter().enumerate().map(|(stratum, more)| {
         (least + more).min(guide.sufficient_labels(stratum).map_or(usize::MAX, |needed| needed + spare))
     });
@@ -48,8 +48,8 @@ pub(super) fn adaptive(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count
     let drawn: Vec<Rows> = counts.enumerate().map(draw).collect::<Result<_>>()?;
 
     // A stratum whose labels all failed has no posterior to speak for it.
-    let unlabelled =
-        (0..strata.len()).filter(|&at| guide.errors(at).is_none() && strata[at].paid() < 8 && !drawn[at].is_empty());
+    let unlabelled = (0..strata.len())
+        .filter(|&at| guide.errors(at).is_none() && strata[at].paid() < FIRST_LABELS.0 && !drawn[at].is_empty());
     let mut picks: Vec<(usize, usize)> = unlabelled.take(count).map(|stratum| (stratum, 0)).collect();
     picks.extend(guide.pick(&task.labels, &drawn, count - picks.len()));
     // Where nothing is left to learn, the rest check that evenly.

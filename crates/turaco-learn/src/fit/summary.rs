@@ -13,9 +13,13 @@ use crate::learner::{Candidate, Guide, Task, relative};
 /// One line of a fit's table: a path, or the pool of paths that share a network.
 #[derive(Clone, Debug, Serialize)]
 pub struct PathSummary {
+    /// The path's letters, or `rest` for the pool.
     pub path: String,
+    /// The share of the input distribution that it serves.
     pub frequency: f64,
+    /// The paper's ζ, where there is one.
     pub complexity: Option<f64>,
+    /// The labels that it got.
     pub samples: usize,
     /// A few words on the networks that serve it.
     pub learner: String,
@@ -32,11 +36,15 @@ pub struct Summary {
     pub labels: usize,
     /// Nothing where it is an estimate and there were too few labels to make one.
     pub error: Option<f64>,
+    /// Whether `error` comes from the training labels, and not from fresh rows.
     pub error_is_estimate: bool,
+    /// From the training labels alone.
     pub estimated_error: Option<f64>,
     /// The deviation of each output's noise in the user's units, where the labels came from outside.
     pub noise: Option<Vec<f64>>,
+    /// Rows that were paid for, but gave no output.
     pub failed_rows: usize,
+    /// A line for each stratum.
     pub paths: Vec<PathSummary>,
 }
 

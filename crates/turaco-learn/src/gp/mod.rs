@@ -50,6 +50,7 @@ pub enum Ablation {
 }
 
 impl Ablation {
+    /// Every part.
     pub const ALL: [Self; 7] =
         [Self::Shape, Self::RoutingValues, Self::Sharing, Self::Logarithms, Self::Shears, Self::Warps, Self::Matern];
 }

@@ -1,7 +1,7 @@
 //! The one stage that makes a model smaller: from a function, an error, a cost and a precision to a stand-in.
 //!
 //! The function is the *teacher*, and what imitates it is the *student*. A teacher's values are free, so this takes no
-//! labels. A limit on cost, an export in `f32` and a fit to a tolerance all come here.
+//! labels. A limit on cost, the `mlp` learner and an export in `f32` all come here.
 //!
 //! ```
 //! use turaco_core::{Problem, Rows, Silent};
@@ -41,6 +41,7 @@ pub enum Method {
 }
 
 impl Method {
+    /// Every method, the quickest first.
     pub const ALL: &[Self] = &[Self::FewerCentres, Self::CompactNetwork];
 }
 
@@ -54,6 +55,7 @@ pub struct Arithmetic<'a> {
 }
 
 impl Arithmetic<'static> {
+    /// Double precision, as in a model file.
     pub const F64: Self = Self { rounding: 1e-13, run: &PortableNetwork::predict };
 }
 
@@ -66,7 +68,9 @@ pub struct Goal<'a> {
     pub units: Vec<f64>,
     /// The most that [`StandIn::cost`] may be.
     pub max_cost: Option<u64>,
+    /// What the student must keep its accuracy in.
     pub arithmetic: Arithmetic<'a>,
+    /// The methods that may be tried.
     pub methods: &'a [Method],
     /// Changes to the recipe of a compact network.
     pub training: Training,
@@ -95,6 +99,7 @@ pub struct Teacher<'a> {
 /// An imitation of a teacher.
 #[derive(Clone, Debug)]
 pub struct Student {
+    /// Its networks.
     pub stand_in: StandIn,
     /// Each output's mean absolute difference from the teacher, in the user's units, on rows that it did not learn from.
     pub errors: Vec<f64>,

@@ -61,6 +61,7 @@ impl<'a> Batch<'a> {
         (self.accept)(first, &rows)
     }
 
+    /// Whether every row has its answer.
     pub fn is_complete(&self) -> bool {
         self.delivered >= self.expected
     }

@@ -31,6 +31,7 @@ const SCRIPTS: [&str; 12] = ["py", "sh", "r", "jl", "m", "js", "pl", "rb", "awk"
 /// Larger files are told apart by size and date.
 const HASHED_BYTES: u64 = 16 << 20;
 
+/// A shell command that reads CSV inputs, and writes CSV outputs in the same order.
 pub struct Command {
     line: String,
     inputs: Vec<String>,
@@ -38,6 +39,7 @@ pub struct Command {
 }
 
 impl Command {
+    /// The program gives the names of the columns.
     pub fn new(line: &str, program: &Program) -> Self {
         Self { line: line.to_owned(), inputs: program.input_names(), outputs: program.output_names() }
     }

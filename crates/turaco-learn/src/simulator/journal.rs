@@ -25,6 +25,7 @@ pub enum JournalFile {
     Named(PathBuf),
     /// `STEM.labels.csv`, or `STEM.labels-2.csv` and so on where that holds another simulator's labels.
     Beside(PathBuf),
+    /// No journal is kept.
     None,
 }
 

@@ -21,19 +21,23 @@ const SMALL_BATCH: usize = 25;
 /// A simulator's log has changed by the time that this many deliveries are in, whenever in a row it writes.
 const WATCHED_DELIVERIES: usize = 3;
 
+/// How a simulator is run.
 #[derive(Clone, Debug)]
 pub struct SimulatorOptions {
+    /// Where its labels are kept.
     pub journal: JournalFile,
     /// Reuse a journal although the program or the simulator has changed.
     pub trust_journal: bool,
     /// Batches that run at once.
     pub jobs: usize,
+    /// The most rows that it is given at once. By default that follows the budget and the jobs.
     pub batch_rows: Option<usize>,
     /// The most seconds that a batch may go without giving a row.
     pub timeout: Option<f64>,
 }
 
 impl SimulatorOptions {
+    /// One job, with no timeout.
     pub fn new(journal: JournalFile) -> Self {
         Self { journal, trust_journal: false, jobs: 1, batch_rows: None, timeout: None }
     }
@@ -42,8 +46,11 @@ impl SimulatorOptions {
 /// Where a fit's rows came from. Failed rows count too.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Tally {
+    /// Rows that the simulator ran.
     pub simulated: usize,
+    /// Rows that the journal already held.
     pub reused: usize,
+    /// The journal's file.
     pub journal: Option<String>,
 }
 
@@ -82,12 +89,15 @@ impl<'a> Labeller<'a> {
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
         let SimulatorOptions { jobs, batch_rows, .. } = *options;
-        if !(1..=limits::THREADS).contains(&jobs) || batch_rows == Some(0) {
-            return Err(Error::options(format!("jobs must be from 1 to {}, and a batch needs a row", limits::THREADS)));
+        if !(1..=limits::THREADS).contains(&jobs) {
+            return Err(Error::invalid("jobs", format!("from 1 to {}", limits::THREADS), jobs));
+        }
+        if batch_rows == Some(0) {
+            return Err(Error::invalid("batch_rows", "at least 1", 0));
         }
         let duration = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
-        let invalid = || Error::options("the timeout must be a positive number of seconds");
-        let timeout = options.timeout.map(|seconds| duration(seconds).ok_or_else(invalid)).transpose()?;
+        let invalid = |seconds| Error::invalid("timeout", "a positive number of seconds", seconds);
+        let timeout = options.timeout.map(|seconds| duration(seconds).ok_or_else(|| invalid(seconds))).transpose()?;
         let journal = Journal::open(&options.journal, program, backend.identity(), options.trust_journal, monitor)?;
         let tally =
             Tally { journal: journal.as_ref().map(|journal| journal.path().display().to_string()), ..Tally::default() };
@@ -108,6 +118,7 @@ impl<'a> Labeller<'a> {
         })
     }
 
+    /// Where the rows have come from so far.
     pub fn tally(&self) -> Tally {
         self.ledger().tally.clone()
     }

@@ -1,4 +1,4 @@
-//! One wide layer of ReLU units, trained by Adam in single precision.
+//! The paper's network: one hidden layer of ReLU units, trained by Adam in single precision.
 
 mod step;
 #[cfg(test)]

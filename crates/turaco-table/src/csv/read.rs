@@ -31,6 +31,7 @@ pub struct TextReader<'a> {
 }
 
 impl<'a> TextReader<'a> {
+    /// Reads as far as the header. `name` is for messages.
     pub fn new(name: &Path, source: impl Read + Send + 'a, columns: &Columns) -> Result<Self> {
         let (mut lines, mut search) = (Lines::new(name, source), Search::default());
         while lines.passed < TABLE_TITLE_LINES && (!lines.text().is_empty() || lines.read_more()?) {
@@ -47,6 +48,7 @@ impl<'a> TextReader<'a> {
         Err(table_error(name, search.failure(columns)))
     }
 
+    /// Nothing once the text has ended.
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         loop {
             self.fault.take().map_or(Ok(()), Err)?;

@@ -11,6 +11,7 @@ use crate::Cells;
 const PIECE_CELLS: usize = 8192;
 const PIECES_HELD: usize = 64;
 
+/// Writes a line of names, quoted where they need it.
 pub fn write_header<'a>(
     out: &mut (impl Write + ?Sized),
     separator: u8,
@@ -25,6 +26,7 @@ pub fn write_header<'a>(
     out.write_all(&line)
 }
 
+/// Writes `rows` lines, with the cells side by side.
 pub fn write_rows(out: &mut (impl Write + ?Sized), separator: u8, rows: usize, cells: &[Cells<'_>]) -> io::Result<()> {
     let width: usize = cells.iter().map(|cells| if let Cells::Numbers(rows) = cells { rows.width() } else { 1 }).sum();
     let step = PIECE_CELLS.div_ceil(width.max(1));

@@ -21,8 +21,10 @@ use turaco_core::{Monitor, Result, file};
 
 /// The files that [`write_comparison`] puts in its folder.
 pub const RESULTS_FILE: &str = "results.csv";
+/// The page, in a comparison's folder.
 pub const PAGE_FILE: &str = "report.html";
 
+/// Writes a comparison's page and table into a folder.
 pub fn write_comparison(
     experiment: &Experiment,
     comparison: &Comparison,

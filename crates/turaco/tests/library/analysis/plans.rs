@@ -25,7 +25,7 @@ fn every_budget_is_spent_exactly_and_every_path_is_served() {
     for program in ["lighting.t", "option.t", "pipe.t", "thermostat.t"].map(example).into_iter().chain([branches(6)]) {
         let analysis = analyze(&program);
         for (strategy, budget) in
-            Strategy::ALL.into_iter().flat_map(|strategy| (1..80).chain([1000]).map(move |n| (strategy, n)))
+            Strategy::ALL.iter().flat_map(|&strategy| (1..80).chain([1000]).map(move |n| (strategy, n)))
         {
             let plan = analysis.plan(strategy, budget).unwrap();
             assert_eq!(plan.samples(), budget);

@@ -45,7 +45,9 @@ fn gradients_match_differences_of_the_surrogate() {
         "fun (x ~ loguniform(0.01, 1), y) { return x ^ 0.7 * exp(sin(2*y)) / (1 + x); }",
         "fun (x in [0, 1], y) { return sqrt(x + 0.01) * cos(x + 2*y) + max(y, 0); }",
     ];
-    for (source, learner) in sources.into_iter().flat_map(|source| Learner::ALL.map(|learner| (source, learner))) {
+    for (source, learner) in
+        sources.into_iter().flat_map(|source| Learner::ALL.iter().map(move |&learner| (source, learner)))
+    {
         let training = Training { steps: (learner == Learner::Paper).then_some(200), ..Training::default() };
         let fit = Case::new(source).fit(&FitOptions { learner, training, ..budget(40) });
         let at = [0.4137, 0.3271];
@@ -73,7 +75,7 @@ fn an_untaken_branch_does_not_poison_the_result() {
 #[test]
 fn constant_outputs_are_exact_with_every_learner() {
     let case = Case::new("fun (x) { if (x < 0) { y = 5; } else { y = x; } return y, 0.1; }");
-    for learner in Learner::ALL {
+    for &learner in Learner::ALL {
         let training = Training { steps: (learner == Learner::Paper).then_some(200), ..Training::default() };
         let fit = case.fit(&FitOptions { learner, training, ..budget(20) });
         assert_eq!(predict(&fit, &[-1.0]).outputs.values(), [5.0, 0.1]);
