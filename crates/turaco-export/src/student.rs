@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use turaco_core::{Monitor, Result, Rows, random};
-use turaco_learn::dense::PROGRESS;
 use turaco_learn::shrink::{Arithmetic, Goal, Method, Teacher, shrink};
-use turaco_learn::{PortableNetwork, StandIn};
+use turaco_learn::{PROGRESS, PortableNetwork, StandIn};
 use turaco_model::routine::Style;
 use turaco_model::{Model, Spread};
 

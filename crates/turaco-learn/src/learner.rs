@@ -6,9 +6,11 @@ use turaco_analysis::{Analysis, Plan};
 use turaco_core::{Error, Monitor, Problem, Result, Rows, random};
 
 use crate::StandIn;
-use crate::dense::PROGRESS;
 use crate::labels::LabelStore;
 use crate::options::FitOptions;
+
+/// The steps by which training one network advances a [`Monitor`].
+pub const PROGRESS: u64 = 1000;
 
 /// A family of models. To add one, implement this and list it in `fit/choice.rs`.
 pub(crate) trait Learn {

@@ -17,4 +17,5 @@ pub mod simulator;
 mod stand_in;
 
 pub use gp::Ablation;
+pub use learner::PROGRESS;
 pub use stand_in::{PortableNetwork, StandIn};

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use turaco_analysis::{Design, Strategy};
 use turaco_core::{Error, Result, choices, limits, message, option, option_set};
-
-use crate::dense::Training;
+use turaco_nn::Loss;
 
 choices! {
     /// Which families of models may serve a fit.
@@ -74,5 +73,42 @@ impl FitOptions {
             }
             None => Ok(()),
         }
+    }
+}
+
+/// Changes to the recipe of a dense network.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// Units in a hidden layer.
+    pub hidden: Option<usize>,
+    /// Steps of the optimiser.
+    pub steps: Option<usize>,
+    /// Rows in each step of Adam.
+    pub batch: Option<usize>,
+    /// Adam's step size.
+    pub learning_rate: Option<f64>,
+    /// What training minimises.
+    pub loss: Option<Loss>,
+}
+
+impl Training {
+    /// Call this before paying for labels.
+    pub fn check(&self) -> Result<()> {
+        let counts = [("hidden", self.hidden), ("steps", self.steps), ("batch", self.batch)];
+        if let Some((name, _)) = counts.into_iter().find(|(_, count)| *count == Some(0)) {
+            return Err(Error::invalid(name, "at least 1", 0));
+        }
+        Error::check_limit("hidden", limits::HIDDEN_UNITS, self.hidden.unwrap_or(0))?;
+        match self.learning_rate.filter(|rate| !(rate.is_finite() && *rate > 0.0)) {
+            Some(rate) => Err(Error::invalid("lr", "a positive number", rate)),
+            None => Ok(()),
+        }
+    }
+
+    /// The name of the first option that is set.
+    fn first_change(&self) -> Option<&'static str> {
+        let Self { hidden, steps, batch, learning_rate, loss } = self;
+        let set = [hidden.is_some(), steps.is_some(), batch.is_some(), learning_rate.is_some(), loss.is_some()];
+        ["hidden", "steps", "batch", "lr", "loss"].into_iter().zip(set).find_map(|(name, set)| set.then_some(name))
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// Why the surrogate does not vouch for a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Flag {
     /// An input is NaN or out of its range, the row breaks the program's constraint, or it has no finite value.
@@ -20,6 +20,15 @@ impl Flag {
         match self {
             Self::OutsideDomain => "outside-domain",
             Self::UntrainedPath => "untrained-path",
+            Self::Unresolved => "unresolved",
+        }
+    }
+
+    /// As a sentence says it of a row.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::OutsideDomain => "outside the domain",
+            Self::UntrainedPath => "on an untrained path",
             Self::Unresolved => "unresolved",
         }
     }

@@ -74,7 +74,7 @@ impl Args {
         };
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
         let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
-        let mut counts = BTreeMap::<&str, u64>::new();
+        let mut counts = BTreeMap::<Flag, u64>::new();
         let rows =
             turaco_table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
                 let mut prediction = predict(rows, request)?;
@@ -82,7 +82,7 @@ impl Args {
                     fall_back(rows, &mut prediction, original)?;
                 }
                 let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
-                flags.iter().flatten().for_each(|flag| *counts.entry(flag.name()).or_default() += 1);
+                flags.iter().flatten().for_each(|flag| *counts.entry(*flag).or_default() += 1);
                 let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
                 let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
                 cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
@@ -98,15 +98,16 @@ impl Args {
                 }
                 Truth::Outside => "they are empty, unless you ask for a guess with --extrapolate",
             };
-            let kinds = counts.iter().map(|(flag, &rows)| format!("{} as {flag}", text::count(rows, "row")));
+            let kinds =
+                counts.iter().map(|(flag, &rows)| format!("{} as {}", text::count(rows, "row"), flag.meaning()));
             console.note(&format!("flagged {}; {content}", kinds.collect::<Vec<_>>().join(" and ")));
         }
-        let count = |flag| counts.get(flag).copied().unwrap_or(0);
+        let count = |flag| counts.get(&flag).copied().unwrap_or(0);
         let result = json!({
             "rows": rows,
-            "outside_domain": count("outside-domain"),
-            "untrained_path": count("untrained-path"),
-            "unresolved": count("unresolved"),
+            "outside_domain": count(Flag::OutsideDomain),
+            "untrained_path": count(Flag::UntrainedPath),
+            "unresolved": count(Flag::Unresolved),
         });
         console.result(&result, || format!("wrote {} to {}", text::count(rows, "row"), text::file(&self.output)))
     }

@@ -12,5 +12,3 @@ pub use data::TrainingData;
 pub(crate) use data::mean_errors;
 pub(crate) use learners::{CompactLearner, PaperLearner};
 pub use network::DenseNetwork;
-pub use training::{PROGRESS, Training};
-pub use turaco_nn::Loss;

@@ -6,8 +6,10 @@ use turaco_nn::{Data, Loss};
 use super::data::{mean_errors, shuffled};
 use super::scaling::Scaling;
 use super::training::ProgressMeter;
-use super::{DenseNetwork, Training, TrainingData};
+use super::{DenseNetwork, TrainingData};
 use crate::constants::HOLD_OUT;
+use crate::learner::PROGRESS;
+use crate::options::Training;
 use turaco_core::{Monitor, Result, random};
 
 /// Section 2 of the paper.
@@ -45,7 +47,7 @@ pub fn held_out_errors(
     let order = shuffled(data.labels.len(), seed);
     let (held, kept) = order.split_at(order.len().div_ceil(HOLD_OUT));
     if kept.is_empty() {
-        monitor.advance(super::PROGRESS);
+        monitor.advance(PROGRESS);
         return Ok(None);
     }
     let [(held_features, held_labels), (features, labels)] = [held, kept].map(|rows| data.select(rows));

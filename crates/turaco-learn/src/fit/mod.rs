@@ -15,14 +15,14 @@ pub use summary::{PathSummary, Summary};
 use turaco_analysis::Analysis;
 use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
 use turaco_model::Model;
+pub use turaco_nn::Loss;
 
 use crate::constants::{TARGET_BUDGET, TARGET_PLAN};
-pub use crate::dense::{Loss, Training};
 use crate::gp::Ablation;
 use crate::labels::LabelStore;
 pub use crate::labels::{LabelSource, ProgramLabels, TableLabels};
 use crate::learner::Task;
-pub use crate::options::{FitOptions, Learner};
+pub use crate::options::{FitOptions, Learner, Training};
 
 /// A trained model, with what went into it.
 pub struct Fit {

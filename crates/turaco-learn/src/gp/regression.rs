@@ -42,7 +42,7 @@ impl Regression {
             let left_out = posterior.leave_one_out.clone();
             (posterior.mean(), Some(posterior), left_out)
         } else {
-            let sparse = SparseFit::new(covariance, at, targets, EXACT_LABELS, || task.monitor.cancelled())?;
+            let sparse = SparseFit::new(covariance, at, targets, EXACT_LABELS, &|| task.monitor.cancelled())?;
             let deviation = average(sparse.residuals.iter().map(|residual| residual.abs()))? / MEAN_MAGNITUDE;
             (sparse.mean, None, sparse.residuals.iter().map(|&residual| LeaveOneOut { residual, deviation }).collect())
         };

@@ -81,7 +81,7 @@ impl Ranking {
         let features = Tape::new(&offer.graph, &offer.nodes).run_rows(rows);
         let offered = offer.place_centres(&features);
         let selection =
-            ForwardSelection::new(offered, points(&features), &targets, &weights, limits, || monitor.cancelled());
+            ForwardSelection::new(offered, points(&features), &targets, &weights, limits, &|| monitor.cancelled());
         Some(Self { graph: offer.graph, features: offer.nodes, output: outputs[0], selection })
     }
 

@@ -27,8 +27,9 @@ pub use rows::blend;
 use turaco_core::{Monitor, Problem, Result, Rows};
 
 use crate::constants::{COMPACT_ERROR, JUDGED_ROWS};
-use crate::dense::{PROGRESS, Training, mean_errors};
-use crate::learner::relative;
+use crate::dense::mean_errors;
+use crate::learner::{PROGRESS, relative};
+use crate::options::Training;
 use crate::{PortableNetwork, StandIn};
 
 /// A way to make a student.

@@ -39,7 +39,7 @@ impl ForwardSelection {
         targets: &[f64],
         weights: &[f64],
         limits: SelectionLimits,
-        cancelled: impl Fn() -> bool,
+        cancelled: &dyn Fn() -> bool,
     ) -> Self {
         let rows = targets.len();
         let mut columns = offered.columns(points, weights);
@@ -177,7 +177,7 @@ mod tests {
         let (offered, points) =
             (KernelExpansion { terms: vec![term(vec![1.0; 60])] }, Points { values: &values, width: 1, count: 300 });
         let limits = SelectionLimits { rounding: 1e-14, error: 1e-10, most_centres: 20 };
-        let selection = ForwardSelection::new(offered, points, &targets, &[1.0; 300], limits, || false);
+        let selection = ForwardSelection::new(offered, points, &targets, &[1.0; 300], limits, &|| false);
         assert_eq!(selection.errors().len(), 3);
         assert_eq!(selection.first(2).terms[0].centres, [5.0, 20.0]);
         for (count, error) in selection.errors().iter().enumerate() {

@@ -33,7 +33,7 @@ impl SparseFit {
         points: Points<'_>,
         labels: &[f64],
         most: usize,
-        cancelled: impl Fn() -> bool,
+        cancelled: &dyn Fn() -> bool,
     ) -> Option<Self> {
         let candidates = covariance.project(points.slice(0, (2 * most).max(2000)));
         let (chosen, basis) = pivot(covariance, &candidates, most, covariance.noise() / labels.len() as f64);
@@ -93,7 +93,7 @@ impl PosteriorMean {
                     && misses().sum::<f64>() < tolerance * misses().len() as f64
             };
             let alone = self.covariance.term_alone(index);
-            let mut fits = sizes.filter_map(|size| SparseFit::new(&alone, points, &values, size, || false));
+            let mut fits = sizes.filter_map(|size| SparseFit::new(&alone, points, &values, size, &|| false));
             if let Some(Term { weights, centres, .. }) =
                 fits.find(faithful).and_then(|mut fit| fit.mean.expansion.terms.pop())
             {

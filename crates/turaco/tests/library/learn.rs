@@ -6,8 +6,10 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::{Error, Monitor, Result, Rows, Silent};
+use turaco_learn::PROGRESS;
 use turaco_learn::dense::compact::{self, Goal};
-use turaco_learn::dense::{DenseNetwork, Loss, PROGRESS, Training, TrainingData, paper};
+use turaco_learn::dense::{DenseNetwork, TrainingData, paper};
+use turaco_learn::fit::{Loss, Training};
 use turaco_model::{Link, Network};
 
 #[derive(Clone, Copy, Debug)]

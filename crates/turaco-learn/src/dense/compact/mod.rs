@@ -6,9 +6,10 @@ mod trainer;
 
 use super::scaling::Scaling;
 use super::training::ProgressMeter;
-use super::{DenseNetwork, Training, TrainingData};
+use super::{DenseNetwork, TrainingData};
 use crate::constants::COMPACT_ERROR;
 use crate::learner::relative;
+use crate::options::Training;
 use turaco_core::{Monitor, Result, Rows};
 use turaco_model::Spread;
 

@@ -11,7 +11,8 @@ use crate::constants::{
 use crate::dense::data::{mean_errors, shuffled};
 use crate::dense::scaling::Scaling;
 use crate::dense::training::ProgressMeter;
-use crate::dense::{DenseNetwork, Training, TrainingData};
+use crate::dense::{DenseNetwork, TrainingData};
+use crate::options::Training;
 use turaco_core::graph::Graph;
 use turaco_core::{Result, Rows, random};
 use turaco_model::Spread;

@@ -39,7 +39,7 @@ fn other_constants_are_learnt_where_the_model_reads_a_routing_value() {
     let case = Case::new(&source([1.5, 0.4]));
     let own = case.fit(&budget(60)).summary;
     assert!(own.paths.iter().all(|path| path.learner.contains("with routing values")), "{own:?}");
-    for (constants, bound) in [([1.5, 0.4], 1e-5), ([1.8, 0.25], 1e-2)] {
+    for (constants, bound) in [([1.5, 0.4], 1e-7), ([1.8, 0.25], 3e-3)] {
         let truth = |x: &[f64]| {
             let d = |[k, m]: [f64; 2]| (k * x[0] + x[1] * x[2]).sin() + m * x[1];
             let (routed, d) = (d([1.5, 0.4]), d(constants));
@@ -50,7 +50,6 @@ fn other_constants_are_learnt_where_the_model_reads_a_routing_value() {
         };
         let fit = case.simulate(150, truth);
         let (error, estimate) = (case.error_against(&fit, truth), fit.summary.estimated_error.unwrap());
-        eprintln!("MEASURED {constants:?} {error} {estimate}");
         assert!(error < bound && error < 5.0 * estimate.max(1e-6), "{constants:?}: {error}, estimated as {estimate}");
     }
 }
