@@ -51,6 +51,7 @@ class FitOptions(PlanOptions, LearnerOptions, total=False):
     relative: bool
     max_size: int | str | None
     precision: Literal["f32", "f64"] | None
+    call_time: float | None
     target_error: float | None
     report: PathLike | None
     data: Table | PathLike | None

@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use turaco_core::random::Generator;
 use turaco_core::{Result, Rows};
 
-use crate::function::{Function, Witness, points_of, witness};
+use crate::function::{Function, Witness, points_of, values_of, witness};
 use crate::measure::{miss, row_miss};
 use crate::region::Region;
 use crate::space::{Bounds, Frame, bisect};
@@ -35,6 +35,8 @@ pub struct Check<'a> {
     pub regions: Vec<&'a Region>,
     /// The stand-in's cells, whose faces are its seams.
     pub boxes: Vec<Bounds>,
+    /// Where earlier checks found misses.
+    pub haunts: &'a [Witness],
 }
 
 pub struct Findings {
@@ -74,16 +76,12 @@ impl Check<'_> {
         let mut judged = Judged { points: Rows::new(axes), values: Rows::new(values.width()), misses: Vec::new() };
         judged.record(function, fresh, &guesses, &values);
         let known = points_of(&self.domain.witnesses, axes);
-        let known_values = self.domain.witnesses.iter().flat_map(|witness| &witness.values).copied().collect();
-        judged.record(
-            function,
-            &known,
-            &(self.answers)(&space.rows(&known))?,
-            &Rows::from_values(known_values, values.width()),
-        );
+        let known_values = values_of(&self.domain.witnesses, values.width());
+        judged.record(function, &known, &(self.answers)(&space.rows(&known))?, &known_values);
 
         let mut hiding = edges(&frame, count / 4, random);
         hiding.append(&self.seams(function, count / 2, random));
+        hiding.append(&self.around_haunts(&frame, count / 3, random));
         let mut candidates = fresh.select(0..fresh.len().min(count / 4));
         candidates.append(&hiding.select((0..hiding.len()).step_by(4)));
         hiding.append(&self.rims(function, &candidates, count / 50, random)?);
@@ -135,6 +133,20 @@ impl Check<'_> {
             }));
         }
         Rows::from_values(points, domain.len())
+    }
+
+    /// At all distances from earlier misses. What one cell missed may run on as a thin sliver through the next.
+    fn around_haunts(&self, frame: &Frame, count: usize, random: &mut Generator) -> Rows {
+        let starts: Vec<&Witness> = (0..count).filter_map(|_| self.haunts.choose(random)).collect();
+        let mut places = frame.places(&points_of(starts, frame.axes.len()));
+        for row in 0..places.len() {
+            let (reach, follows_faces) = (0.2 * libm::pow(1e-3, random.random::<f64>().powi(2)), random.random());
+            for place in places.row_mut(row) {
+                let stays = follows_faces && (*place - 0.5).abs() > 0.499;
+                *place += if stays { 0.0 } else { reach * random.random_range(-1.0..1.0) };
+            }
+        }
+        frame.points(&places)
     }
 
     /// At the edge of each region, and of the rows that are answered.

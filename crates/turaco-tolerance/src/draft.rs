@@ -8,6 +8,7 @@ use turaco_model::{Answer, Body, Model, Network, OutputScale, Truth};
 
 use crate::breaks::{borders, partition};
 use crate::function::{Function, Witness, points_of};
+use crate::network::{self, Rival, WORTH_TRYING};
 use crate::options::Allowance;
 use crate::polynomial::{Search, timing};
 use crate::region::Region;
@@ -16,6 +17,9 @@ use crate::region::Region;
 const CONTEST_SHARES: [f64; 2] = [0.7, 0.5];
 /// Room in the file for what each region adds besides its tables, as a share of all the room, at most.
 const HEADER_BYTES: (f64, f64) = (0.3, 16e3);
+
+/// Each takes some seconds to train.
+const MOST_NETWORKS: usize = 2;
 
 pub struct Draft {
     /// With the regions' conditions in place of the program's branches.
@@ -29,6 +33,8 @@ pub struct Part {
     pub frequency: f64,
     pub search: Search,
     built: Option<Shared>,
+    /// Serves in place of the polynomials, until a check finds that it misses.
+    network: Option<Rival>,
 }
 
 impl Draft {
@@ -46,7 +52,13 @@ impl Draft {
             Allowance { bytes: allowance.bytes - (HEADER_BYTES.0 * allowance.bytes).min(HEADER_BYTES.1), ..allowance };
         let plain = Problem { sites: Vec::new(), presets: Presets::default(), ..problem.clone() };
         let mut graph = problem.graph.clone();
-        let borders = borders(function, (problem, &mut graph), domain, &mut random::generator(seed, "breaks"))?;
+        let borders = borders(
+            function,
+            (problem, &mut graph),
+            domain,
+            allowance.effort.labels,
+            &mut random::generator(seed, "breaks"),
+        )?;
         let mut split = None;
         if !borders.is_empty() {
             let (sites, regions) = partition(&borders, &mut graph);
@@ -65,7 +77,22 @@ impl Draft {
             Self::with_regions(function, problem, whole, (domain, typical), Allowance { effort, ..allowance }, seed)?;
         let time = draft.plan(function, &domain.witnesses[..typical], rival)?;
         trace!("whole {time:.2} split {rival:.2}");
-        Ok(split.filter(|_| rival < time).map_or(draft, |(split, _)| split))
+        let mut draft = split.filter(|_| rival < time).map_or(draft, |(split, _)| split);
+        draft.try_networks(function, seed)?;
+        Ok(draft)
+    }
+
+    /// In the regions where polynomials take the most of a row's time.
+    fn try_networks(&mut self, function: &mut Function, seed: u64) -> Result<()> {
+        let stake = |part: &Part| part.frequency * part.search.time();
+        let mut parts: Vec<&mut Part> = self.parts.iter_mut().filter(|part| stake(part) > WORTH_TRYING.2).collect();
+        parts.retain(|_| function.space.dimensions() >= WORTH_TRYING.0 && function.tolerance >= WORTH_TRYING.1);
+        parts.sort_by(|a, b| stake(b).total_cmp(&stake(a)));
+        for Part { path, search, network, .. } in parts.into_iter().take(MOST_NETWORKS) {
+            let random = &mut random::generator(seed, &format!("network of {path}"));
+            *network = network::train(function, &self.problem, &search.region, search.time(), random)?;
+        }
+        Ok(())
     }
 
     /// Leaves out the regions in which no witness has a value.
@@ -92,7 +119,7 @@ impl Draft {
         for (path, frequency, region) in regions {
             let random = random::generator(seed, &format!("cells of {path}"));
             let search = Search::new(function, region, allowance.share(stake(frequency) / whole), random)?;
-            parts.push(Part { path, frequency, search, built: None });
+            parts.push(Part { path, frequency, search, built: None, network: None });
         }
         Ok(Self { problem, parts })
     }
@@ -118,24 +145,26 @@ impl Draft {
             function.space.coordinates.iter().map(|own| own.write(&mut model.problem.graph)).collect();
         let outputs: Vec<OutputScale> =
             function.measures.iter().map(|measure| OutputScale::linked(measure.link)).collect();
-        for (network, part) in self.parts.iter_mut().enumerate() {
-            let built = match part.built.take() {
-                Some(built) => built,
-                None => Shared::new(part.search.build(function)?),
+        for part in &mut self.parts {
+            let first = model.networks.len();
+            let answers = if let Some(Rival { stand_in, .. }) = &part.network {
+                model.networks.extend(stand_in.networks.iter().map(|own| own.install(&mut model.problem.graph)));
+                let moved = |answer: &Answer| match *answer {
+                    Answer::Network { network, output } => Answer::Network { network: first + network, output },
+                    constant => constant,
+                };
+                stand_in.answers.iter().map(moved).collect()
+            } else {
+                let built = match &part.built {
+                    Some(built) => built,
+                    None => part.built.insert(Shared::new(part.search.build(function)?)),
+                };
+                let body = Body::Piecewise(built.clone());
+                model.networks.push(Network { inputs: inputs.clone(), body, outputs: outputs.clone() });
+                (0..outputs.len()).map(|output| Answer::Network { network: first, output }).collect()
             };
-            model.networks.push(Network {
-                inputs: inputs.clone(),
-                body: Body::Piecewise(built.clone()),
-                outputs: outputs.clone(),
-            });
-            model.regions.push(turaco_model::Region {
-                reach: Reach::Path(part.path.clone()),
-                answers: (0..outputs.len()).map(|output| Answer::Network { network, output }).collect(),
-                frequency: part.frequency,
-                labels: 0,
-                estimated_error: None,
-            });
-            part.built = Some(built);
+            let (reach, frequency) = (Reach::Path(part.path.clone()), part.frequency);
+            model.regions.push(turaco_model::Region { reach, answers, frequency, labels: 0, estimated_error: None });
         }
         Ok(model)
     }
@@ -143,7 +172,9 @@ impl Draft {
     /// Learns of points at which the last model missed. Without `refit`, their cells become unresolved.
     pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) {
         for part in &mut self.parts {
-            part.built.take_if(|_| part.search.correct(function, misses, strictness, refit));
+            if part.search.correct(function, misses, strictness, refit) {
+                (part.built, part.network) = (None, None);
+            }
         }
     }
 
@@ -151,14 +182,19 @@ impl Draft {
     pub fn expected_time(&self, outputs: usize) -> f64 {
         let conditions: Vec<NodeId> = self.problem.sites.iter().map(|site| site.condition).collect();
         let routing = if conditions.is_empty() { 0.0 } else { timing::ROUTING };
-        let own: f64 = self.parts.iter().map(|part| part.frequency * part.search.built_time(outputs)).sum();
+        let time = |part: &Part| part.network.as_ref().map_or_else(|| part.search.built_time(outputs), |own| own.time);
+        let own: f64 = self.parts.iter().map(|part| part.frequency * time(part)).sum();
         routing + timing::OPERATION * self.problem.graph.cone_cost(&conditions) as f64 + own
     }
 }
 
 impl Part {
     pub fn describe(&self) -> String {
-        self.built.as_ref().map_or_else(|| "unresolved".to_owned(), |built| built.tables().to_string())
+        match (&self.network, &self.built) {
+            (Some(network), _) => network.description.clone(),
+            (None, Some(built)) => built.tables().to_string(),
+            (None, None) => "unresolved".to_owned(),
+        }
     }
 }
 

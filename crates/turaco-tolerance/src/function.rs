@@ -2,8 +2,9 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 use std::sync::Arc;
+use std::time::Instant;
 
-use turaco_core::{LabelSource, Monitor, Result, Rows};
+use turaco_core::{LabelSource, Monitor, Result, Rows, message, option};
 
 use crate::landmarks::Landmarks;
 use crate::measure::Measure;
@@ -11,6 +12,9 @@ use crate::space::Space;
 
 /// Rows in one call, so that progress shows and Ctrl-C is heard.
 const BATCH_ROWS: usize = 1 << 16;
+/// A call is worth a note if it takes this many times as long as the fit assumes, and this many seconds.
+const SLOW_CALL: (f64, f64) = (20.0, 1e-4);
+const TIMED_ROWS: usize = 16;
 
 /// Work is counted and never timed, so that a seed fixes the model.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +39,7 @@ pub struct Function<'a> {
     pub space: &'a Space,
     pub measures: &'a [Measure],
     pub landmarks: &'a Landmarks,
+    pub tolerance: f64,
     pub spent: Effort,
     /// The nominal nanoseconds that a flagged row costs.
     pub price: f64,
@@ -70,8 +75,31 @@ impl Function<'_> {
     }
 }
 
+/// Labels rows, and says early if a call takes far longer than the seconds that are `assumed`. That changes no choice.
+pub fn first_labels(
+    source: &mut dyn LabelSource,
+    rows: &Rows,
+    outputs: usize,
+    assumed: Option<f64>,
+    monitor: &dyn Monitor,
+) -> Result<Rows> {
+    let (mut labels, mut seconds) = (Rows::new(outputs), f64::INFINITY);
+    // The first part also pays for the source's start, and another may be held up by other work.
+    for first in (0..3).map(|part| part * TIMED_ROWS) {
+        let start = Instant::now();
+        labels.append(&label(source, &rows.select(first..first + TIMED_ROWS), outputs)?);
+        seconds = seconds.min(start.elapsed().as_secs_f64() / TIMED_ROWS as f64);
+    }
+    if assumed.is_some_and(|assumed| seconds > (SLOW_CALL.0 * assumed).max(SLOW_CALL.1)) {
+        let cause = format!("a call takes about {seconds:.0e} s, and the fit will make 100,000 or more; give ");
+        monitor.advise(&message![cause, option("call_time"), " to make fewer"]);
+    }
+    labels.append(&label(source, &rows.select(labels.len()..rows.len()), outputs)?);
+    Ok(labels)
+}
+
 /// The source's outputs, once they are seen to have the right shape.
-pub fn label(source: &mut dyn LabelSource, rows: &Rows, outputs: usize) -> Result<Rows> {
+fn label(source: &mut dyn LabelSource, rows: &Rows, outputs: usize) -> Result<Rows> {
     let labels = source.label(rows)?;
     if (labels.len(), labels.width()) == (rows.len(), outputs) {
         return Ok(labels);
@@ -86,6 +114,10 @@ pub fn witness(point: &[f64], values: &[f64]) -> Witness {
 
 pub fn points_of<'a>(witnesses: impl IntoIterator<Item = &'a Witness>, dimensions: usize) -> Rows {
     Rows::from_values(witnesses.into_iter().flat_map(|witness| &witness.point).copied().collect(), dimensions)
+}
+
+pub fn values_of(witnesses: &[Witness], outputs: usize) -> Rows {
+    Rows::from_values(witnesses.iter().flat_map(|witness| &witness.values).copied().collect(), outputs)
 }
 
 impl Effort {

@@ -13,6 +13,7 @@ mod draft;
 mod function;
 mod landmarks;
 mod measure;
+mod network;
 mod options;
 mod polynomial;
 mod region;
@@ -33,23 +34,26 @@ use turaco_model::{Guarantee, Model, Predictor, Request, Truth};
 
 use self::check::{Check, Findings, edges};
 use self::draft::{Draft, unanswering, within_constraint};
-use self::function::{Effort, Function, label, witness};
+use self::function::{Effort, Function, first_labels, witness};
 use self::landmarks::Landmarks;
 use self::measure::Measure;
 use self::region::Region;
 use self::space::Space;
 
-/// The first rows, which give each output's unit, as a share of the labels allowed and at most.
-const PILOT_ROWS: (f64, usize) = (0.02, 16_384);
+/// The first rows, which give each output's unit, as a share of the labels allowed, at least and at most.
+const PILOT_ROWS: (f64, usize, usize) = (0.02, 2048, 16_384);
 /// The same for the fresh rows of each check.
-const CHECK_ROWS: (f64, usize) = (0.05, 160_000);
-/// Checks after which missed cells are fitted again, and checks in all. In between, missed cells are given up.
+const CHECK_ROWS: (f64, usize, usize) = (0.05, 4000, 160_000);
+/// Checks after which missed cells are fitted again. After later ones they are given up.
 const REFITS: usize = 6;
-const CHECKS: usize = 12;
 /// Misses that keep coming show that cells are accepted too readily. Each failed check lowers that bar by this factor.
-const STRICTNESS: [f64; CHECKS] = [1.0, 1.0, 0.93, 0.93, 0.9, 0.9, 1.0, 1.0, 0.9, 0.8, 0.6, 0.3];
+const STRICTNESS: [f64; 14] = [1.0, 1.0, 0.93, 0.93, 0.9, 0.9, 1.0, 1.0, 1.0, 1.0, 0.9, 0.8, 0.5, 0.1];
 /// A stand-in that flags more than this share of the rows with a value has not met its tolerance.
 const MOST_UNRESOLVED: f64 = 0.5;
+
+/// Roughness is worth a note past this share of the tolerance, which should be this many times as large.
+const ROUGH: f64 = 0.2;
+const SMOOTH_ENOUGH: f64 = 10.0;
 
 pub struct StandIn {
     pub model: Model,
@@ -92,12 +96,14 @@ pub fn fit(
         Some(source) => source,
         None => &mut formulas,
     };
-    let rows_for = |(share, most): (f64, usize)| ((share * allowance.effort.labels) as usize).min(most);
+    let rows_for =
+        |(share, least, most): (f64, usize, usize)| ((share * allowance.effort.labels) as usize).clamp(least, most);
     let draw = |count: usize, purpose: &str| draw(problem, analysis, count, random::derive(options.seed, purpose));
 
     monitor.stage("looking for jumps and kinks", 0);
     let pilot = draw(rows_for(PILOT_ROWS), "pilot")?;
-    let labels = label(source, &pilot, problem.outputs.len())?;
+    let assumed = (truth == Truth::Outside).then(|| 1e-9 * options.label_time(problem));
+    let labels = first_labels(source, &pilot, problem.outputs.len(), assumed, monitor)?;
     let defined = || (0..pilot.len()).filter(|&row| labels.row(row).iter().all(|y| y.is_finite()));
     let (inputs, outputs) = (pilot.select(defined()), labels.select(defined()));
     if inputs.is_empty() {
@@ -110,7 +116,8 @@ pub fn fit(
     let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative, options.is_single(problem));
     let (landmarks, extremes) = &Landmarks::find(problem, space);
     let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
-    let function = &mut Function { source, monitor, space, measures, landmarks, spent, price: options.price(problem) };
+    let (tolerance, price) = (options.tolerance, options.price(problem));
+    let function = &mut Function { source, monitor, space, measures, landmarks, tolerance, spent, price };
 
     let mut graph = problem.graph.clone();
     let always = graph.push(Node::Truth(true));
@@ -125,45 +132,55 @@ pub fn fit(
     let (unusual, inside) = (space.points(&space.rows(&unusual)), domain.contains(space, &unusual));
     domain.adopt(space, &function.witnesses(&unusual.select((0..unusual.len()).filter(|&row| inside[row])))?);
 
+    let roughness = breaks::roughness(function, &domain)?;
+    if roughness > ROUGH {
+        let (size, least) = (roughness * tolerance, SMOOTH_ENOUGH * roughness * tolerance);
+        monitor.note(&format!(
+            "the function's own values are rough by about {size:.0e}, as those of a solver that stops early are; a \
+             tolerance below {least:.0e} will leave most rows unresolved"
+        ));
+    }
+
     let mut draft = Draft::new(function, problem, &domain, typical, allowance, options.seed)?;
-    let (mut model, findings) = (0..)
-        .find_map(|round| {
-            let mut attempt = || -> Result<Option<(Model, Findings)>> {
-                monitor.stage(if round == 0 { "fitting" } else { "correcting" }, 0);
-                if round == CHECKS {
-                    draft.parts.clear();
-                }
-                let model = draft.build(function)?;
-                monitor.stage("checking", 0);
-                let fresh = space.points(&draw(rows_for(CHECK_ROWS), &format!("check {round}"))?);
-                let answers = &answers(&model, options.is_single(problem))?;
-                let searches = draft.parts.iter().map(|part| &part.search);
-                let (regions, boxes) =
-                    (searches.clone().map(|own| &own.region).collect(), searches.flat_map(|own| own.boxes()).collect());
-                let findings = Check { answers, domain: &domain, regions, boxes }.run(
-                    function,
-                    &fresh,
-                    rows_for(CHECK_ROWS),
-                    &mut random,
-                )?;
-                trace!(
-                    "check worst={:.3} at {:?} misses={} unres={:.2e} spent={:?}",
-                    findings.worst,
-                    findings.worst_point,
-                    findings.misses.len(),
-                    findings.unresolved,
-                    function.spent
-                );
-                draft.correct(function, &findings.misses, STRICTNESS[round.min(CHECKS - 1)], round < REFITS);
-                domain.adopt(space, &findings.misses);
-                Ok(findings.misses.is_empty().then_some((model, findings)))
-            };
-            attempt().transpose()
-        })
-        .expect("a model that flags every row misses none")?;
+    let (mut haunts, mut round) = (Vec::new(), 0);
+    let (mut model, findings) = loop {
+        monitor.stage(if round == 0 { "fitting" } else { "correcting" }, 0);
+        let model = draft.build(function)?;
+        monitor.stage("checking", 0);
+        let fresh = space.points(&draw(rows_for(CHECK_ROWS), &format!("check {round}"))?);
+        let answers = &answers(&model, options.is_single(problem))?;
+        let searches = draft.parts.iter().map(|part| &part.search);
+        let regions = searches.clone().map(|own| &own.region).collect();
+        let check = Check {
+            answers,
+            domain: &domain,
+            regions,
+            boxes: searches.flat_map(|own| own.boxes()).collect(),
+            haunts: &haunts,
+        };
+        let findings = check.run(function, &fresh, rows_for(CHECK_ROWS), &mut random)?;
+        trace!(
+            "check worst={:.3} at {:?} misses={} unres={:.2e} spent={:?}",
+            findings.worst,
+            findings.worst_point,
+            findings.misses.len(),
+            findings.unresolved,
+            function.spent
+        );
+        if findings.misses.is_empty() {
+            break (model, findings);
+        }
+        match STRICTNESS.get(round) {
+            Some(&strictness) => draft.correct(function, &findings.misses, strictness, round < REFITS),
+            // A model that flags every row misses none.
+            None => draft.parts.clear(),
+        }
+        haunts.extend(domain.adopt(space, &findings.misses).iter().cloned());
+        round += 1;
+    };
 
     let Findings { mean, worst, worst_point, unresolved, lost, rows, .. } = findings;
-    let ToleranceOptions { tolerance, relative, seed, .. } = *options;
+    let ToleranceOptions { relative, seed, .. } = *options;
     let (error, worst, labels) = (mean * tolerance, worst * tolerance, function.spent.labels as usize);
     let (units, single) = (measures.iter().map(|measure| measure.unit).collect(), options.is_single(problem));
     let arguments = options.arguments.clone();

@@ -20,7 +20,7 @@ const FEW_INPUTS: usize = 3;
 /// Nominal nanoseconds for labels, and our own arithmetic operations.
 const LABELLING_TIME: [f64; 2] = [4e9, 7e9];
 const OPERATIONS: [f64; 2] = [1e11, 1e12];
-const LABELS: (f64, f64) = (2e5, 8e6);
+const LABELS: (f64, f64) = (5e4, 8e6);
 
 #[derive(Clone, Debug)]
 pub struct ToleranceOptions {
@@ -80,6 +80,9 @@ impl ToleranceOptions {
             let expected = format!("from {least:e} to below 1{}", if self.is_single(problem) { " in f32" } else { "" });
             return Err(Error::invalid("tolerance", expected, format!("{:e}", self.tolerance)));
         }
+        if let Some(time) = self.row_cost.filter(|time| !(time.is_finite() && *time > 0.0)) {
+            return Err(Error::invalid("call_time", "a positive number of seconds", time / 1e9));
+        }
         if !(LEAST_BYTES..=MODEL_BYTES).contains(&self.max_bytes) {
             let expected = format!("from {} KiB to {} MiB", LEAST_BYTES >> 10, MODEL_BYTES >> 20);
             return Err(Error::invalid("max_size", expected, format!("{} bytes", self.max_bytes)));
@@ -87,7 +90,8 @@ impl ToleranceOptions {
         Ok(())
     }
 
-    fn label_time(&self, problem: &Problem) -> f64 {
+    /// In nominal nanoseconds.
+    pub(crate) fn label_time(&self, problem: &Problem) -> f64 {
         self.row_cost.unwrap_or_else(|| PROGRAM_OPERATION * problem.cost() as f64)
     }
 

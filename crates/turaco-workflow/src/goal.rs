@@ -19,6 +19,8 @@ pub struct Goal {
     pub max_size: Option<usize>,
     /// The narrowest numbers in which the tolerance must hold: by default f32 for a shader function, and otherwise f64.
     pub precision: Option<Precision>,
+    /// About how many seconds a call of the original takes. A fit to a tolerance calls a slower one less often.
+    pub call_time: Option<f64>,
     /// Words of the command that the problem does not tell, such as `-D N=3`, for an export's comment.
     pub arguments: String,
 }
@@ -38,6 +40,7 @@ impl Goal {
             ("relative", self.relative),
             ("max_size", self.max_size.is_some()),
             ("precision", self.precision.is_some()),
+            ("call_time", self.call_time.is_some()),
         ];
         if !is_free {
             let cause = " is for a fit to a tolerance, which needs more labels than a table or a simulator can give; \
@@ -83,7 +86,7 @@ impl Goal {
             precision: self.precision,
             seed,
             arguments: self.arguments.clone(),
-            ..defaults
+            row_cost: self.call_time.map(|seconds| 1e9 * seconds),
         }))
     }
 }

@@ -14,8 +14,10 @@ pub fn fit(
     options: ToleranceOptions,
     monitor: &dyn Monitor,
 ) -> Result<StandIn> {
-    let options =
-        ToleranceOptions { row_cost: original.as_ref().map(|original| original.nominal_nanoseconds()), ..options };
+    let options = ToleranceOptions {
+        row_cost: options.row_cost.or(original.as_ref().map(|original| original.nominal_nanoseconds())),
+        ..options
+    };
     let source = original.map(|original| original as &mut dyn LabelSource);
     turaco_tolerance::fit(problem, &analyze(problem, setting, monitor)?, source, &options, monitor)
 }

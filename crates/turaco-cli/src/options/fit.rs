@@ -34,6 +34,11 @@ pub struct FitArgs {
     #[arg(long, ignore_case = true, value_parser = one_of(Precision::ALL, Precision::name))]
     precision: Option<Precision>,
 
+    /// About how long one call of the function takes; a fit to a tolerance calls a slow one less often
+    /// [default: 1e-6 for compiled code, and 1e-5 for Python]
+    #[arg(long, value_name = "SECONDS", value_parser = finite, allow_negative_numbers = true)]
+    call_time: Option<f64>,
+
     /// Stops once the estimated mean error is below this, in each output's standard deviations
     #[arg(long, value_name = "E", value_parser = finite, allow_negative_numbers = true)]
     target_error: Option<f64>,
@@ -72,11 +77,11 @@ pub struct FitArgs {
 
 impl FitArgs {
     pub fn goal(&self) -> Goal {
-        let Self { tolerance, relative, max_size, precision, target_error, .. } = *self;
+        let Self { tolerance, relative, max_size, precision, call_time, target_error, .. } = *self;
         let LearnerArgs { learner, max_cost, .. } = self.learner;
         let training = self.learner.training();
         let learning = FitOptions { learner, training, target_error, max_cost, ..self.plan.options() };
-        Goal { learning, tolerance, relative, max_size, precision, arguments: String::new() }
+        Goal { learning, tolerance, relative, max_size, precision, call_time, arguments: String::new() }
     }
 
     /// `unnamed` is the journal unless one is named.

@@ -137,7 +137,8 @@ impl<'a> Function<'a> {
                 let width = self.routine.arrays[target].len;
                 let start = self.start(printer, row, width);
                 if self.layouts[target] == Layout::View(table) {
-                    return printer.say(printer.dialect.view[0], &[&self.arrays[target], &self.arrays[table], &start, &width]);
+                    return printer
+                        .say(printer.dialect.view[0], &[&self.arrays[target], &self.arrays[table], &start, &width]);
                 }
                 self.declare(printer, target, printer.dialect.array);
                 for index in 0..width {
@@ -217,7 +218,8 @@ impl<'a> Function<'a> {
 
     fn formula(&mut self, printer: &mut Printer, formula: &Formula, unit: &str, context: Context) -> Vec<String> {
         let reads = self.routine.reads.iter().map(|&Read { array, offset, by_unit }| {
-            let element = self.element(printer, array, if by_unit { shifted(offset, unit) } else { offset.to_string() });
+            let element =
+                self.element(printer, array, if by_unit { shifted(offset, unit) } else { offset.to_string() });
             if self.indices[array] { printer.fill("($T)$0", &[&element]) } else { element }
         });
         let reads: Vec<String> = reads.collect();

@@ -8,7 +8,7 @@ use turaco_core::{Rows, random};
 use turaco_nn::kernel::{Power, Profile, Term};
 use turaco_nn::{Activation, KernelExpansion, Layer, Mlp};
 
-use super::piecewise::{Axis, Basis, Coefficients, Directory, Grid, Piecewise, Shared};
+use super::piecewise::{Axis, Basis, Cells, Directory, Grid, Piecewise, Shared, Warp};
 use super::*;
 use crate::routine::{GIVEN, Precision, Style, Target};
 
@@ -30,24 +30,27 @@ fn term(multiplier: Option<usize>, degree: u32, radial: &[usize], profile: Profi
     Term { multiplier, powers, radial: radial.to_vec(), profile, weights: numbers(count, 99), centres }
 }
 
-/// Over a box that holds the features. With cells, its directory has a second grid and an unresolved corner.
-fn polynomials(strides: [u8; 3], single: Option<bool>) -> Body {
-    let axes = [None, Some(-1.5), Some(3.0)].map(|pole| Axis { low: -1.0, high: 1.0, pole }).to_vec();
-    let basis =
-        Basis { strides: strides.to_vec(), blocks: vec![vec![0, 0, 0], vec![1, 0, 0], vec![0, 1, 3], vec![0, 0, 0]] };
+/// A directory with a second grid, and an unresolved corner.
+fn uneven() -> Cells {
     let grids = vec![
         Grid { first: 0, halvings: vec![[1, 1], [0, 0], [0, 1]] },
         Grid { first: 4, halvings: vec![[0, 1], [0, 1], [0, 0]] },
     ];
-    let levels = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [2, 1, 0], [2, 1, 1]].concat();
-    let directory = single.map(|_| Directory { grids, entries: vec![3, 3, 4, 0, 1, 1, 2, -1], levels });
-    let values =
-        numbers(basis.terms() * 2 * if directory.is_some() { 5 } else { 1 }, 7).into_iter().map(|value| value / 50.0);
-    let coefficients = match single {
-        Some(true) => Coefficients::Single(values.map(|value| value as f32).collect()),
-        _ => Coefficients::Double(values.collect()),
-    };
-    Body::Piecewise(Shared::new(Piecewise { axes, basis, directory, coefficients, floors: vec![0.0, 0.003] }))
+    let centres = [[0.5; 3], [0.25, 0.5, 0.5], [0.75, 0.25, 0.5], [0.625, 0.75, 0.5], [0.875, 0.75, 0.25]].concat();
+    Cells::Uneven(Directory { grids, entries: vec![3, 3, 4, 0, 1, 1, 2, -1], centres })
+}
+
+/// Over a box that holds the features. Of several cells, the first is unresolved.
+fn polynomials(splits: &[u8], cells: Cells, outputs: usize) -> Piecewise {
+    let warps = [Warp::Linear, Warp::Logarithm(-1.5), Warp::Reciprocal(3.0)];
+    let axes = warps.map(|warp| Axis { low: -1.0, high: 1.0, warp }).to_vec();
+    let blocks = (0..64u8).map(|n| vec![n % 4, n / 4 % 4, n / 16]).filter(|n| n[0] + 2 * n[1] + n[2] <= 3);
+    let (basis, floors) = (Basis::new(splits.to_vec(), blocks.collect()), [0.0, 0.003, 0.0][..outputs].to_vec());
+    let mut piecewise = Piecewise { axes, basis, cells, coefficients: Vec::new(), floors };
+    let (size, count) = (piecewise.cell_size(), piecewise.cells.count(FEATURES));
+    piecewise.coefficients = numbers(size * count, 7).into_iter().map(|value| value / 20.0).collect();
+    piecewise.coefficients[..size * usize::from(count > 1)].fill(f64::NAN);
+    piecewise
 }
 
 /// Members of each family, in each shape that it lowers differently, over features from -1 to 1.
@@ -59,16 +62,16 @@ fn members() -> Vec<Body> {
         term(None, 1, &[1], Profile::Matern, 2),
         term(Some(2), 0, &[], Profile::Gaussian, 1),
     ];
-    let members = vec![
+    let mut members = vec![
         dense(Activation::Relu, &[FEATURES, 1]),
         dense(Activation::Relu, &[FEATURES, 11, 2]),
         dense(Activation::Rational, &[FEATURES, 6, 9, 5]),
         Body::Kernel(KernelExpansion { terms }),
-        polynomials([2, 2, 1], None),
-        polynomials([1, 4, 2], None),
-        polynomials([2, 2, 2], Some(true)),
-        polynomials([4, 1, 1], Some(false)),
     ];
+    for (splits, outputs) in [(&[][..], 1), (&[], 3), (&[1], 2), (&[0, 0], 3), (&[2, 0], 2), (&[0, 1, 0], 1)] {
+        let cells = [Cells::Even(vec![0; 3]), Cells::Even(vec![2, 0, 1]), uneven()];
+        members.extend(cells.map(|cells| Body::Piecewise(Shared::new(polynomials(splits, cells, outputs)))));
+    }
     assert_eq!(
         members.iter().map(std::mem::discriminant).collect::<HashSet<_>>().len(),
         FAMILIES,
@@ -125,4 +128,41 @@ fn cost_is_the_operations_counted_by_hand() {
     // For each centre: the squared distance, its negation, the exponential, the weight and the sum.
     let terms = vec![term(None, 0, &[0, 1, 2], Profile::Gaussian, 21)];
     assert_eq!(Body::Kernel(KernelExpansion { terms }).cost(), 21 * (8 + 1 + 20 + 1 + 1));
+}
+
+#[test]
+fn horners_rule_gives_the_sum_of_the_terms() {
+    for splits in [&[][..], &[1], &[0, 0], &[2, 0, 2]] {
+        let piecewise = polynomials(splits, Cells::Even(vec![0; 3]), 1);
+        let (rows, mut values, basis) = (numbers(70 * FEATURES, 1), [0.0; 70], &piecewise.basis);
+        Body::Piecewise(Shared::new(piecewise.clone())).values(&rows, &mut values);
+        for (x, value) in rows.chunks(FEATURES).zip(values) {
+            let places = [(x[0] + 1.0) / 2.0, (2.0 * x[1] + 3.0).ln() / 5f64.ln(), (x[2] + 1.0) / (3.0 - x[2])];
+            let powers = basis.blocks.iter().flat_map(|block| (0..basis.lanes()).map(|lane| basis.powers(block, lane)));
+            let term = |powers: Vec<u8>| (0..3).map(|at| (places[at] - 0.5).powi(powers[at].into())).product::<f64>();
+            let sum: f64 = powers.zip(&piecewise.coefficients).map(|(powers, weight)| weight * term(powers)).sum();
+            assert!((sum - value).abs() < 1e-14, "{value} is not {sum}");
+        }
+    }
+}
+
+#[test]
+fn polynomials_that_do_not_add_up_are_refused() {
+    let faults: [fn(&mut Piecewise); 7] = [
+        |own| own.basis.blocks.swap(0, 1),
+        |own| own.basis.order[0] = own.basis.order[1],
+        |own| own.basis.splits[0] = 3,
+        |own| own.axes[1].warp = Warp::Reciprocal(0.5),
+        |own| own.coefficients[0] = 1.0,
+        |own| own.cells = Cells::Even(vec![21; 3]),
+        |own| {
+            let Cells::Uneven(directory) = &mut own.cells else { unreachable!() };
+            directory.entries[0] = -1;
+        },
+    ];
+    for (index, fault) in faults.into_iter().enumerate() {
+        let mut piecewise = polynomials(&[0], uneven(), 2);
+        fault(&mut piecewise);
+        assert!(Body::Piecewise(Shared::new(piecewise)).check(FEATURES).is_err(), "fault {index} passes");
+    }
 }

@@ -7,7 +7,7 @@ use rand::RngExt;
 use turaco_core::random::Generator;
 use turaco_core::{Result, Rows};
 
-use crate::function::Function;
+use crate::function::{Function, points_of};
 use crate::measure::{Measure, miss};
 use crate::polynomial::greatest;
 use crate::region::Region;
@@ -58,13 +58,47 @@ pub fn breaks(function: &mut Function, domain: &Region, random: &mut Generator) 
     let mut tried = 0;
     while tried == 0 || (tried < MOST_LINES && (tried / 32..POINTS_PER_AXIS * axes).contains(&breaks.before.len())) {
         let count = tried.clamp(FIRST_LINES, 4 * FIRST_LINES);
-        let mut lines: Vec<Line> = (0..count).map(|_| Line::new(chord(function, domain, &frame, random), 0)).collect();
-        while !lines.is_empty() {
-            lines = halve(function, domain, &frame, lines, &mut breaks)?;
-        }
+        let lines = (0..count).map(|_| Line::new(chord(function, domain, &frame, random), 0)).collect();
+        breaks.search(function, domain, &frame, lines)?;
         tried += count;
     }
     Ok(breaks)
+}
+
+impl Breaks {
+    /// Adds the sharpest break of each line. `ends` are pairs of places in `frame`.
+    pub fn add(
+        &mut self,
+        function: &mut Function,
+        domain: &Region,
+        frame: &Frame,
+        ends: Vec<[Vec<f64>; 2]>,
+    ) -> Result<()> {
+        self.search(function, domain, frame, ends.into_iter().map(|ends| Line::new(ends, GENERATIONS)).collect())
+    }
+
+    fn search(&mut self, function: &mut Function, domain: &Region, frame: &Frame, mut lines: Vec<Line>) -> Result<()> {
+        while !lines.is_empty() {
+            lines = halve(function, domain, frame, lines, self)?;
+        }
+        Ok(())
+    }
+}
+
+/// How far the function strays from a smooth one at a typical point, in tolerances. A solver that stops early is rough.
+pub fn roughness(function: &mut Function, domain: &Region) -> Result<f64> {
+    const SPACING: f64 = 1e-4;
+    let (space, frame) = (function.space, function.space.frame(&function.space.bounds()));
+    let starts = frame.places(&points_of(domain.witnesses.iter().take(FIRST_LINES), space.dimensions()));
+    let toward_middle = |start: &[f64], step: u8| between(start, &vec![0.5; start.len()], SPACING * f64::from(step));
+    let places = starts.iter().flat_map(|start| (0..5).flat_map(move |step| toward_middle(start, step)));
+    let points = frame.points(&Rows::from_values(places.collect(), starts.width()));
+    let inside = domain.contains(space, &points);
+    let kept = (0..points.len()).filter(|row| inside[row / 5 * 5..][..5].iter().all(|&inside| inside));
+    let values = function.values(&points.select(kept))?;
+    let differences = (0..values.len()).step_by(5).map(|first| fourth_difference(function.measures, &values, first));
+    // The weights of a fourth difference make noise this many times as large.
+    Ok(super::surface::quantile(differences, 0.5) / 70f64.sqrt())
 }
 
 /// Through two witnesses and, unless a precondition may be in the way, on to the faces of the box.

@@ -13,6 +13,7 @@ use turaco_core::random::Generator;
 use turaco_core::{Problem, Result, Rows, Span};
 
 use self::locate::Breaks;
+pub use self::locate::roughness;
 use crate::function::{Function, points_of};
 use crate::polynomial::greatest;
 use crate::region::Region;
@@ -26,19 +27,23 @@ const MOST_CONDITIONS: usize = 512;
 /// A condition that changes across fewer breaks does so by chance, or hardly matters.
 const FEWEST_BREAKS: usize = 4;
 
+/// Lines that refine a fitted surface: for each label that the fit may take, and at most for each of its dimensions.
+const CROSSING_LINES: (f64, usize) = (4e-4, 500);
+
 /// Truth values for its two sides. A fitted border has a thin band between them, which is on neither.
 pub struct Border {
     sides: [NodeId; 2],
 }
 
-/// The borders, written into `graph`, which starts as the problem's. `is_readable` says that the labels are the
-/// problem's own formulas.
+/// The borders, written into `graph`, which starts as the problem's. `labels` is what the whole fit may take.
 pub fn borders(
     function: &mut Function,
     (problem, graph): (&Problem, &mut Graph),
     domain: &Region,
+    labels: f64,
     random: &mut Generator,
 ) -> Result<Vec<Border>> {
+    let lines = ((labels * CROSSING_LINES.0) as usize).min(CROSSING_LINES.1 * (function.space.dimensions() - 1));
     let (space, mut borders) = (function.space, Vec::new());
     let mut breaks = locate::breaks(function, domain, random)?;
     trace!("breaks {} spent {:?}", breaks.before.len(), function.spent);
@@ -53,6 +58,7 @@ pub fn borders(
         let (sides, explained): (_, Vec<bool>) = if count >= FEWEST_BREAKS as f64 {
             ([conditions[best], graph.push(Node::Not(conditions[best]))], changes(best).collect())
         } else if let Some(surface) = surface::fit(space, &breaks, function.price, random) {
+            let surface = surface.refined(function, domain, &mut breaks, (lines, random))?;
             (surface.write(space, graph), surface.members)
         } else {
             break;

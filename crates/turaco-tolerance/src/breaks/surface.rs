@@ -6,19 +6,22 @@
 
 use rand::RngExt;
 use rayon::prelude::*;
-use turaco_core::Rows;
 use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId};
 use turaco_core::random::Generator;
+use turaco_core::{Result, Rows};
 use turaco_model::family::piecewise::{Axis, MARGIN, Warp};
 use turaco_nn::linalg::{Matrix, add_gram, eigenvectors};
 
 use super::locate::Breaks;
+use crate::check::edges;
+use crate::function::Function;
 use crate::polynomial::{Design, Terms, evaluate, timing};
-use crate::space::{Frame, Space, map_cells};
+use crate::region::Region;
+use crate::space::{Frame, Space, bisect, map_cells};
 
 const SEEDS: usize = 4;
 const GROWING_STEPS: usize = 10;
-const HIGHEST_DEGREE: usize = 10;
+const HIGHEST_DEGREE: usize = 14;
 const MOST_TERMS: usize = 130;
 const BREAKS_PER_TERM: usize = 3;
 /// A surface needs this many breaks for each axis, and this share of all.
@@ -29,10 +32,15 @@ const NEAR: f64 = 4e-3;
 /// The degree rises no further once breaks are this near.
 const NEAR_ENOUGH: f64 = 5e-5;
 /// The band is this many times as wide as the breaks stray.
-const BAND: f64 = 2.0;
+const BAND: f64 = 2.5;
+/// A line across a surface reaches up to this far to each side, in places, from a crossing found in this many steps.
+const CROSSING: f64 = 0.12;
+const BISECTIONS: usize = 12;
 
 pub struct Surface {
     frame: Frame,
+    /// The axis that is a function of the others, unless it is a quadric.
+    along: Option<usize>,
     terms: Terms,
     coefficients: Vec<f64>,
     /// Within this of zero, the polynomial does not tell the side.
@@ -45,7 +53,10 @@ pub struct Surface {
 pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -> Option<Surface> {
     let (declared, count) = (space.frame(&space.bounds()), breaks.before.len());
     // A threshold on a product of powers, such as a Reynolds number, is a plane in logarithms.
-    let logarithmic = declared.axes.iter().map(|&axis| Axis { warp: if axis.low > 0.0 { Warp::Logarithm(0.0) } else { Warp::Linear }, ..axis });
+    let logarithmic = declared
+        .axes
+        .iter()
+        .map(|&axis| Axis { warp: if axis.low > 0.0 { Warp::Logarithm(0.0) } else { Warp::Linear }, ..axis });
     let frames = [Frame::new(logarithmic.collect()), declared];
     let frames = &frames[usize::from(frames[0].axes == frames[1].axes)..];
     let seeds: Vec<Option<usize>> = (0..SEEDS).map(|seed| (seed > 0).then(|| random.random_range(0..count))).collect();
@@ -56,7 +67,7 @@ pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -
     let surfaces: Vec<Surface> = starts
         .collect::<Vec<_>>()
         .into_par_iter()
-        .filter_map(|(frame, (form, seed))| grow(frame, breaks, form, seed))
+        .filter_map(|(frame, (form, seed))| grow(frame, breaks, form, neighbours(frame, breaks, form, seed)))
         .collect();
 
     let size = |surface: &Surface| surface.members.iter().filter(|&&member| member).count() as f64;
@@ -72,12 +83,18 @@ pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -
     best
 }
 
-/// `along` is the axis that is a function of the others, or nothing for a quadric. With no seed it starts from all.
-fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option<usize>) -> Option<Surface> {
+/// In local coordinates: the two ends of each break's bracket, and its middle.
+fn middles(frame: &Frame, breaks: &Breaks) -> ([Rows; 2], Rows) {
     let [before, after] =
         [&breaks.before, &breaks.after].map(|points| map_cells(&frame.places(points), |_, place| 2.0 * place - 1.0));
     let middles = before.values().iter().zip(after.values()).map(|(a, &b)| a.midpoint(b));
-    let (locals, axes) = (Rows::from_values(middles.collect(), before.width()), before.width());
+    let middles = Rows::from_values(middles.collect(), before.width());
+    ([before, after], middles)
+}
+
+/// Enough of the breaks nearest to a seed to start a surface from. With no seed, all.
+fn neighbours(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option<usize>) -> Vec<usize> {
+    let (locals, axes) = (middles(frame, breaks).1, frame.axes.len());
     let mut members: Vec<usize> = (0..locals.len()).collect();
     if let Some(seed) = seed {
         let distance =
@@ -85,6 +102,11 @@ fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option<usize
         members.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         members.truncate(if along.is_some() { 4 * axes } else { (axes + 1) * (axes + 2) });
     }
+    members
+}
+
+fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, mut members: Vec<usize>) -> Option<Surface> {
+    let ([before, after], locals) = middles(frame, breaks);
     let mut best = None;
     for _ in 0..GROWING_STEPS {
         let (terms, coefficients) = through(&locals.select(members.iter().copied()), along)?;
@@ -105,7 +127,7 @@ fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option<usize
     let typical = quantile(strays.concat().into_iter(), 0.5) / 4.0;
     let band = BAND * members.iter().map(|&at| distances[at]).fold(typical, f64::max) + 4.0 * MARGIN;
     let members = distances.iter().map(|&distance| distance <= 2.0 * band).collect();
-    Some(Surface { frame: frame.clone(), terms, coefficients, band, members })
+    Some(Surface { frame: frame.clone(), along, terms, coefficients, band, members })
 }
 
 /// The polynomial of the lowest degree whose zeros are near enough to the points, or else of the highest they allow.
@@ -137,18 +159,65 @@ fn through(locals: &Rows, along: Option<usize>) -> Option<(Terms, Vec<f64>)> {
     Some((whole, coefficients))
 }
 
-fn distances(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
-    let coefficients = Matrix::from_fn(terms.count(), 1, |term, _| coefficients[term]);
-    evaluate(terms, &coefficients, locals).into_values().into_iter().map(f64::abs).collect()
+fn levels(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
+    evaluate(terms, &Matrix::from_fn(terms.count(), 1, |term, _| coefficients[term]), locals).into_values()
 }
 
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+fn distances(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
+    levels(terms, coefficients, locals).into_iter().map(f64::abs).collect()
+}
+
+pub fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values.get((share * values.len() as f64) as usize).copied().unwrap_or(0.0)
 }
 
 impl Surface {
+    /// The same kind of surface, through the breaks on many short lines across this one. Where a border pokes through
+    /// its band, a sliver is answered from the wrong side. That is likeliest on the faces, which most lines are on.
+    pub fn refined(
+        self,
+        function: &mut Function,
+        domain: &Region,
+        breaks: &mut Breaks,
+        (lines, random): (usize, &mut Generator),
+    ) -> Result<Self> {
+        let mut starts = self.frame.places(&edges(&self.frame, 4 * lines, random));
+        let (mut ends, mut axes) = (starts.clone(), Vec::new());
+        for row in 0..starts.len() {
+            axes.push(self.along.unwrap_or_else(|| random.random_range(0..starts.width())));
+            let end = f64::from(random.random::<bool>());
+            ends.row_mut(row)[axes[row]] = end;
+            starts.row_mut(row)[axes[row]] = if self.along.is_some() { 1.0 - end } else { random.random() };
+        }
+        let is_below = |places: &Rows| -> Vec<bool> {
+            let levels = levels(&self.terms, &self.coefficients, &map_cells(places, |_, place| 2.0 * place - 1.0));
+            levels.into_iter().map(|level| level < 0.0).collect()
+        };
+        let (first, second) = (is_below(&starts), is_below(&ends));
+        let crossing: Vec<usize> = (0..starts.len()).filter(|&row| first[row] != second[row]).take(lines).collect();
+        let [mut starts, mut ends] = [starts, ends].map(|places| places.select(crossing.iter().copied()));
+        bisect(&mut starts, &mut ends, BISECTIONS, |places| {
+            is_below(places).into_iter().zip(&crossing).map(|(is_below, &row)| is_below == first[row]).collect()
+        });
+        let line = |(place, &row): (&[f64], &usize)| {
+            [-1.0, 1.0].map(|side| {
+                let (mut end, axis) = (place.to_vec(), axes[row]);
+                end[axis] = (end[axis] + side * CROSSING * random.random_range(0.5..1.0)).clamp(0.0, 1.0);
+                end
+            })
+        };
+        breaks.add(function, domain, &self.frame, starts.iter().zip(&crossing).map(line).collect())?;
+
+        let levels = distances(&self.terms, &self.coefficients, &middles(&self.frame, breaks).1);
+        let near = (0..levels.len()).filter(|&at| levels[at] <= (10.0 * self.band).min(REACH)).collect();
+        let size = |members: &[bool]| members.iter().filter(|&&member| member).count();
+        let grown = grow(&self.frame, breaks, self.along, near).filter(|own| size(&own.members) >= size(&self.members));
+        let members = levels.iter().map(|&level| level <= 2.0 * self.band).collect();
+        Ok(grown.unwrap_or(Self { members, ..self }))
+    }
+
     fn reads(&self, axis: usize) -> bool {
         self.terms.degrees.iter().any(|degrees| degrees[axis] > 0)
     }

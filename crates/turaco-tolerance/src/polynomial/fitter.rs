@@ -18,7 +18,7 @@ use crate::space::bisect;
 /// rest is room for the errors between the points, which are the larger the more axes there are.
 const ACCEPTED: [f64; 5] = [0.8, 0.72, 0.68, 0.62, 0.56];
 const POINTS_PER_TERM: usize = 3;
-const FEWEST_POINTS: usize = 16;
+const SPARE_POINTS: usize = 8;
 /// Steps that move a point from outside the region onto its border.
 const BISECTIONS: usize = 18;
 /// Local coordinates along each line through a cell's worst point.
@@ -64,7 +64,7 @@ struct Survey {
 
 impl Fitter {
     pub fn new(terms: Terms) -> Self {
-        let nodes = nodes(terms.axes(), (POINTS_PER_TERM * terms.count()).max(FEWEST_POINTS));
+        let nodes = nodes(terms.axes(), POINTS_PER_TERM * terms.count() + SPARE_POINTS * terms.axes());
         let accepted = ACCEPTED[terms.axes().min(ACCEPTED.len()) - 1];
         Self { growth: terms.growth(), terms, accepted, nodes, shared: std::sync::OnceLock::new() }
     }

@@ -27,9 +27,11 @@ const ROUNDED_UP: f64 = 1.5;
 const TRIMMING: f64 = 0.86;
 /// One polynomial is given up once three rungs have not cut its error to this share.
 const STALLED: f64 = 0.6;
-/// The labels for one round of a sampled tree, and the fewest and most cells in it.
-const SAMPLED_LABELS: usize = 4000;
+/// The labels for one round of a sampled tree, as a share of those allowed and at most; and its fewest and most cells.
+const SAMPLED_LABELS: (f64, f64) = (0.01, 4000.0);
 const SAMPLED_CELLS: (usize, usize) = (6, 48);
+/// A sample tends to miss the few places that need many cells, so it may foresee only this share of the effort allowed.
+const FORESEEN: f64 = 0.6;
 /// The most cells in which a pool is ranked.
 const RANKING_CELLS: usize = 12;
 /// A tree that takes all the effort allowed counts as this much slower, so that near ties go to the quicker fit.
@@ -143,7 +145,8 @@ impl Ladder {
             let Some((Outcome::Fitted(fitted), _)) = outcome else { break };
             let bytes = self.shape.cell_bytes(&self.shape.basis(&fitter.terms));
             trace!(
-                "whole {:?} K={} miss={:.3} t={:.2}", self.ceiling,
+                "whole {:?} K={} miss={:.3} t={:.2}",
+                self.ceiling,
                 fitter.terms.count(),
                 fitted.miss,
                 limits(self.shape, &fitter.terms, allowance).time
@@ -178,8 +181,13 @@ impl Ladder {
         random: &mut Generator,
     ) -> Result<Plan> {
         let mut tree = Tree::new(Fitter::new(self.rounded_up(ranked)), ground);
-        let sample = (SAMPLED_LABELS / tree.fitter.labels()).clamp(SAMPLED_CELLS.0, SAMPLED_CELLS.1);
-        let limits = Limits { sample: Some(sample), ..limits(self.shape, &tree.fitter.terms, allowance) };
+        let sampled = (SAMPLED_LABELS.0 * allowance.effort.labels).min(SAMPLED_LABELS.1) as usize;
+        let sample = (sampled / tree.fitter.labels()).clamp(SAMPLED_CELLS.0, SAMPLED_CELLS.1);
+        let limits = Limits {
+            sample: Some(sample),
+            effort: allowance.effort * FORESEEN,
+            ..limits(self.shape, &tree.fitter.terms, allowance)
+        };
         tree.grow(function, ground, limits, random)?;
         let packing = Packing::new(&tree, &self.frame, self.shape.outputs, allowance.bytes);
         let kept = (allowance.bytes / packing.bytes.max(1.0)).min(1.0);
@@ -188,7 +196,8 @@ impl Ladder {
         let time = (packing.time + unresolved * function.price) * penalty;
         trace!(
             "cells {:?} K={} cells={:.0} bytes={:.0} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
-            self.ceiling, tree.fitter.terms.count(),
+            self.ceiling,
+            tree.fitter.terms.count(),
             tree.cells(),
             packing.bytes,
             unresolved,
@@ -201,7 +210,7 @@ impl Ladder {
 
         let Tree { fitter, leaves, open, .. } = tree;
         let cells: Vec<Cell> = leaves.into_iter().map(|(cell, _)| cell).chain(open).collect();
-        let count = (3 * SAMPLED_LABELS / fitter.labels()).clamp(3, RANKING_CELLS);
+        let count = (3 * sampled / fitter.labels()).clamp(3, RANKING_CELLS);
         if !cells.is_empty() {
             self.cells = typical(&cells, count);
         }

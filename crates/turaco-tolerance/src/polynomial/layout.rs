@@ -42,7 +42,8 @@ impl Conversion {
             let line = |start: &Degrees| (0..).map_while(|n| term.get(&moved(start, axis, n)).copied()).collect();
             terms.degrees.iter().filter(|degrees| degrees[axis] == 0).map(line).collect()
         };
-        let places = terms.degrees.iter().map(|degrees| (place[degrees] / basis.lanes(), place[degrees] % basis.lanes()));
+        let places =
+            terms.degrees.iter().map(|degrees| (place[degrees] / basis.lanes(), place[degrees] % basis.lanes()));
         Self { lines: (0..terms.axes()).map(lines).collect(), places: places.collect() }
     }
 

@@ -54,11 +54,12 @@ pub struct Search {
 
 impl Search {
     pub fn new(function: &mut Function, region: Region, allowance: Allowance, random: Generator) -> Result<Self> {
-        let warps = warp::warps(function, &region)?;
+        let warps = warp::warps(function, &region, allowance.effort.labels)?;
         let (mut ladders, spent) = (Vec::new(), Effort::default());
         let frames = FRAME_TIMES.map(|[time, _]| warp::frame(&warps, time));
         trace!("frames {:?}", frames.each_ref().map(|f| f.axes.iter().map(|a| a.warp).collect::<Vec<_>>()));
-        for (frame, [_, ceiling]) in frames.iter().zip(FRAME_TIMES).skip(usize::from(frames[0].axes == frames[1].axes)) {
+        for (frame, [_, ceiling]) in frames.iter().zip(FRAME_TIMES).skip(usize::from(frames[0].axes == frames[1].axes))
+        {
             ladders.extend([false, true].map(|cells| Ladder::new(function, &region, frame.clone(), cells, ceiling)));
         }
         Ok(Self { region, allowance, ladders, plans: Vec::new(), spent, built: None, random })
@@ -151,7 +152,7 @@ impl Search {
     /// Says whether any was in this region.
     pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) -> bool {
         let misses = self.region.adopt(function.space, misses);
-        let Some((frame, tree)) = self.built.as_mut().filter(|_| !misses.is_empty()) else { return false };
+        let Some((frame, tree)) = self.built.as_mut().filter(|_| !misses.is_empty()) else { return !misses.is_empty() };
         if tree.is_whole() && refit && self.plans.last().is_some_and(|plan| !plan.has_cells) {
             // Halving it would make every row look up a cell, so the next plan gets its turn.
             self.plans.pop();

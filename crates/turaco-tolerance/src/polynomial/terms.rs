@@ -96,7 +96,8 @@ impl Terms {
 
     /// For each term, about the sum of the sizes of its coefficients as powers, to which its rounding is proportional.
     pub fn growth(&self) -> Vec<f64> {
-        let of_degree = |&degree: &u8| (0.5 * libm::pow(1.0 + std::f64::consts::SQRT_2, degree.into())).round().max(1.0);
+        let of_degree =
+            |&degree: &u8| (0.5 * libm::pow(1.0 + std::f64::consts::SQRT_2, degree.into())).round().max(1.0);
         self.degrees.iter().map(|degrees| degrees.iter().map(of_degree).product()).collect()
     }
 

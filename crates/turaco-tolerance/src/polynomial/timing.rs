@@ -11,7 +11,7 @@ use crate::space::Frame;
 
 /// Reading a row, checking its domain and writing its flag.
 const ROW: f64 = 0.2;
-const AXIS: f64 = 0.25;
+const AXIS: f64 = 0.3;
 /// A coefficient that all rows share, so that they fill the vectors, and keeping one lane's sum.
 const SHARED_TERM: f64 = 0.036;
 const SHARED_UNIT: f64 = 0.1;
@@ -24,12 +24,13 @@ const OWN_UNIT: f64 = 0.15;
 /// One of a row's own coefficients, from the first cache.
 const OWN_TERM: f64 = 0.042;
 /// Looking a cell and its centre up in a directory, and a grid after the first, whose branch cannot be foreseen.
-const LOOKUP: f64 = 0.9;
+const LOOKUP: f64 = 0.4;
+const LOOKUP_AXIS: f64 = 0.45;
 const DESCENT: f64 = 12.0;
 /// The bytes that each cache holds for us, and what a line of 64 costs if it is not there.
-const CACHES: [(f64, f64); 2] = [(24e3, 0.28), (700e3, 0.9)];
+const CACHES: [(f64, f64); 2] = [(24e3, 0.28), (550e3, 0.9)];
 /// Routing a row to one of several regions, and each operation of their conditions.
-pub const ROUTING: f64 = 3.0;
+pub const ROUTING: f64 = 3.5;
 pub const OPERATION: f64 = 0.04;
 
 pub fn warp(warp: Warp) -> f64 {
@@ -105,7 +106,7 @@ impl Shape {
             });
             (1.0 - held.sum::<f64>()).max(0.0) * cost * (bytes / 64.0 + 0.5)
         };
-        let lookup = descending.map_or(0.0, |share| LOOKUP + DESCENT * share);
+        let lookup = descending.map_or(0.0, |share| LOOKUP + LOOKUP_AXIS * self.axes + DESCENT * share);
         self.basis_time(basis) + lookup + CACHES.map(missing).iter().sum::<f64>()
     }
 }

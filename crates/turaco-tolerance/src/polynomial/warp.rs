@@ -9,13 +9,17 @@ use turaco_model::family::piecewise::{Axis, Warp};
 use super::timing;
 use crate::function::{Function, points_of};
 use crate::region::Region;
-use crate::space::{Frame, map_cells};
+use crate::space::{Coordinate, Frame, map_cells};
 
-/// Lines along each axis, through witnesses, and the Chebyshev nodes on each.
-const LINES: usize = 8;
+/// Lines along each axis, through witnesses: one for so many of the labels allowed, at least and at most.
+const LINES: (f64, usize, usize) = (4e4, 2, 8);
+/// The Chebyshev nodes on each.
 const NODES: usize = 33;
 /// Poles that are tried beyond each end, as shares of the range.
 const DISTANCES: [f64; 7] = [2.0, 0.7, 0.3, 0.1, 0.03, 0.008, 0.001];
+
+/// The largest share of the rows that may lie between two nodes.
+const CROWDED: f64 = 0.3;
 
 /// An axis under one warp, and the share of the declared axis' degree that it needs.
 pub struct Stretch {
@@ -30,10 +34,10 @@ pub fn frame(warps: &[Vec<Stretch>], time: f64) -> Frame {
     Frame::new(warps.iter().filter_map(best).collect())
 }
 
-pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Vec<Stretch>>> {
+pub fn warps(function: &mut Function, region: &Region, labels: f64) -> Result<Vec<Vec<Stretch>>> {
     let (space, declared) = (function.space, function.space.frame(&region.bounds));
     let defined = region.witnesses.iter().filter(|witness| !witness.values[0].is_nan());
-    let mut bases = points_of(defined.take(LINES), space.dimensions());
+    let mut bases = points_of(defined.take(((labels / LINES.0) as usize).clamp(LINES.1, LINES.2)), space.dimensions());
     // The hardest lines tend to run along the faces, so half of them are moved to a corner.
     let corners = map_cells(&bases, |axis, x| declared.coordinate(axis, declared.place(axis, x).round()));
     for (line, _) in
@@ -51,7 +55,7 @@ pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Vec<Stretch
         let others = others.filter(|&warp| coordinate.choices().is_none() && warp != axis.warp);
         let mut stretches = vec![Stretch { axis, degree_share: 1.0 }];
         let own = difficulties(function, region, (column, axis), &bases)?;
-        for other in others.map(|warp| Axis { warp, ..axis }).filter(Axis::is_sound) {
+        for other in others.map(|warp| Axis { warp, ..axis }).filter(|other| is_fair(other, coordinate)) {
             let theirs = difficulties(function, region, (column, other), &bases)?;
             let pairs = own.iter().zip(&theirs).filter(|(own, theirs)| own.is_finite() && theirs.is_finite());
             // The sum of squares leans toward the hardest lines, which set the degree.
@@ -62,6 +66,14 @@ pub fn warps(function: &mut Function, region: &Region) -> Result<Vec<Vec<Stretch
         warps.push(stretches);
     }
     Ok(warps)
+}
+
+/// A warp that squeezes many rows between two nodes would look smooth only because it hides them.
+fn is_fair(axis: &Axis, coordinate: &Coordinate) -> bool {
+    let frame = Frame::new(vec![*axis]);
+    let end = |slot: usize| frame.coordinate(0, slot as f64 / NODES as f64);
+    let most = CROWDED * coordinate.probability(axis.low, axis.high);
+    axis.is_sound() && (0..NODES).all(|slot| coordinate.probability(end(slot), end(slot + 1)) <= most)
 }
 
 /// For each line along an axis, the digits by which each degree misses the tolerance, summed over the degrees. That

@@ -41,7 +41,8 @@ impl Piecewise {
     }
 
     pub(super) fn read(header: Header, prefix: &str, tensors: &TensorReader) -> Result<Self> {
-        let (Header { axes, splits, order, floors, halvings }, name) = (header, |part: &str| format!("{prefix}.{part}"));
+        let (Header { axes, splits, order, floors, halvings }, name) =
+            (header, |part: &str| format!("{prefix}.{part}"));
         let (width, blocks) = (axes.len().max(1), tensors.array::<u8>(&name("blocks"))?);
         require!(blocks.len() / width <= CELL_TERMS, "a polynomial has too many terms");
         let basis = Basis { splits, order, blocks: blocks.chunks(width).map(<[u8]>::to_vec).collect() };

@@ -92,7 +92,12 @@ fn horner(piecewise: &Piecewise, builder: &mut Builder, table: ArrayId, powers: 
     let horner = piecewise.basis.horner(powers.len()).expect("the basis was checked");
     let (builder, mut offsets) = (RefCell::new(builder), (0..).step_by(piecewise.units()));
     let next = || builder.borrow_mut().by_unit(table, offsets.next().unwrap_or_default());
-    horner.run(&mut powers.to_vec(), |axis| powers[axis], next, |a, x, b| multiply_add(&mut builder.borrow_mut(), a, x, b))
+    horner.run(
+        &mut powers.to_vec(),
+        |axis| powers[axis],
+        next,
+        |a, x, b| multiply_add(&mut builder.borrow_mut(), a, x, b),
+    )
 }
 
 fn multiply_add(builder: &mut Builder, a: NodeId, x: NodeId, b: NodeId) -> NodeId {

@@ -94,7 +94,8 @@ impl Evaluator {
             for first in (0..width).step_by(7) {
                 for (axis, scale) in self.axes.iter().enumerate() {
                     let cells = if self.directory.is_some() { 1.0 } else { doubled(self.halvings[axis]) };
-                    let slope = |at: usize| if first + at == axis + 1 { cells * scale.slope_at(row[axis]) } else { 0.0 };
+                    let slope =
+                        |at: usize| if first + at == axis + 1 { cells * scale.slope_at(row[axis]) } else { 0.0 };
                     variables[axis] = from_fn(|at| if at == 0 { locals[axis][0] } else { slope(at) });
                 }
                 self.basis.variables(&mut variables, |x| step(x, x, Dual::default()));
@@ -130,7 +131,11 @@ impl Evaluator {
                 while let Some(results) = outputs.split_off_mut(..L * count) {
                     let block = rows.split_off(..L * width).unwrap_or_default();
                     let (cells, mut lost) = self.locate(block, &mut variables[..width]);
-                    self.basis.variables(variables, #[inline(always)] |x| from_fn(|row| x[row] * x[row]));
+                    self.basis.variables(
+                        variables,
+                        #[inline(always)]
+                        |x| from_fn(|row| x[row] * x[row]),
+                    );
                     let work = Work { own: self, variables, stack, values };
                     match (self.is_whole && (L > 1 || !self.units.is_multiple_of(4)), self.units.is_multiple_of(8)) {
                         (true, _) if L == 1 => work.across_rows::<1>(),
@@ -149,7 +154,8 @@ impl Evaluator {
                         1 => interleave::<1, L>(values, &lost, results),
                         2 => interleave::<2, L>(values, &lost, results),
                         3 => interleave::<3, L>(values, &lost, results),
-                        _ => (0..L * count).for_each(|at| results[at] = values[at % count][at / count] + lost[at / count]),
+                        _ => (0..L * count)
+                            .for_each(|at| results[at] = values[at % count][at / count] + lost[at / count]),
                     }
                 }
             },
@@ -258,7 +264,9 @@ impl<const L: usize> Work<'_, L> {
         let (size, lanes) = (parts * own.basis.blocks.len(), own.basis.lanes());
         let (stack, mut sums) = (stack.as_chunks_mut::<V>().0.as_chunks_mut::<C>().0, [[0.0; V]; L]);
         for (part, values) in values.chunks_mut(V / lanes).enumerate() {
-            for (group, (sums, cells)) in sums.as_chunks_mut::<C>().0.iter_mut().zip(cells.as_chunks::<C>().0).enumerate() {
+            for (group, (sums, cells)) in
+                sums.as_chunks_mut::<C>().0.iter_mut().zip(cells.as_chunks::<C>().0).enumerate()
+            {
                 let (rows, mut at) = (cells.map(|cell| &table[cell as usize * size..][..size]), part);
                 *sums = own.horner.run(
                     stack,
@@ -294,7 +302,11 @@ fn join_rows<const V: usize, const W: usize, const L: usize>(
     for (output, values) in values.iter_mut().enumerate().take(V / W) {
         for row in 0..L {
             let mut lanes: [f64; W] = sums[row].as_chunks().0[output];
-            values[row] = join(&mut lanes, #[inline(always)] |a, split, b| a.mul_add(splits[split][row], b));
+            values[row] = join(
+                &mut lanes,
+                #[inline(always)]
+                |a, split, b| a.mul_add(splits[split][row], b),
+            );
         }
     }
 }

@@ -38,9 +38,9 @@ pub fn units(outputs: usize, lanes: usize, has_cells: bool) -> usize {
 impl Cells {
     pub fn count(&self, axes: usize) -> usize {
         match self {
-            Self::Even(halvings) => halvings.iter().fold(1, |count: usize, &own| {
-                count.saturating_mul(2usize.saturating_pow(own.into()))
-            }),
+            Self::Even(halvings) => {
+                halvings.iter().fold(1, |count: usize, &own| count.saturating_mul(2usize.saturating_pow(own.into())))
+            }
             Self::Uneven(directory) => directory.centres.len() / axes,
         }
     }
