@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -28,3 +29,11 @@ def test_a_pipeline_without_a_program():
     assert pipeline.score(x[100:], y[100:]) > 0.999
     assert np.array_equal(pickle.loads(pickle.dumps(pipeline)).predict(x), pipeline.predict(x))
     assert pipeline.fit(x, y[:, 0]).predict(x).shape == (150,)
+
+
+def test_a_table_without_a_program_is_a_black_box():
+    x = np.random.default_rng(0).uniform(0, 1, (40, 2))
+    model = TuracoRegressor().fit(x, np.exp(x[:, 0]) * x[:, 1]).model_
+    assert (list(model.inputs), list(model.outputs)) == (["x[0]", "x[1]"], ["out0"])
+    # A model's file names each operation of its program, which here would have to be made up.
+    assert not re.search(rb"\bsin\b", pickle.dumps(model))

@@ -152,7 +152,7 @@ pub fn analyze(program: &Problem, options: &AnalysisOptions, monitor: &dyn Monit
     Ok(Analysis {
         paths,
         unlisted: unlisted / total,
-        unseen: unseen.doubt / total,
+        unseen: unseen.probability / total,
         absent: unseen.absent,
         unexamined: unseen.unexamined,
         excluded,

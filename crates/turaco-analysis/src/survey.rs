@@ -36,7 +36,7 @@ pub(super) enum Population {
 
 pub(super) struct Survey {
     pub population: Population,
-    /// On any scale, which `unlisted` and the doubt about unseen paths share.
+    /// On any scale, which `unlisted` and the probability of unseen paths share.
     pub weights: Vec<(Path, f64)>,
     pub unlisted: f64,
     pub unseen: Unseen,
@@ -59,12 +59,12 @@ impl Survey {
         }
         let (singletons, each_row) = (census.singletons(), cover.mass() / census.tries as f64);
         let is_crowded = census.overflowed || (census.sightings.len() > CROWD && 100 * singletons > census.hits());
-        let (mut sightings, mut unseen) = (census.sightings, Unseen { doubt: 1.0, ..Unseen::default() });
+        let (mut sightings, mut unseen) = (census.sightings, Unseen { probability: 1.0, ..Unseen::default() });
         if !is_crowded {
             unseen =
                 Search::new(routing, sightings.iter().map(|seen| &seen.path), seed).run(&mut sightings, monitor)?;
         }
-        unseen.doubt = unseen.doubt.min((singletons + 1) as f64 * each_row);
+        unseen.probability = unseen.probability.min((singletons + 1) as f64 * each_row);
         sightings.sort_by(|a, b| a.path.cmp(&b.path));
         let (listed, unlisted): (Vec<_>, Vec<_>) =
             sightings.iter().partition(|seen| !is_crowded || seen.hits >= TELLING_HITS);
@@ -83,7 +83,7 @@ impl Survey {
         }
         // With few paths the workload is taken at its word: what it lacks is flagged.
         let singletons = weights.iter().filter(|(_, count)| *count == 1.0).count();
-        unseen.doubt = if unseen.doubt > 0.0 && weights.len() > CROWD { singletons as f64 } else { 0.0 };
+        unseen.probability = if unseen.probability > 0.0 && weights.len() > CROWD { singletons as f64 } else { 0.0 };
         Self { population: Population::Recorded(Arc::clone(workload)), weights, unlisted, unseen }
     }
 }

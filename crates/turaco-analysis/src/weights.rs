@@ -55,7 +55,7 @@ pub(super) fn apply(
     for (path, _) in survey.weights.drain(..) {
         weights.entry(path).or_insert(0.0);
     }
-    (survey.weights, survey.unlisted, survey.unseen.doubt) = (weights.into_iter().collect(), 0.0, 0.0);
+    (survey.weights, survey.unlisted, survey.unseen.probability) = (weights.into_iter().collect(), 0.0, 0.0);
     survey.unseen.absent.retain(|absent| {
         !named.iter().any(|path| path.starts_with(&absent.start) && survey.population.sighting(path).is_some())
     });

@@ -132,8 +132,8 @@ fn unary(op: Unary, x: Interval) -> Interval {
 /// Whether the range may hold `phase` plus a multiple of `period`.
 fn passes(x: Interval, phase: f64, period: f64) -> bool {
     let turns = x.through(|x| (x - phase) / period);
-    let doubt = LIBRARY_ERROR * (1.0 + turns.magnitude().high);
-    !x.is_finite() || (turns.low - doubt).ceil() <= turns.high + doubt
+    let slack = LIBRARY_ERROR * (1.0 + turns.magnitude().high);
+    !x.is_finite() || (turns.low - slack).ceil() <= turns.high + slack
 }
 
 pub(crate) fn binary(op: Binary, a: Interval, b: Interval) -> Interval {

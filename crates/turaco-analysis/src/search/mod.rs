@@ -69,20 +69,20 @@ pub(super) enum Finding {
         cover: Arc<Cover>,
         sightings: Vec<Sighting>,
     },
-    /// `doubt` estimates from above the probability that the paths may still have.
+    /// `probability` estimates from above what the paths may still have.
     Absent {
         reason: Absence,
-        doubt: f64,
+        probability: f64,
     },
 }
 
 impl Finding {
-    const UNSEARCHED: Self = Self::Absent { reason: Absence::NotFound, doubt: 1.0 };
+    const UNSEARCHED: Self = Self::Absent { reason: Absence::NotFound, probability: 1.0 };
 }
 
 /// Looks for inputs whose path begins with `start`. Also gives the work that it took.
 pub(super) fn look_for(routing: &Routing, start: &Path, allowance: usize, seed: u64) -> (Finding, usize) {
-    let absent = |reason| Finding::Absent { reason, doubt: 0.0 };
+    let absent = |reason| Finding::Absent { reason, probability: 0.0 };
     let conditions = Conditions::new(routing, start);
     let ranges = match conditions.glance() {
         Glance::Impossible => return (absent(Absence::Impossible), 0),
@@ -112,7 +112,7 @@ pub(super) fn look_for(routing: &Routing, start: &Path, allowance: usize, seed: 
             }
             if census.sightings.is_empty() {
                 // No hit in n tries puts the chance below 3/n, nineteen times in twenty.
-                Finding::Absent { reason: Absence::NotFound, doubt: 3.0 * cover.mass() / census.tries as f64 }
+                Finding::Absent { reason: Absence::NotFound, probability: 3.0 * cover.mass() / census.tries as f64 }
             } else {
                 Finding::Seen { cover: Arc::new(cover), sightings: census.sightings }
             }
@@ -146,7 +146,7 @@ pub(super) struct Unseen {
     /// Untaken turns that there was no work left to look at.
     pub unexamined: usize,
     /// An estimate from above of the probability of them all.
-    pub doubt: f64,
+    pub probability: f64,
 }
 
 pub(super) struct Search<'a> {
@@ -199,7 +199,7 @@ impl<'a> Search<'a> {
                 self.work = self.work.saturating_sub(work);
                 match finding {
                     Finding::Absent { .. } if known.contains_key(&start) => {}
-                    Finding::Absent { reason, doubt } => self.record(start, reason, doubt),
+                    Finding::Absent { reason, probability } => self.record(start, reason, probability),
                     Finding::Seen { cover, sightings } => {
                         for sighting in sightings {
                             if is_faint(&&sighting) && sighting.path != start {
@@ -236,15 +236,15 @@ impl<'a> Search<'a> {
         open
     }
 
-    fn record(&mut self, start: Path, reason: Absence, doubt: f64) {
+    fn record(&mut self, start: Path, reason: Absence, probability: f64) {
         let is_whole = self.routing.program.decide(&start).is_some_and(|decisions| decisions.next.is_none());
         self.unseen.absent.push(AbsentPaths { start, is_whole, reason });
-        self.unseen.doubt += doubt;
+        self.unseen.probability += probability;
     }
 
     fn finish(mut self) -> Unseen {
         self.unseen.unexamined = self.frontier.remaining();
-        self.unseen.doubt += self.unseen.unexamined as f64;
+        self.unseen.probability += self.unseen.unexamined as f64;
         self.unseen.absent.sort_by(|a, b| a.start.cmp(&b.start));
         self.unseen
     }

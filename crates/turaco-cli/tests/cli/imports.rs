@@ -30,6 +30,18 @@ fn each_crate_uses_only_those_above_it_in_the_architecture_guide() {
 }
 
 #[test]
+fn each_crate_behind_the_public_api_denies_missing_docs() {
+    let library = |name: &str| fs::read_to_string(root().join(format!("crates/{name}/src/lib.rs"))).unwrap();
+    let api = library("turaco");
+    let names: BTreeSet<&str> =
+        api.lines().filter_map(|line| line.strip_prefix("pub use ")?.split(':').next()).collect();
+    assert!(names.contains("turaco_core"), "{names:?}");
+    for name in names {
+        assert!(library(&name.replace('_', "-")).contains("\n#![deny(missing_docs)]\n"), "{name}");
+    }
+}
+
+#[test]
 fn no_modules_import_each_other_in_a_cycle() {
     let cycles: Vec<String> = crates().filter_map(|folder| cycle(&folder.join("src"))).collect();
     assert!(cycles.is_empty(), "{cycles:#?}");
