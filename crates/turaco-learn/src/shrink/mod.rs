@@ -1,7 +1,7 @@
 //! The one stage that makes a model smaller: from a function, an error, a cost and a precision to a stand-in.
 //!
 //! The function is the *teacher*, and what imitates it is the *student*. A teacher's values are free, so this takes no
-//! labels. A limit on cost, the `mlp` learner and an export in `f32` all come here.
+//! labels. A limit on cost, the `mlp` learner, an export in `f32` and a fit to a tolerance all come here.
 //!
 //! ```
 //! use turaco_core::{Problem, Rows, Silent};
