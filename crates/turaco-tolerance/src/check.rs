@@ -7,7 +7,7 @@ use turaco_core::random::Generator;
 use turaco_core::{Result, Rows};
 
 use crate::function::{Function, Witness, points_of, values_of, witness};
-use crate::measure::{miss, row_miss};
+use crate::measure::{greatest, miss, row_miss};
 use crate::region::Region;
 use crate::space::{Bounds, Frame, bisect};
 
@@ -205,7 +205,7 @@ impl Check<'_> {
                 }
             }
             for (start, tried) in self.judge(function, &frame.points(&moves), judged)?.chunks(MOVES).enumerate() {
-                let (best, miss) = crate::polynomial::greatest(tried.iter().copied());
+                let (best, miss) = greatest(tried.iter().copied());
                 strides[start] *= if miss > misses[start] && best < 2 { 1.3 } else { 0.7 };
                 if miss > misses[start] {
                     misses[start] = miss;

@@ -39,6 +39,8 @@ pub struct Function<'a> {
     pub space: &'a Space,
     pub measures: &'a [Measure],
     pub landmarks: &'a Landmarks,
+    /// Whether a jump or a kink has been seen.
+    pub has_breaks: bool,
     pub tolerance: f64,
     pub spent: Effort,
     /// The nominal nanoseconds that a flagged row costs.
@@ -56,6 +58,14 @@ impl Function<'_> {
         }
         self.spent.labels += points.len() as f64;
         Ok(self.encode(values))
+    }
+
+    /// Labels several sets of points in one call.
+    pub fn values_of_each<'a>(&mut self, sets: impl Iterator<Item = &'a Rows> + Clone) -> Result<Vec<Rows>> {
+        let mut points = Rows::new(self.space.dimensions());
+        sets.clone().for_each(|set| points.append(set));
+        let (values, mut rows) = (self.values(&points)?, 0..);
+        Ok(sets.map(|set| values.select(rows.by_ref().take(set.len()))).collect())
     }
 
     /// From outputs to values.

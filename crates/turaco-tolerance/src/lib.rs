@@ -117,7 +117,8 @@ pub fn fit(
     let (landmarks, extremes) = &Landmarks::find(problem, space);
     let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
     let (tolerance, price) = (options.tolerance, options.price(problem));
-    let function = &mut Function { source, monitor, space, measures, landmarks, tolerance, spent, price };
+    let function =
+        &mut Function { source, monitor, space, measures, landmarks, has_breaks: false, tolerance, spent, price };
 
     let mut graph = problem.graph.clone();
     let always = graph.push(Node::Truth(true));
@@ -129,8 +130,8 @@ pub fn fit(
     let mut random = random::generator(options.seed, "checks");
     let mut unusual = edges(&space.frame(&space.bounds()), pilot.len() / 4, &mut random);
     unusual.append(extremes);
-    let (unusual, inside) = (space.points(&space.rows(&unusual)), domain.contains(space, &unusual));
-    domain.adopt(space, &function.witnesses(&unusual.select((0..unusual.len()).filter(|&row| inside[row])))?);
+    let unusual = domain.keep(space, &space.points(&space.rows(&unusual)));
+    domain.adopt(space, &function.witnesses(&unusual)?);
 
     let roughness = breaks::roughness(function, &domain)?;
     if roughness > ROUGH {

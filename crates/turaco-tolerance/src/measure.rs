@@ -96,3 +96,8 @@ pub fn row_miss(measures: &[Measure], guesses: impl IntoIterator<Item = f64>, va
     let misses = measures.iter().zip(guesses).zip(values);
     misses.map(|((measure, guess), &value)| miss(guess - value, measure.allowed(value))).fold(0.0, f64::max)
 }
+
+/// The first of the greatest values, with its index.
+pub fn greatest(values: impl Iterator<Item = f64>) -> (usize, f64) {
+    values.enumerate().fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best })
+}

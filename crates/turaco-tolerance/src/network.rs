@@ -46,8 +46,7 @@ pub fn train(
     let (space, measures) = (function.space, function.measures);
     let mut sample = |count: usize| -> Result<Vec<Witness>> {
         let points = space.points(&space.rows(&edges(&space.frame(&region.bounds), count, random)));
-        let inside = region.contains(space, &points);
-        function.witnesses(&points.select((0..count).filter(|&row| inside[row])))
+        function.witnesses(&region.keep(space, &points))
     };
     let (mut taught, mut tried) = (sample(TAUGHT_ROWS)?, sample(TRIED_ROWS)?);
     tried.extend(region.witnesses.iter().cloned());

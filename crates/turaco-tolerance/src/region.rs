@@ -45,6 +45,12 @@ impl Region {
         mask.run_rows(&space.rows(points)).values().iter().map(|&holds| holds == 1.0).collect()
     }
 
+    /// The points that lie in it.
+    pub fn keep(&self, space: &Space, points: &Rows) -> Rows {
+        let inside = self.contains(space, points);
+        points.select((0..points.len()).filter(|&point| inside[point]))
+    }
+
     /// Keeps the witnesses that lie in the region, and returns them.
     pub fn adopt(&mut self, space: &Space, witnesses: &[Witness]) -> &[Witness] {
         let (inside, known) = (self.contains(space, &points_of(witnesses, space.dimensions())), self.witnesses.len());

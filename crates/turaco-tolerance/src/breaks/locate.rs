@@ -8,8 +8,7 @@ use turaco_core::random::Generator;
 use turaco_core::{Result, Rows};
 
 use crate::function::{Function, points_of};
-use crate::measure::{Measure, miss};
-use crate::polynomial::greatest;
+use crate::measure::{Measure, greatest, miss};
 use crate::region::Region;
 use crate::space::Frame;
 

@@ -15,7 +15,7 @@ use turaco_core::{Problem, Result, Rows, Span};
 use self::locate::Breaks;
 pub use self::locate::roughness;
 use crate::function::{Function, points_of};
-use crate::polynomial::greatest;
+use crate::measure::greatest;
 use crate::region::Region;
 use crate::space::Space;
 
@@ -47,6 +47,7 @@ pub fn borders(
     let (space, mut borders) = (function.space, Vec::new());
     let mut breaks = locate::breaks(function, domain, random)?;
     trace!("breaks {} spent {:?}", breaks.before.len(), function.spent);
+    function.has_breaks = !breaks.before.is_empty();
     let conditions = cheap_conditions(problem, graph, space, domain);
     let conditions_tape = Tape::new(graph, &conditions);
     while borders.len() < MOST_BORDERS && breaks.before.len() >= FEWEST_BREAKS {

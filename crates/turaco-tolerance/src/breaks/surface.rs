@@ -29,10 +29,14 @@ const FEWEST_BREAKS: (usize, f64) = (6, 0.1);
 /// In local coordinates: a break joins a growing surface within the first of it, and counts within the second.
 const REACH: f64 = 0.05;
 const NEAR: f64 = 4e-3;
+/// It counts if it is at most this many times as far as the typical break.
+const STRAYING: f64 = 200.0;
 /// The degree rises no further once breaks are this near.
 const NEAR_ENOUGH: f64 = 5e-5;
 /// The band is this many times as wide as the breaks stray.
 const BAND: f64 = 2.5;
+/// More breaks tend to widen it by this factor.
+const WIDENING: f64 = 4.0;
 /// A line across a surface reaches up to this far to each side, in places, from a crossing found in this many steps.
 const CROSSING: f64 = 0.12;
 const BISECTIONS: usize = 12;
@@ -76,7 +80,7 @@ pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -
     let time = |surface: &Surface| {
         let read = surface.frame.axes.iter().enumerate().filter(|(at, _)| surface.reads(*at));
         let warping: f64 = read.map(|(_, axis)| timing::warp(axis.warp)).sum();
-        timing::OPERATION * (3 * surface.terms.count()) as f64 + warping + surface.band * price
+        timing::OPERATION * (3 * surface.terms.count()) as f64 + warping + WIDENING * surface.band * price
     };
     let best = surfaces.into_iter().filter(|surface| size(surface) >= least).min_by(|a, b| time(a).total_cmp(&time(b)));
     trace!("surface {:?} of {count}", best.as_ref().map(|s| (s.terms.count(), s.band, size(s))));
@@ -120,7 +124,9 @@ fn grow(frame: &Frame, breaks: &Breaks, along: Option<usize>, mut members: Vec<u
         }
     }
     let (terms, coefficients, distances) = best?;
-    members.retain(|&at| distances[at] <= NEAR);
+    // A break that strays too far to be fitted may still be this border's, and then the band must hold it.
+    let near = (STRAYING * quantile(members.iter().map(|&at| distances[at]), 0.5)).clamp(NEAR_ENOUGH, NEAR);
+    let members: Vec<usize> = (0..locals.len()).filter(|&at| distances[at] <= near).collect();
     let strays =
         [before, after].map(|ends| self::distances(&terms, &coefficients, &ends.select(members.iter().copied())));
     // A kink's bracket is far wider than the error of its middle.

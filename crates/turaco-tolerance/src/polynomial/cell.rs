@@ -1,7 +1,7 @@
 //! A box that comes from halving the unit cube. Within it, *local* coordinates run from -1 to 1.
 
 use turaco_core::Rows;
-use turaco_model::family::piecewise::doubled;
+use turaco_model::family::piecewise::{MARGIN, doubled};
 
 use crate::function::Witness;
 use crate::region::Region;
@@ -74,6 +74,11 @@ impl Cell {
 
     fn local(&self, frame: &Frame, axis: usize, x: f64) -> f64 {
         2.0 * (frame.place(axis, x) * doubled(self.levels[axis]) - f64::from(self.parts[axis])) - 1.0
+    }
+
+    pub fn contains(&self, frame: &Frame, point: &[f64]) -> bool {
+        let reach = |axis: usize| 1.0 + 3.0 * MARGIN * doubled(self.levels[axis]);
+        point.iter().enumerate().all(|(axis, &x)| self.local(frame, axis, x).abs() <= reach(axis))
     }
 
     pub fn locals(&self, frame: &Frame, points: &Rows) -> Rows {

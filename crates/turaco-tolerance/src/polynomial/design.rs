@@ -10,7 +10,7 @@ use super::terms::{Terms, total};
 /// The share of angles beyond each end, which puts some points exactly on the faces.
 const ON_FACES: f64 = 0.03;
 /// Errors peak at corners, so up to this many are among the points.
-const MOST_CORNERS: usize = 64;
+pub const MOST_CORNERS: usize = 64;
 /// Points that fill only part of a cell leave some combinations of terms free. These penalties on the lowest and the
 /// highest degree, for each point, keep them small.
 const RIDGE: (f64, f64) = (1e-14, 1e-9);

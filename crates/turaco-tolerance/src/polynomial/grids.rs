@@ -32,7 +32,7 @@ fn halvings(cells: &[&Cell], mut levels: Vec<u8>, most: u32, enough: f64) -> (Ve
             return (levels, finer);
         }
         let masses = (0..levels.len()).map(|axis| mass(&|cell| cell.levels[axis] > levels[axis]));
-        let axis = super::fitter::greatest(masses).0;
+        let axis = crate::measure::greatest(masses).0;
         levels[axis] += 1;
     }
     unreachable!("the last turn returns")

@@ -8,16 +8,17 @@ mod chebyshev;
 mod design;
 mod fitter;
 mod grids;
+mod halving;
 mod ladder;
 mod layout;
 mod pack;
+mod survey;
 mod terms;
 pub mod timing;
 mod tree;
 mod warp;
 
 pub use design::{Design, evaluate};
-pub use fitter::greatest;
 pub use terms::Terms;
 use turaco_core::Result;
 use turaco_core::random::Generator;

@@ -7,6 +7,7 @@ use turaco_core::random::Generator;
 use super::cell::{Cell, Ground};
 use super::fitter::{Fitted, Fitter, Outcome};
 use super::grids::directory;
+use super::halving::axes_to_halve;
 use crate::function::{Effort, Function, Witness};
 use crate::space::Frame;
 
@@ -124,13 +125,13 @@ impl Tree {
                 Outcome::Fitted(fitted) => failed.push((cell, fitted)),
             }
         }
-        let axes = self.fitter.axes_to_halve(function, ground, &failed)?;
+        let axes = axes_to_halve(&self.fitter.terms, function, ground, &failed)?;
         for ((mut cell, fitted), axis) in failed.into_iter().zip(axes) {
             if cell.levels[axis] == ground.space.coordinates[axis].finest_level() {
                 self.closed.push(cell);
             } else {
                 // The halves have other nodes, and must not lose sight of what this one's saw.
-                cell.witnesses.push(fitted.worst);
+                cell.witnesses.extend(cell.contains(ground.frame, &fitted.worst.point).then_some(fitted.worst));
                 self.open.extend(cell.halves(ground, axis));
             }
         }

@@ -13,3 +13,4 @@ mod model;
 mod report;
 mod simulator;
 mod table;
+mod tolerance;

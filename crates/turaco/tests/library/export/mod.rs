@@ -4,6 +4,7 @@ mod black_box;
 mod narrow;
 #[cfg(feature = "gpu")]
 mod shaders;
+mod stand_ins;
 mod targets;
 
 use turaco_core::graph::{Binary, Node, Unary};
@@ -12,7 +13,7 @@ use turaco_export::{Export, ExportOptions, Flagged, Precision, Target, export};
 use turaco_model::Model;
 use turaco_model::{Answer, Predictor, Request, Truth};
 
-use self::targets::{TARGETS, run, run_with};
+use self::targets::{TARGETS, run, run_batch, run_with};
 use crate::model::{BRANCHY, KINDS, Kind, assert_close, imitating, random_model, region, sample};
 
 const ROOT_OR_LINE: &str = "fun (x in [-4, 4]) { if (x > 0) { y = sqrt(x); } else { y = 3 * x; } return y; }";

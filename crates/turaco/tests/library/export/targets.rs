@@ -31,22 +31,50 @@ for part in x[:0], x[:1]:
 numpy.column_stack([~covered, y]).astype(numpy.float64).tofile('results')
 ";
 
+/// Runs a command in a folder with the files `export`, `rows` and `main`, and reads its `results`.
+fn natively(export: &Export, rows: &Rows, main: (&str, String), command: &str) -> Vec<f64> {
+    let folder = tempfile::tempdir().unwrap();
+    let rows: Vec<u8> = rows.values().iter().flat_map(|x| x.to_ne_bytes()).collect();
+    for (file, bytes) in [("export", export.bytes.as_slice()), ("rows", &rows), (main.0, main.1.as_bytes())] {
+        fs::write(folder.path().join(file), bytes).unwrap();
+    }
+    let output = Command::new("sh").args(["-c", command]).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
+    let bytes = fs::read(folder.path().join("results")).unwrap();
+    bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect()
+}
+
+fn c_command(flags: &str) -> String {
+    let strict = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Wdouble-promotion -Werror";
+    format!("cc {strict} {flags} -c -x c export && cc main.c export.o -lm && ./a.out <rows >results")
+}
+
+/// All rows in one call of an export in C and f64.
+pub fn run_batch(export: &Export, rows: &Rows, flags: &str) -> Outcome {
+    let (ExportSummary { core_function: name, inputs, outputs, .. }, count) = (&export.summary, rows.len());
+    let main = format!(
+        "#include <stdio.h>
+        void {name}_batch(size_t rows, const double *in, double *out, int *flags);
+        static double x[{count} * {inputs}], y[{count} * ({outputs} + 1)];
+        static int flags[{count}];
+        int main(void) {{
+            if (!fread(x, sizeof x, 1, stdin)) return 1;
+            {name}_batch({count}, x, y + {count}, flags);
+            for (int row = 0; row < {count}; row++) y[row] = flags[row];
+            fwrite(y, sizeof y, 1, stdout);
+        }}"
+    );
+    let values = natively(export, rows, ("main.c", main), &c_command(flags));
+    let flags = values[..count].iter().map(|&flag| flag as u8).collect();
+    Outcome { flags, outputs: Rows::from_values(values[count..].to_vec(), *outputs), gradients: Rows::default() }
+}
+
 /// `flags` are the C compiler's.
 pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Outcome {
     let ExportSummary { target, precision, core_function: ref name, inputs, outputs, .. } = export.summary;
     let (slopes, narrow) = (if gradient { inputs * outputs } else { 0 }, precision == Precision::F32);
     let (width, count) = (1 + outputs + slopes, rows.len());
-    let natively = |main: (&str, String), command: &str| {
-        let folder = tempfile::tempdir().unwrap();
-        let rows: Vec<u8> = rows.values().iter().flat_map(|x| x.to_ne_bytes()).collect();
-        for (file, bytes) in [("export", export.bytes.as_slice()), ("rows", &rows), (main.0, main.1.as_bytes())] {
-            fs::write(folder.path().join(file), bytes).unwrap();
-        }
-        let output = Command::new("sh").args(["-c", command]).current_dir(&folder).output().unwrap();
-        assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
-        let bytes = fs::read(folder.path().join("results")).unwrap();
-        bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect::<Vec<_>>()
-    };
+    let natively = |main: (&str, String), command: &str| natively(export, rows, main, command);
     let values = match target {
         Target::C => {
             let number = if narrow { "float" } else { "double" };
@@ -66,11 +94,7 @@ pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Ou
                     }}
                 }}"
             );
-            let strict = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Wdouble-promotion -Werror";
-            natively(
-                ("main.c", main),
-                &format!("cc {strict} {flags} -c -x c export && cc main.c export.o -lm && ./a.out <rows >results"),
-            )
+            natively(("main.c", main), &c_command(flags))
         }
         Target::Rust => {
             let number = precision.name();
