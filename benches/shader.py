@@ -11,7 +11,7 @@ from common import EXAMPLES, run_json, rust_bench, section, turaco
 
 SOURCE = EXAMPLES / "shaders/atmosphere.glsl"
 DOMAIN = ("--domain=view=0..1.5", "--domain=sun=0.1..1.5", "--domain=azimuth=0..3.14")
-TOLERANCES = (3e-2, 3e-3)
+TOLERANCES = (5e-2, 2e-2)
 SIDE = 256
 
 # A frame is the whole sky at one height of the sun, which differs a little by pixel so that no work can be hoisted.
@@ -49,21 +49,22 @@ def main() -> None:
         lines = [["The original", "", "", f"{1e9 * original['seconds']:.3g}", ""]]
         for tolerance in TOLERANCES:
             start = time.perf_counter()
-            options = ["--function", "atmosphere", *DOMAIN, "--tolerance", tolerance, "--json"]
+            options = ["--function", "atmosphere", *DOMAIN, "--relative", "--tolerance", tolerance, "--json"]
             run_json(turaco(), "fit", SOURCE, *options, "-o", model)
             seconds = time.perf_counter() - start
-            run_json(turaco(), "export", model, "--to", "glsl", "-o", export, "--json")
-            timing, colours = render(folder, export.read_text())
-            worst, speedup = (abs(colours - truth) / truth.std(0)).max(), original["seconds"] / timing["seconds"]
-            times = f"{1e9 * timing['seconds']:.3g}", f"{speedup:.1f}×"
-            lines.append([f"`--tolerance {tolerance:g}`", f"{seconds:.0f}", f"{worst:.1e}", *times])
+            for flagged in ("nan", "exact"):
+                run_json(turaco(), "export", model, "--to", "glsl", "--flagged", flagged, "-o", export, "--json")
+                timing, colours = render(folder, export.read_text())
+                worst, speedup = abs(colours / truth - 1).max(), original["seconds"] / timing["seconds"]
+                times = f"{1e9 * timing['seconds']:.3g}", f"{speedup:.1f}×"
+                lines.append([f"{tolerance:.0%}, `--flagged {flagged}`", f"{seconds:.0f}", f"{worst:.1%}", *times])
     section(
         "A shader",
         f"`examples/shaders/atmosphere.glsl` and its exported replacement, in the same compute shader on "
         f"{original['device']}. Each draws the whole sky in {SIDE} × {SIDE} pixels, at many heights of the sun, and "
-        "the time to move data is taken off. The error is against the original on one frame, in that frame's standard "
-        "deviations.",
-        ["Shader", "Fit, s", "Worst error", "ns a pixel", "Speed-up"],
+        "the time to move data is taken off. The fits are `--relative`, and the error is the worst against the original "
+        "on one frame.",
+        ["Tolerance, export", "Fit, s", "Worst error", "ns a pixel", "Speed-up"],
         lines,
     )
 

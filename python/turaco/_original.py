@@ -17,7 +17,10 @@ ROUNDING = 1e-13
 """Two answers that differ by no more than this share of their size are the same."""
 
 ARRAY_ROWS = 512
-"""The fewest rows that are tried as whole arrays, since some of them are called one at a time as well."""
+"""The fewest rows that are tried as whole arrays at first, since some of them are called one at a time as well."""
+
+FEWEST_ROWS = 48
+"""The same, once arrays have been seen to work."""
 
 RECHECK_STRIDE = 128
 """One row in so many is called a second time, alone."""
@@ -73,7 +76,7 @@ class Original:
 
     def _arrays(self, x: Floats) -> Floats | None:
         """The outputs from one call, if single calls confirm them on a sample and at the extremes of each column."""
-        if self.takes_arrays is False or len(x) < ARRAY_ROWS:
+        if self.takes_arrays is False or len(x) < (FEWEST_ROWS if self.takes_arrays else ARRAY_ROWS):
             return None
         try:
             y = self._at_once(x)
@@ -84,7 +87,7 @@ class Original:
         both = np.nan_to_num(np.hstack([x, y]))
         failed = np.flatnonzero(np.isnan(y[:, 0]))[:4]
         sample = np.concatenate(
-            [both.argmin(0), both.argmax(0), failed, np.arange(32), np.arange(len(x))[::RECHECK_STRIDE]]
+            [both.argmin(0), both.argmax(0), failed, np.arange(0 if self.takes_arrays else 32), np.arange(len(x))[::RECHECK_STRIDE]]
         )
         self.takes_arrays = bool(_agree(y[sample], self.rows(x[sample])).all())
         return y if self.takes_arrays else None

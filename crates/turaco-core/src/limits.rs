@@ -81,5 +81,5 @@ pub const TOLERANCE_OUTPUTS: usize = 256;
 /// Coefficients for one output in one cell of a piecewise polynomial.
 pub const CELL_TERMS: usize = 32_768;
 
-/// Numbers in one table of an exported shader. Browsers' compilers take no more.
+/// Numbers in one table of an exported shader. It becomes a tree of branches, which is slow to compile.
 pub const SHADER_TABLE: usize = 32_767;

@@ -86,7 +86,8 @@ impl Draft {
     fn try_networks(&mut self, function: &mut Function, seed: u64) -> Result<()> {
         let stake = |part: &Part| part.frequency * part.search.time();
         let mut parts: Vec<&mut Part> = self.parts.iter_mut().filter(|part| stake(part) > WORTH_TRYING.2).collect();
-        parts.retain(|_| function.space.dimensions() >= WORTH_TRYING.0 && function.tolerance >= WORTH_TRYING.1);
+        let has_hope = function.is_shader || function.space.dimensions() >= WORTH_TRYING.0;
+        parts.retain(|_| has_hope && function.tolerance >= WORTH_TRYING.1);
         parts.sort_by(|a, b| stake(b).total_cmp(&stake(a)));
         for Part { path, search, network, .. } in parts.into_iter().take(MOST_NETWORKS) {
             let random = &mut random::generator(seed, &format!("network of {path}"));

@@ -45,6 +45,8 @@ pub struct Function<'a> {
     pub spent: Effort,
     /// The nominal nanoseconds that a flagged row costs.
     pub price: f64,
+    /// Whether the stand-in is for a shader, which pays for its tables on each row.
+    pub is_shader: bool,
 }
 
 impl Function<'_> {

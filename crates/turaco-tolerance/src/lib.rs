@@ -1,7 +1,7 @@
 //! From a function whose labels are free to the fastest stand-in that holds a tolerance.
 //!
-//! The function is split where it [breaks], each region gets the [polynomial] that the cost model likes best, and the
-//! finished model is [check]ed and corrected until no row is found that it answers wrongly.
+//! The function is split where it breaks, each region gets the polynomial or network that the cost model likes
+//! best, and the finished model is checked and corrected until no row is found that it answers wrongly.
 
 macro_rules! trace {
     ($($text:tt)+) => { if std::env::var_os("TRACE").is_some() { eprintln!($($text)+) } };
@@ -116,9 +116,19 @@ pub fn fit(
     let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative, options.is_single(problem));
     let (landmarks, extremes) = &Landmarks::find(problem, space);
     let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
-    let (tolerance, price) = (options.tolerance, options.price(problem));
-    let function =
-        &mut Function { source, monitor, space, measures, landmarks, has_breaks: false, tolerance, spent, price };
+    let (tolerance, price, is_shader) = (options.tolerance, options.price(problem), options.is_shader(problem));
+    let function = &mut Function {
+        source,
+        monitor,
+        space,
+        measures,
+        landmarks,
+        has_breaks: false,
+        tolerance,
+        spent,
+        price,
+        is_shader,
+    };
 
     let mut graph = problem.graph.clone();
     let always = graph.push(Node::Truth(true));

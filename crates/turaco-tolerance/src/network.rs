@@ -2,18 +2,21 @@
 //!
 //! It has no cells to halve or give up, so it serves only if it holds everywhere.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 use turaco_core::random::Generator;
 use turaco_core::{Problem, Result, Rows};
 use turaco_learn::shrink::{Goal, Method, Teacher, shrink};
 use turaco_learn::{PROGRESS, PortableNetwork, StandIn};
+use turaco_model::{Answer, Link};
 
 use crate::check::edges;
 use crate::function::{Function, Witness, points_of, values_of};
-use crate::measure::row_miss;
+use crate::measure::{Measure, row_miss};
 use crate::region::Region;
 
-/// It is tried with this many inputs that vary, at this tolerance or looser, where polynomials add this many
+/// It is tried in a shader or with this many inputs that vary, at this tolerance or looser, where polynomials add this many
 /// nanoseconds to the mean row. Elsewhere it loses, and its training would be most of the fit.
 pub const WORTH_TRYING: (usize, f64, f64) = (4, 5e-4, 40.0);
 /// The cost model: nanoseconds for a row, and for each operation.
@@ -23,10 +26,13 @@ const OPERATION: f64 = 0.09;
 const TAUGHT_ROWS: usize = 12_000;
 const TRIED_ROWS: usize = 60_000;
 const WORST_ROWS: usize = 3000;
-/// The mean error that each training aims at, as a share of the tolerance. The worst is some tens of times the mean.
-const AIMS: [f64; 2] = [0.03, 0.012];
-/// It holds if no row misses by more than the first share of the tolerance, and is given up past the second.
-const ACCEPTED: (f64, f64) = (0.6, 8.0);
+/// The mean error that the first training aims at, as a share of the tolerance. The worst is tens of times the mean.
+const FIRST_AIM: f64 = 0.03;
+const TRAININGS: usize = 3;
+/// It holds if no row misses by more than this share of the tolerance.
+const ACCEPTED: f64 = 0.65;
+/// A further training is expected to cut the worst error by this factor at best, where the mean can fall no more.
+const HOPE: f64 = 4.0;
 
 pub struct Rival {
     pub stand_in: StandIn,
@@ -50,16 +56,17 @@ pub fn train(
     };
     let (mut taught, mut tried) = (sample(TAUGHT_ROWS)?, sample(TRIED_ROWS)?);
     tried.extend(region.witnesses.iter().cloned());
-    // A relative tolerance has no unit, and no mean error to aim at.
-    let units: Option<Vec<f64>> = measures.iter().map(|measure| measure.unit).collect();
+    // A relative tolerance is one error to aim at only where the values are logarithms.
+    let unit = |measure: &Measure| measure.unit.or((measure.link != Link::Identity).then_some(1.0));
+    let units: Option<Vec<f64>> = measures.iter().map(unit).collect();
     let Some(units) = units.filter(|_| tried.iter().chain(&taught).all(|row| !row.values[0].is_nan())) else {
         return Ok(None);
     };
     let rows = |witnesses: &[Witness]| -> Rows { space.rows(&points_of(witnesses, space.dimensions())) };
     let max_cost = Some(((time - ROW) / OPERATION) as u64);
-    for aim in AIMS {
+    let mut error = FIRST_AIM * function.tolerance;
+    for left in (0..TRAININGS as i32).rev() {
         function.monitor.stage("training a network", PROGRESS);
-        let error = aim * function.tolerance;
         let goal = Goal { max_cost, methods: &[Method::CompactNetwork], ..Goal::new(error, units.clone()) };
         let teacher = Teacher::from_rows(problem, &rows(&taught), &values_of(&taught, measures.len()));
         let Some(student) = shrink(&teacher, &goal, random.random(), function.monitor)? else { break };
@@ -70,13 +77,25 @@ pub fn train(
         misses.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (worst, own) = (misses[0].0, ROW + OPERATION * student.stand_in.cost() as f64);
         trace!("network {} mean={:.2e} worst={worst:.2} t={own:.1}", student.description, student.error);
-        if worst <= ACCEPTED.0 && own < time {
-            return Ok(Some(Rival { stand_in: student.stand_in, description: student.description, time: own }));
+        if worst <= ACCEPTED && own < time {
+            let description = student.description;
+            return Ok(linked(student.stand_in, measures).map(|stand_in| Rival { stand_in, description, time: own }));
         }
-        if worst > ACCEPTED.1 || student.error > 2.0 * error {
+        if student.error > error && worst > ACCEPTED * HOPE.powi(left) {
             break;
         }
+        error = student.error * (2.0 * ACCEPTED / worst).clamp(0.1, 0.7);
         taught.extend(misses.into_iter().take(WORST_ROWS).map(|(_, row)| row.clone()));
     }
     Ok(None)
+}
+
+/// From a stand-in for the values to one for the outputs. Nothing if it has a link of its own already.
+fn linked(mut stand_in: StandIn, measures: &[Measure]) -> Option<StandIn> {
+    for (answer, measure) in stand_in.answers.iter().zip(measures).filter(|(_, own)| own.link != Link::Identity) {
+        let Answer::Network { network, output } = *answer else { return None };
+        let link = &mut Arc::make_mut(&mut stand_in.networks[network]).network.outputs[output].link;
+        (std::mem::replace(link, measure.link) == Link::Identity).then_some(())?;
+    }
+    Some(stand_in)
 }

@@ -9,7 +9,7 @@ use crate::function::Effort;
 /// Below this, rounding in `f64` is most of the error. The second is the same for `f32`.
 const LEAST_TOLERANCE: [f64; 2] = [1e-12, 1e-6];
 const LEAST_BYTES: u64 = 4 << 10;
-/// A shader's tables are part of its source, and a GPU keeps only small ones close.
+/// A shader's tables become branches in its source, which take seconds to compile at this size.
 const SHADER_BYTES: u64 = 96 << 10;
 /// The nominal nanoseconds of a program's operation, in blocks of rows.
 const PROGRAM_OPERATION: f64 = 0.15;
@@ -74,6 +74,10 @@ impl ToleranceOptions {
         self.precision.map_or(problem.signature.is_some(), |precision| precision == Precision::F32)
     }
 
+    pub(crate) fn is_shader(&self, problem: &Problem) -> bool {
+        problem.signature.is_some() && self.is_single(problem)
+    }
+
     pub(crate) fn check(&self, problem: &Problem) -> Result<()> {
         let least = LEAST_TOLERANCE[usize::from(self.is_single(problem))];
         if !(least..1.0).contains(&self.tolerance) {
@@ -109,8 +113,7 @@ impl ToleranceOptions {
             );
             return Err(Error::invalid("max_size", expected, self.max_bytes));
         };
-        let bytes =
-            if problem.signature.is_some() && self.is_single(problem) { bytes.min(SHADER_BYTES) } else { bytes };
+        let bytes = if self.is_shader(problem) { bytes.min(SHADER_BYTES) } else { bytes };
         let size = usize::from(dimensions > FEW_INPUTS);
         let labels = (LABELLING_TIME[size] / self.label_time(problem)).clamp(LABELS.0, LABELS.1);
         Ok(Allowance { effort: Effort { labels, operations: OPERATIONS[size] }, bytes: bytes as f64 })

@@ -55,7 +55,8 @@ pub(super) fn print_batch(printer: &mut Printer, model: &Model, lowered: &Lowere
             [_, only] => batch.in_order(printer, only),
             groups => batch.sorted(printer, groups),
         }
-        printer.line(&format!("rows -= count, in += count * {width}, out += count * {outputs}, flags += count;"));
+        printer
+            .line(&format!("rows -= (size_t)count, in += count * {width}, out += count * {outputs}, flags += count;"));
         printer.close();
     }
     printer.line(&format!("for (size_t row = 0; row < rows; row++) {}", batch.one_by_one));

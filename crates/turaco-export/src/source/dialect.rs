@@ -40,22 +40,21 @@ pub(super) struct Dialect {
     pub repeat: &'static str,
     pub repeat_while: &'static str,
 
+    /// The floor of a number from 0 to 2^31.
+    pub small_floor: &'static str,
+
+    /// Nothing for a shader, which has no tables: some compilers copy one for each pixel, or for each read.
+    pub loops: Option<Loops>,
+}
+
+pub(super) struct Loops {
     /// Given the name, the length and the type of the numbers; and what closes the list.
     pub table: [&'static str; 2],
     pub capital_tables: bool,
     /// A whole number as an index.
     pub index: &'static str,
-    /// The floor of a number from 0 to 2^31.
-    pub small_floor: &'static str,
-    /// Names a part of a table, given the name, the table, the start and the length. Then an element of such a part,
-    /// given the name, the table and the index.
-    pub view: [&'static str; 2],
-
-    /// Nothing for a shader, whose networks are unrolled unless they look up cells.
-    pub loops: Option<Loops>,
-}
-
-pub(super) struct Loops {
+    /// Names a part of a table, given the name, the table, the start and the length.
+    pub view: &'static str,
     pub gradient_entry: &'static str,
     /// `print_exponential` gives the blanks.
     pub exponential: &'static str,
@@ -122,12 +121,12 @@ pub(super) const C: Dialect = Dialect {
     when: "if ($0) {",
     repeat: "for (int $0 = 0; $0 < $1; $0++) {",
     repeat_while: "while ($0) {",
-    table: ["TURACO_ALIGNED static const $2 $0[$1] = {", "};"],
-    capital_tables: false,
-    index: "(int)$0",
     small_floor: "($T)(int)($0)",
-    view: ["const $T *$0 = $1 + $2;", "$0[$2]"],
     loops: Some(Loops {
+        table: ["TURACO_ALIGNED static const $2 $0[$1] = {", "};"],
+        capital_tables: false,
+        index: "(int)$0",
+        view: "const $T *$0 = $1 + $2;",
         gradient_entry: "int $0(const $T *in, $T *out, $T *gradient) {",
         exponential: "\
 static inline $T $0(const $T x) {
@@ -174,12 +173,12 @@ pub(super) const RUST: Dialect = Dialect {
     when: "if $0 {",
     repeat: "for $0 in 0..$1 {",
     repeat_while: "while $0 {",
-    table: ["#[allow(clippy::all)]\nstatic $0: [$2; $1] = [", "];"],
-    capital_tables: true,
-    index: "$0 as usize",
     small_floor: "($0) as i32 as $T",
-    view: ["let $0 = &$1[$2..][..$3];", "$0[$2]"],
     loops: Some(Loops {
+        table: ["#[allow(clippy::all)]\nstatic $0: [$2; $1] = [", "];"],
+        capital_tables: true,
+        index: "$0 as usize",
+        view: "let $0 = &$1[$2..][..$3];",
         gradient_entry: "#[allow(clippy::all, non_snake_case)]
 pub fn $0(input: &[$T; $1], output: &mut [$T; $2], gradient: &mut [$T; $3]) -> i32 {",
         exponential: "\
@@ -225,11 +224,7 @@ $T $0_over_zero($T x) {
     when: "if ($0) {",
     repeat: "for (int $0 = 0; $0 < $1; $0++) {",
     repeat_while: "while ($0) {",
-    table: ["const $2 $0[$1] = float[$1](", ");"],
-    capital_tables: false,
-    index: "int($0)",
     small_floor: "floor($0)",
-    view: ["int $0 = $2;", "$1[$0 + $2]"],
     loops: None,
 };
 
@@ -262,10 +257,6 @@ fn $0_over_zero(x: f32) -> f32 {
     when: "if $0 {",
     repeat: "for (var $0 = 0; $0 < $1; $0++) {",
     repeat_while: "while $0 {",
-    table: ["const $0 = array<$2, $1>(", ");"],
-    capital_tables: false,
-    index: "i32($0)",
     small_floor: "floor($0)",
-    view: ["let $0 = $2;", "$1[$0 + $2]"],
     loops: None,
 };

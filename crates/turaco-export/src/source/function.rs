@@ -60,8 +60,8 @@ fn indices(printer: &Printer, routine: &Routine) -> Vec<bool> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
     Plain,
-    /// A part of this table, which a loop over units reads in place.
-    View(ArrayId),
+    /// A part of a table, which a loop over units reads in place.
+    View,
     /// For several rows, as `[index][lane]`.
     LaneLast,
     /// For several rows, as `[index / n][lane][index % n]`.
@@ -86,38 +86,69 @@ impl<'a> Function<'a> {
         };
         let mut layouts = vec![Layout::Plain; routine.arrays.len()];
         for step in &routine.steps {
-            if let Step::Lookup { target, table, .. } = *step
+            if let Step::Lookup { target, .. } = *step
+                && printer.dialect.loops.is_some()
                 && routine.reads.iter().any(|read| read.array == target && read.by_unit)
             {
-                layouts[target] = Layout::View(table);
+                layouts[target] = Layout::View;
             }
         }
         let arrays = routine.arrays.iter().enumerate().map(name).collect();
         Self { routine, arrays, layouts, indices: indices(printer, routine), names: 0 }
     }
 
-    fn element(&self, printer: &Printer, array: ArrayId, index: impl std::fmt::Display) -> String {
+    fn element(&self, array: ArrayId, index: impl std::fmt::Display) -> String {
         let name = &self.arrays[array];
         match (self.layouts[array], index.to_string().parse::<usize>()) {
-            (Layout::Plain, _) => format!("{name}[{index}]"),
-            (Layout::View(table), _) => printer.fill(printer.dialect.view[1], &[name, &self.arrays[table], &index]),
+            (Layout::Plain | Layout::View, _) => format!("{name}[{index}]"),
             (Layout::LaneLast, _) => format!("{name}[{index}][lane]"),
             (Layout::Chunks(n), Ok(index)) => format!("{name}[{}][lane][{}]", index / n, index % n),
             (Layout::Chunks(_), Err(_)) => format!("{name}[i][lane][j]"),
         }
     }
 
-    /// Where the part of a table starts that `row` picks, given the size of a part.
-    fn start(&self, printer: &Printer, row: ArrayId, size: usize) -> String {
-        let row_number = self.element(printer, row, 0);
-        let index = if self.indices[row] { row_number } else { printer.fill(printer.dialect.index, &[&row_number]) };
-        if size == 1 { index } else { format!("{index} * {size}") }
+    fn look_up(&self, printer: &mut Printer, target: ArrayId, table: ArrayId, row: ArrayId) {
+        let (width, number) = (self.routine.arrays[target].len, self.element(row, 0));
+        self.declare(printer, target, printer.dialect.array);
+        let Some(loops) = &printer.dialect.loops else {
+            let parts = self.routine.arrays[table].table.as_deref().unwrap_or_default().chunks(width);
+            let mut runs: Vec<(usize, &[f64])> = parts.enumerate().collect();
+            runs.dedup_by_key(|run| run.1);
+            return self.branch(printer, target, &number, &runs);
+        };
+        let index = if self.indices[row] { number } else { printer.fill(loops.index, &[&number]) };
+        let start = if width == 1 { index } else { format!("{index} * {width}") };
+        if self.layouts[target] == Layout::View {
+            return printer.say(loops.view, &[&self.arrays[target], &self.arrays[table], &start, &width]);
+        }
+        for index in 0..width {
+            printer.line(&format!(
+                "{} = {};",
+                self.element(target, index),
+                self.element(table, shifted(index, &start))
+            ));
+        }
+    }
+
+    /// A binary search among runs of equal parts, each with its first row. Neighbouring pixels mostly branch alike.
+    fn branch(&self, printer: &mut Printer, target: ArrayId, row: &str, runs: &[(usize, &[f64])]) {
+        if let [(_, part)] = runs {
+            let assign = |(index, &value)| format!("{} = {};", self.element(target, index), printer.literal(value));
+            let assignments: Vec<String> = part.iter().enumerate().map(assign).collect();
+            return assignments.chunks(4).for_each(|line| printer.line(&line.join(" ")));
+        }
+        let (before, after) = runs.split_at(runs.len() / 2);
+        printer.when(&format!("{row} < {}", printer.literal(after[0].0 as f64)), |printer| {
+            self.branch(printer, target, row, before);
+            printer.otherwise();
+            self.branch(printer, target, row, after);
+        });
     }
 
     /// The body of a [`Step::Map`].
     pub fn map_unit(&mut self, printer: &mut Printer, targets: &[ArrayId], formula: &Formula, unit: &str) {
         for (value, &target) in self.formula(printer, formula, unit, Context::Plain).iter().zip(targets) {
-            printer.line(&format!("{} = {value};", self.element(printer, target, unit)));
+            printer.line(&format!("{} = {value};", self.element(target, unit)));
         }
     }
 
@@ -130,33 +161,23 @@ impl<'a> Function<'a> {
                 self.declare(printer, target, printer.dialect.array);
                 for (index, value) in values.into_iter().enumerate() {
                     let value = if self.indices[target] { format!("(int)({value})") } else { value };
-                    printer.line(&format!("{} = {value};", self.element(printer, target, index)));
+                    printer.line(&format!("{} = {value};", self.element(target, index)));
                 }
             }
-            Step::Lookup { target, table, row } => {
-                let width = self.routine.arrays[target].len;
-                let start = self.start(printer, row, width);
-                if self.layouts[target] == Layout::View(table) {
-                    return printer
-                        .say(printer.dialect.view[0], &[&self.arrays[target], &self.arrays[table], &start, &width]);
-                }
-                self.declare(printer, target, printer.dialect.array);
-                for index in 0..width {
-                    let value = self.element(printer, table, shifted(index, &start));
-                    printer.line(&format!("{} = {value};", self.element(printer, target, index)));
-                }
-            }
+            Step::Lookup { target, table, row } => self.look_up(printer, target, table, row),
             Step::Repeat { state, ref steps, next, most: _ } => {
                 let zero = if self.indices[state] { "0".to_owned() } else { printer.literal(0.0) };
-                let state = self.element(printer, state, 0);
+                let state = self.element(state, 0);
                 printer.say(printer.dialect.repeat_while, &[&format!("{state} < {zero}")]);
                 steps.iter().for_each(|step| self.step(printer, step));
-                printer.line(&format!("{state} = {};", self.element(printer, next, 0)));
+                printer.line(&format!("{state} = {};", self.element(next, 0)));
                 printer.close();
             }
             Step::Map { ref targets, ref formula, units } => {
                 targets.iter().for_each(|&target| self.declare(printer, target, printer.dialect.array));
-                if self.layouts.iter().any(|layout| matches!(layout, Layout::View(_))) {
+                if printer.dialect.loops.is_none() {
+                    (0..units).for_each(|unit| self.map_unit(printer, targets, formula, &unit.to_string()));
+                } else if self.layouts.contains(&Layout::View) {
                     printer.repeat_in_vectors("j", units, |printer| self.map_unit(printer, targets, formula, "j"));
                 } else {
                     printer.repeat("j", units, |printer| self.map_unit(printer, targets, formula, "j"));
@@ -170,11 +191,11 @@ impl<'a> Function<'a> {
                     target,
                     if biases.is_some() { printer.dialect.array } else { printer.dialect.zeros },
                 );
-                let weight = self.element(printer, weights, format!("i * {units} + j"));
+                let weight = self.element(weights, format!("i * {units} + j"));
                 let [target, source] = [target, source].map(|array| &self.arrays[array]);
                 if let Some(biases) = biases {
                     printer.repeat("j", units, |printer| {
-                        printer.line(&format!("{target}[j] = {};", self.element(printer, biases, "j")))
+                        printer.line(&format!("{target}[j] = {};", self.element(biases, "j")))
                     });
                 }
                 let update = format!("{target}[j] += {weight} * {source}[i];");
@@ -218,8 +239,7 @@ impl<'a> Function<'a> {
 
     fn formula(&mut self, printer: &mut Printer, formula: &Formula, unit: &str, context: Context) -> Vec<String> {
         let reads = self.routine.reads.iter().map(|&Read { array, offset, by_unit }| {
-            let element =
-                self.element(printer, array, if by_unit { shifted(offset, unit) } else { offset.to_string() });
+            let element = self.element(array, if by_unit { shifted(offset, unit) } else { offset.to_string() });
             if self.indices[array] { printer.fill("($T)$0", &[&element]) } else { element }
         });
         let reads: Vec<String> = reads.collect();
@@ -228,5 +248,9 @@ impl<'a> Function<'a> {
 }
 
 pub(super) fn shifted(offset: usize, index: &str) -> String {
-    if offset == 0 { index.to_owned() } else { format!("{offset} + {index}") }
+    match index.parse::<usize>() {
+        Ok(index) => (offset + index).to_string(),
+        Err(_) if offset == 0 => index.to_owned(),
+        Err(_) => format!("{offset} + {index}"),
+    }
 }

@@ -64,7 +64,7 @@ fn declare(printer: &mut Printer, function: &mut Function, step: &Step, by_row: 
     for &target in targets {
         let (len, number) = (function.routine.arrays[target].len, if function.indices[target] { "int" } else { "$T" });
         let (layout, shape) = match (function.layouts[target], chunk(len)) {
-            (Layout::View(_), _) => continue,
+            (Layout::View, _) => continue,
             (_, size @ 2..) if by_row => (Layout::Chunks(size), format!("[{}][{LANES}][{size}]", len / size)),
             _ => (Layout::LaneLast, format!("[{len}][{LANES}]")),
         };

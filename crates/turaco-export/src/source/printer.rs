@@ -82,6 +82,12 @@ impl Printer {
         self.repeat(counter, end, body);
     }
 
+    /// Goes on from the block of a condition to the block of its opposite.
+    pub fn otherwise(&mut self) {
+        self.depth -= 1;
+        self.line("} else {");
+    }
+
     pub fn when(&mut self, condition: &str, body: impl FnOnce(&mut Self)) {
         self.say(self.dialect.when, &[&condition]);
         body(self);
@@ -112,13 +118,13 @@ impl Printer {
 
     pub fn table_name(&self, name: &str) -> String {
         let name = format!("{}_{name}", self.prefix);
-        if self.dialect.capital_tables { name.to_uppercase() } else { name }
+        if self.dialect.loops.as_ref().is_some_and(|loops| loops.capital_tables) { name.to_uppercase() } else { name }
     }
 
     pub fn table(&mut self, name: &str, values: &[f64], are_indices: bool) {
+        let Some(loops) = &self.dialect.loops else { return };
         let number = if are_indices { "int" } else { self.dialect.number[self.precision as usize] };
-        let (mut text, mut room) =
-            (self.fill(self.dialect.table[0], &[&self.table_name(name), &values.len(), &number]), 0);
+        let (mut text, mut room) = (self.fill(loops.table[0], &[&self.table_name(name), &values.len(), &number]), 0);
         for literal in values.iter().map(|&value| if are_indices { value.to_string() } else { self.literal(value) }) {
             if literal.len() + 2 > room {
                 text += "\n   ";
@@ -127,7 +133,6 @@ impl Printer {
             room -= literal.len() + 2;
             write!(text, " {literal},").expect("a string takes any text");
         }
-        // GLSL allows no comma after the last.
-        self.line(&format!("{}\n{}", text.trim_end_matches(','), self.dialect.table[1]));
+        self.line(&format!("{}\n{}", text, loops.table[1]));
     }
 }

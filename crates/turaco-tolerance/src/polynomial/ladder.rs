@@ -8,7 +8,7 @@ use super::fitter::{Fitter, Outcome};
 use super::layout::covered;
 use super::pack::Packing;
 use super::terms::{Degrees, Terms, total};
-use super::timing::Shape;
+use super::timing::{SHADER_BYTE, Shape};
 use super::tree::{Limits, Tree};
 use crate::function::Function;
 use crate::measure::miss;
@@ -193,7 +193,8 @@ impl Ladder {
         let kept = (allowance.bytes / packing.bytes.max(1.0)).min(1.0);
         let unresolved = 1.0 - (1.0 - tree.unresolved()) * kept.sqrt();
         let penalty = 1.0 + EFFORT_PENALTY * tree.effort.share_of(allowance.effort);
-        let time = (packing.time + unresolved * function.price) * penalty;
+        let branches = if function.is_shader && !tree.is_whole() { SHADER_BYTE * packing.bytes } else { 0.0 };
+        let time = (packing.time + branches + unresolved * function.price) * penalty;
         trace!(
             "cells {:?} K={} cells={:.0} bytes={:.0} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
             self.ceiling,

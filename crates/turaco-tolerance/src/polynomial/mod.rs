@@ -38,17 +38,18 @@ use crate::space::{Bounds, Frame};
 /// A warp pays only where the terms that it saves take longer than it does. So each kind of ladder has a frame for
 /// terms that take about the first of these times, which it climbs up to the second, and a frame for any longer ones.
 const FRAME_TIMES: [[f64; 2]; 2] = [[1.0, 3.0], [12.0, f64::INFINITY]];
-/// The shares of a region's effort for the ladders, and for the tree that is built.
-const SEARCH_SHARE: f64 = 0.45;
+/// The shares of a region's effort for each kind of ladder, for the tree that is built, and for each correction.
+const SEARCH_SHARE: f64 = 0.3;
 const BUILD_SHARE: f64 = 0.5;
+const CORRECTION_SHARE: f64 = 0.05;
 
 pub struct Search {
     pub region: Region,
     allowance: Allowance,
     ladders: Vec<Ladder>,
     plans: Vec<Plan>,
-    /// What the ladders have taken.
-    spent: Effort,
+    /// What the ladders have taken: those without cells, and those with.
+    spent: [Effort; 2],
     built: Option<(Frame, Tree)>,
     random: Generator,
 }
@@ -56,7 +57,7 @@ pub struct Search {
 impl Search {
     pub fn new(function: &mut Function, region: Region, allowance: Allowance, random: Generator) -> Result<Self> {
         let warps = warp::warps(function, &region, allowance.effort.labels)?;
-        let (mut ladders, spent) = (Vec::new(), Effort::default());
+        let (mut ladders, spent) = (Vec::new(), [Effort::default(); 2]);
         let frames = FRAME_TIMES.map(|[time, _]| warp::frame(&warps, time));
         trace!("frames {:?}", frames.each_ref().map(|f| f.axes.iter().map(|a| a.warp).collect::<Vec<_>>()));
         for (frame, [_, ceiling]) in frames.iter().zip(FRAME_TIMES).skip(usize::from(frames[0].axes == frames[1].axes))
@@ -75,17 +76,18 @@ impl Search {
     pub fn plan(&mut self, function: &mut Function, rival: f64) -> Result<()> {
         let allowance = Allowance { effort: self.allowance.effort * BUILD_SHARE, ..self.allowance };
         loop {
-            let is_tired = self.spent.share_of(self.allowance.effort) > SEARCH_SHARE;
+            let (to_beat, is_tired) =
+                (self.time().min(rival), self.spent.map(|spent| spent.share_of(self.allowance.effort) > SEARCH_SHARE));
             // Only cells are sure to give a plan, so they get one rung whatever it takes.
-            let to_beat = self.time().min(rival);
-            let ladders = self.ladders.iter_mut().filter(|ladder| !is_tired || ladder.has_cells());
+            let may_climb = |has_cells: bool| !is_tired[usize::from(has_cells)] || (has_cells && to_beat.is_infinite());
+            let ladders = self.ladders.iter_mut().filter(|ladder| may_climb(ladder.has_cells()));
             let bounds = ladders.filter_map(|ladder| Some((ladder.bound()?, ladder)));
             let next = bounds.filter(|(bound, _)| *bound < to_beat).min_by(|a, b| a.0.total_cmp(&b.0));
-            let Some((_, ladder)) = next.filter(|_| !is_tired || to_beat.is_infinite()) else { return Ok(()) };
+            let Some((_, ladder)) = next else { return Ok(()) };
             let before = function.spent;
             function.monitor.stage(&format!("choosing the terms, {} labels so far", before.labels), 0);
             self.plans.extend(ladder.climb(function, &self.region, allowance, &mut self.random)?);
-            self.spent += function.spent - before;
+            self.spent[usize::from(ladder.has_cells())] += function.spent - before;
         }
     }
 
@@ -106,7 +108,7 @@ impl Search {
         let (ground, outputs) =
             (Ground { space: function.space, region: &self.region, frame: &frame }, function.measures.len());
         let shape = Shape::new(&frame, outputs, true);
-        let effort = self.allowance.effort * if is_new { BUILD_SHARE } else { 1.0 - BUILD_SHARE - SEARCH_SHARE };
+        let effort = self.allowance.effort * if is_new { BUILD_SHARE } else { CORRECTION_SHARE };
         let mut limits = limits(shape, &tree.fitter.terms, Allowance { effort, ..self.allowance });
         limits.cells = limits.cells.max(1.0);
         tree.grow(function, ground, limits, &mut self.random)?;

@@ -29,6 +29,8 @@ const LOOKUP_AXIS: f64 = 0.45;
 const DESCENT: f64 = 12.0;
 /// The bytes that each cache holds for us, and what a line of 64 costs if it is not there.
 const CACHES: [(f64, f64); 2] = [(24e3, 0.28), (550e3, 0.9)];
+/// Each byte of a shader's table. It is a tree of branches there, all of which a driver may take under a mask.
+pub const SHADER_BYTE: f64 = 0.012;
 /// Routing a row to one of several regions, and each operation of their conditions.
 pub const ROUTING: f64 = 3.5;
 pub const OPERATION: f64 = 0.04;

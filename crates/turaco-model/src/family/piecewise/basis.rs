@@ -98,9 +98,9 @@ impl Basis {
                 plane.lines.push((std::mem::take(&mut line) - 1) as u8);
             }
             if ended >= 2.min(axes) {
-                for depth in 2..axes.min(ended + 1) {
-                    plane.folds.extend(is_started[depth].then_some(self.order[depth]));
-                    is_started[depth] = depth == ended;
+                for (depth, is_started) in is_started.iter_mut().enumerate().take(ended + 1).skip(2) {
+                    plane.folds.extend(is_started.then_some(self.order[depth]));
+                    *is_started = depth == ended;
                 }
                 planes.push(std::mem::take(&mut plane));
             }

@@ -18,7 +18,7 @@ fn each_form_gives_the_models_values_flags_and_gradients_in_every_target() {
     for source in SOURCES {
         let model = of_program(source, &Goal { precision: Some(Precision::F32), ..goal(1e-3) }).model;
         let mut rows = sample(&model.problem, 2000, 5);
-        rows.row_mut(7)[0] = -1.0;
+        rows.row_mut(7)[0] = 200.0;
         rows.row_mut(8)[0] = 0.3;
         let expected =
             Predictor::new(&model).unwrap().predict(&rows, Request { gradients: true, ..Request::default() }).unwrap();
@@ -36,10 +36,10 @@ fn each_form_gives_the_models_values_flags_and_gradients_in_every_target() {
             if gradient {
                 assert_close(outcome.gradients.values(), expected.gradients.as_ref().unwrap().values(), 1e-9);
             }
-            let units = &model.guarantee.as_ref().unwrap().units;
+            let units = &model.guarantee.as_ref().unwrap().units.clone().unwrap();
             for row in (0..rows.len()).filter(|&row| flags[row] == 0) {
                 for ((own, truth), unit) in outcome.outputs.row(row).iter().zip(truth.row(row)).zip(units) {
-                    assert!((own - truth).abs() <= 1e-3 * unit.unwrap(), "{own} is not {truth} in {source}");
+                    assert!((own - truth).abs() <= 1e-3 * unit, "{own} is not {truth} in {source}");
                 }
             }
         });

@@ -41,7 +41,7 @@ impl LabelSource for Closure<'_> {
 }
 
 impl Original for Closure<'_> {
-    fn describe(&self) -> String {
+    fn name(&self) -> String {
         "the closure".to_owned()
     }
 
