@@ -16,10 +16,11 @@ use turaco_core::{Error, Problem, Result, Rows};
 
 /// The most rows that are routed together. More would leave the cache; fewer would leave rare groups' blocks empty.
 const TASK_ROWS: usize = 4096;
+const SOLE_ROWS: usize = 512;
 /// The most numbers in the inputs of a block of one group's rows.
 const GATHERED: usize = 4096;
-/// Rows whose ranges are checked in one loop, which then runs in vector instructions at any width.
-const TILE_ROWS: usize = 32;
+/// Numbers that are checked in one loop, which then runs in vector instructions at any width.
+const TILE: usize = 256;
 /// Work, in the unit of [`Model::cost`], that is worth handing to another thread.
 const TASK_COST: u64 = 1 << 20;
 
@@ -52,7 +53,7 @@ pub struct Prediction {
 pub struct Predictor {
     problem: Problem,
     width: usize,
-    /// The least and the greatest value of each input, repeated for [`TILE_ROWS`] rows.
+    /// The least and the greatest value of each input, repeated to fill a [`TILE`].
     bounds: [Vec<f64>; 2],
     /// The inputs for which the bounds do not say it all.
     choices: Vec<usize>,
@@ -115,7 +116,7 @@ impl Predictor {
         let choices: Vec<usize> = (0..problem.inputs.len()).filter(is_choice).collect();
         Ok(Self {
             width: lows.len(),
-            bounds: [lows, highs].map(|ends| ends.repeat(TILE_ROWS)),
+            bounds: [lows, highs].map(|ends| ends.repeat(TILE.div_ceil(ends.len().max(1)).next_multiple_of(32))),
             sole: routing.sole_network(&model.networks).filter(|_| constraint.is_none()),
             gaps: model.gaps(),
             choices,
@@ -162,6 +163,9 @@ impl Predictor {
             paths: request.paths.then(|| self.problem.route(&Rows::from_values(inputs.to_vec(), width))),
         };
         let size = (TASK_COST / self.cost.max(1)).max(rows as u64 / 16).clamp(256, TASK_ROWS as u64) as usize;
+        // With no routing to share, rows are checked, answered and checked again while they are in the first cache.
+        let (size, together) =
+            if self.sole.is_some() { (size.min(SOLE_ROWS), size.div_ceil(SOLE_ROWS)) } else { (size, 1) };
         let mut gradients =
             prediction.gradients.as_mut().map(|all| all.values_mut().chunks_mut(size * outputs * width));
         let places = prediction.outputs.values_mut().chunks_mut(size * outputs).zip(prediction.flags.chunks_mut(size));
@@ -171,10 +175,14 @@ impl Predictor {
             flags,
             gradients: gradients.as_mut().and_then(Iterator::next).unwrap_or_default(),
         });
-        if rows <= size {
+        if rows <= size * together || rayon::current_num_threads() == 1 {
             tasks.for_each(|task| self.run(task, request.extrapolate));
         } else {
-            tasks.collect::<Vec<_>>().into_par_iter().for_each(|task| self.run(task, request.extrapolate));
+            tasks
+                .collect::<Vec<_>>()
+                .into_par_iter()
+                .with_min_len(together)
+                .for_each(|task| self.run(task, request.extrapolate));
         }
         Ok(prediction)
     }
@@ -219,15 +227,14 @@ impl Predictor {
         let mut scratch = SCRATCH.take().unwrap_or_default();
         let (width, outputs) = (self.width, self.problem.outputs.len());
         let block = (GATHERED / width).clamp(64, 512) / 64 * 64;
+        // Answering first lets the rows arrive from memory while there is arithmetic to do.
+        let sole = self.sole.filter(|_| task.gradients.is_empty());
+        sole.inspect(|&network| self.networks[network].values(task.inputs, width, task.outputs));
         let are_in_range = dispatch(
             #[inline(always)]
             || self.are_in_range(task.inputs),
         );
-        if let Some(network) = self.sole.filter(|_| are_in_range && task.gradients.is_empty()) {
-            for (rows, outputs) in task.inputs.chunks(block * width).zip(task.outputs.chunks_mut(block * outputs)) {
-                self.networks[network].values(rows, width, outputs);
-            }
-        } else {
+        if sole.is_none() || !are_in_range {
             self.route(&mut task, extrapolate, are_in_range, &mut scratch);
             let Scratch { members, gathered, buffers, .. } = &mut *scratch;
             for (group, members) in self.groups.iter().zip(members) {
@@ -241,9 +248,9 @@ impl Predictor {
         dispatch(
             #[inline(always)]
             || {
-                for (tile, values) in task.outputs.chunks(2 * TILE_ROWS * outputs).enumerate() {
+                for (tile, values) in task.outputs.chunks(TILE * outputs).enumerate() {
                     if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
-                        let rows = (2 * TILE_ROWS as u32 * tile as u32..).zip(values.chunks_exact(outputs));
+                        let rows = (TILE as u32 * tile as u32..).zip(values.chunks_exact(outputs));
                         unanswered
                             .extend(rows.filter(|(_, row)| row.iter().any(|y| !y.is_finite())).map(|(row, _)| row));
                     }

@@ -44,16 +44,11 @@ impl Directory {
 
     /// Follows an entry to its cell. `place` gives the row's place on an axis, from 0 to below 1.
     #[inline(always)]
-    pub fn descend(&self, entry: i32, place: impl Fn(usize) -> f64) -> usize {
-        if entry >= 0 { entry as usize } else { self.descend_grids(entry, &place) }
-    }
-
-    #[cold]
-    fn descend_grids(&self, mut entry: i32, place: &dyn Fn(usize) -> f64) -> usize {
+    pub fn descend(&self, mut entry: i32, place: impl Fn(usize) -> f64) -> usize {
         while entry < 0 {
             let grid = &self.grids[(-1 - entry) as usize];
             let index = grid.halvings.iter().enumerate().fold(0, |index, (axis, &[above, own])| {
-                index << own | (place(axis) * doubled(above + own)) as usize & ((1 << own) - 1)
+                index << own | (place(axis) * doubled(above + own)) as i32 as usize & ((1 << own) - 1)
             });
             entry = self.entries[grid.first + index];
         }
