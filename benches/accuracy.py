@@ -71,7 +71,7 @@ def against_peers(title: str, files: list[Path], method: str) -> None:
 
 
 def ablation() -> None:
-    results = run_json(rust_bench("turaco", "ablation"), *SUITE, *TUNING)
+    results = run_json(rust_bench("turaco-learn", "ablation"), *SUITE, *TUNING)
 
     def mean(variant: str, files: list[Path]) -> float:
         chosen = [row for row in results if row["variant"] == variant and Path(row["file"]) in files]

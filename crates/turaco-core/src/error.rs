@@ -38,7 +38,16 @@ pub enum Error {
     },
     /// A table or array does not hold what the program needs.
     Data(String),
-    /// Data has the wrong number of something, such as `inputs in each row`.
+    /// Rows are too narrow or too wide for the problem.
+    Columns {
+        /// What the columns stand for, such as `inputs`.
+        what: &'static str,
+        /// Their names.
+        expected: Vec<String>,
+        /// How many columns there are.
+        actual: usize,
+    },
+    /// Data has the wrong number of something, such as `rows of labels`.
     Count {
         /// The things that were counted.
         what: &'static str,
@@ -142,7 +151,7 @@ impl Error {
             Self::Source(_) => ErrorKind::Source,
             Self::Domain(_) => ErrorKind::Domain,
             Self::Options(_) | Self::Invalid { .. } | Self::Limit { .. } => ErrorKind::Options,
-            Self::Data(_) | Self::Count { .. } => ErrorKind::Data,
+            Self::Data(_) | Self::Columns { .. } | Self::Count { .. } => ErrorKind::Data,
             Self::Simulator(_) => ErrorKind::Simulator,
             Self::Training(_) => ErrorKind::Training,
             Self::Model(_) | Self::Format { .. } => ErrorKind::Model,
@@ -169,6 +178,10 @@ impl Error {
             }
             Self::Limit { option: name, limit, actual } => {
                 message![option(name), " is ", actual, ", but the limit is ", limit].spelled(spelling)
+            }
+            Self::Columns { what, expected, actual } => {
+                let (count, names) = (expected.len(), expected.join(", "));
+                format!("the rows have {actual} columns, but the program has {count} {what}: {names}")
             }
             Self::Count { what, expected, actual } => format!("expected {expected} {what}, but found {actual}"),
             Self::Format { newest, actual } => {

@@ -12,11 +12,6 @@ pub trait LabelSource {
         None
     }
 
-    /// Inputs and outputs that are already paid for. A fit starts from them, and counts them against its budget.
-    fn paid(&self) -> Option<(&Rows, &Rows)> {
-        None
-    }
-
     /// Whether the labels are the program's own values. The program can then answer for a flagged row and judge a
     /// model, and its shape is certain.
     fn is_program(&self) -> bool {

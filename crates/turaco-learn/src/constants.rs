@@ -1,4 +1,6 @@
-//! Every number that steers the learners, with its reason. Errors are in deviations of an output unless stated.
+//! The numbers that steer the learners, each with its reason. Errors are in deviations of an output unless stated.
+//!
+//! A solver's own tolerances and step sizes are beside it, in `turaco-nn`.
 
 // Errors.
 
@@ -112,6 +114,8 @@ pub const HOLD_OUT: usize = 5;
 pub const HELD_LABELS: (usize, usize) = (48, 4000);
 /// The weights of each size that the search tries, counting only four inputs and one output. Each about doubles.
 pub const NETWORK_SIZES: [usize; 10] = [25, 60, 140, 300, 620, 1300, 2800, 6000, 13_000, 28_000];
+/// The most hidden layers that it tries.
+pub const DEEPEST: usize = 3;
 /// The search's budget of work for each label and output, and its bounds: from a fifth of a second to half a minute.
 pub const WORK_PER_LABEL: f64 = 3e8;
 pub const WORK: (f64, f64) = (2e10, 2.5e12);
@@ -152,6 +156,8 @@ pub const MOST_GATES: usize = 16;
 pub const SELECTION_ROWS: usize = 6000;
 pub const OFFERED_CENTRES: usize = 1600;
 pub const MOST_CENTRES: usize = 600;
+/// A radial input that spreads less than this has no effect, even on weights that cancel.
+pub const UNREAD: f64 = 1e-6;
 /// Kernels far wider than the rows are spread need weights that cancel, so narrower ones are offered too. Each entry
 /// is how far a term's inputs then spread at least, in length scales, and whether that holds for each input or only for
 /// the widest, so that the others keep their proportions.

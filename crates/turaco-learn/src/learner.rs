@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use turaco_analysis::{Analysis, Plan};
-use turaco_core::{Error, Monitor, Problem, Result, Rows, random};
+use turaco_core::{Monitor, Problem, Result, Rows, random};
 
 use crate::StandIn;
 use crate::labels::LabelStore;
@@ -98,17 +98,11 @@ impl Task<'_> {
 
     /// Stores rows that are already paid for. Those that lie in no stratum are left out.
     pub fn seed(&mut self, inputs: &Rows, outputs: &Rows) -> Result<()> {
-        self.problem.check_width(inputs.width())?;
-        self.check_labels(inputs, outputs)?;
+        self.problem.check_labels(inputs, outputs)?;
         for (rows, stratum) in self.shuffled_by_stratum(inputs).into_iter().zip(&mut self.labels.strata) {
             rows.into_iter().for_each(|row| stratum.record(inputs.row(row), outputs.row(row)));
         }
         Ok(())
-    }
-
-    pub fn check_labels(&self, inputs: &Rows, outputs: &Rows) -> Result<()> {
-        Error::check_count("rows of labels", inputs.len(), outputs.len())?;
-        Error::check_count("outputs in each row of labels", self.problem.outputs.len(), outputs.width())
     }
 
     /// The seed of the networks that serve a stratum.

@@ -5,17 +5,18 @@
 
 #![deny(missing_docs)]
 
+#[cfg(feature = "ablation")]
+pub mod ablation;
 mod constants;
 pub mod dense;
 pub mod fit;
 mod gp;
-pub mod labels;
+mod labels;
 mod learner;
 mod options;
 pub mod shrink;
 pub mod simulator;
 mod stand_in;
 
-pub use gp::Ablation;
 pub use learner::PROGRESS;
 pub use stand_in::{PortableNetwork, StandIn};

@@ -191,8 +191,8 @@ impl Predictor {
     pub fn predict_row(&self, row: &[f64], outputs: &mut [f64], extrapolate: bool) -> Result<Option<Flag>> {
         self.problem.check_width(row.len())?;
         if outputs.len() != self.problem.outputs.len() {
-            let names = self.problem.output_names().join(", ");
-            return Err(Error::Data(format!("{} places cannot hold the outputs {names}", outputs.len())));
+            let expected = self.problem.output_names();
+            return Err(Error::Columns { what: "outputs", expected, actual: outputs.len() });
         }
         if let Some(network) = self.sole.filter(|_| self.are_in_range(row)) {
             self.networks[network].values(row, self.width, outputs);

@@ -69,13 +69,9 @@ pub struct Score {
 
 /// Scores a model against the true outputs of some rows, which must be finite.
 pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
-    let names = model.problem.output_names();
-    if truths.width() != names.len() || truths.len() != inputs.len() || inputs.is_empty() {
-        let (rows, width, wanted) = (truths.len(), truths.width(), inputs.len());
-        return Err(Error::Data(match wanted {
-            0 => "there are no rows to score the model on".to_owned(),
-            _ => format!("{rows} rows of {width} true values do not match {wanted} rows of {}", names.join(", ")),
-        }));
+    model.problem.check_labels(inputs, truths)?;
+    if inputs.is_empty() {
+        return Err(Error::Data("there are no rows to score the model on".to_owned()));
     }
     if let Some(row) = truths.iter().position(|row| row.iter().any(|value| !value.is_finite())) {
         return Err(Error::Data(format!("row {} has a true value that is not finite", row + 1)));
@@ -83,6 +79,7 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     let prediction = Predictor::new(model)?.predict(inputs, Request::default())?;
     let spreads = Spread::of_columns(truths);
     let (mut lines, line_of_row) = lines(model, &model.problem.route(inputs));
+    let names = model.problem.output_names();
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
     let is_relative = model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
     let mut misses = vec![0.0; names.len()];

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::block::table_error;
 use super::{Columns, Gaps, Reader};
-use turaco_core::{Error, Monitor, Program, Result, Rows};
+use turaco_core::{Monitor, Program, Result, Rows};
 
 /// A count of rows that were left out, with the first few named.
 #[derive(Clone, Debug, Default)]
@@ -90,14 +90,7 @@ pub fn complete_rows(name: &str, rows: &Rows, columns: &[String], monitor: &dyn 
 
 /// Each row of inputs followed by its outputs.
 pub fn join(inputs: &Rows, outputs: &Rows, program: &Program) -> Result<Rows> {
-    program.check_width(inputs.width())?;
-    if (outputs.len(), outputs.width()) != (inputs.len(), program.outputs.len()) {
-        let (rows, columns, needed) = (outputs.len(), outputs.width(), inputs.len());
-        let names = program.output_names().join(", ");
-        return Err(Error::Data(format!(
-            "the labels have {rows} rows of {columns} columns, but need {needed} rows with a column for each of: {names}"
-        )));
-    }
+    program.check_labels(inputs, outputs)?;
     let values = inputs.iter().zip(outputs.iter()).flat_map(|(x, y)| x.iter().chain(y)).copied();
     Ok(Rows::from_values(values.collect(), inputs.width() + outputs.width()))
 }

@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::json;
 use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use turaco_core::rows::extent;
-use turaco_core::{Monitor, Original, Problem, Result, Rows, random};
-use turaco_learn::fit::{self, Fit, FitOptions, LabelSource, ProgramLabels, TableLabels};
+use turaco_core::{LabelSource, Monitor, Original, Problem, Result, Rows, random};
+use turaco_learn::fit::{self, Fit, FitOptions, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
-use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, evaluate, verdict};
+use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, verdict};
 use turaco_table::Labelled;
 use turaco_tolerance::StandIn;
 
@@ -21,9 +21,6 @@ use crate::tolerance;
 /// times more, within these fractions, was drawn from something else.
 const GAP_ROWS: f64 = 10.0;
 const GAP_BOUNDS: (f64, f64) = (0.02, 0.3);
-
-/// Fresh rows on which a budgeted fit's worst error is measured, where the program gives them for free.
-const TEST_ROWS: usize = 10_000;
 
 /// What gives the labels.
 pub enum Labels<'a> {
@@ -150,14 +147,14 @@ fn learn(
     options: &FitOptions,
     monitor: &dyn Monitor,
 ) -> Result<(Fitted, Rows)> {
-    if let Labels::Table { labelled, ranges_are_set } = *labels
-        && setting.workload.is_none()
-        && let Some(cause) = misfit(program, &labelled.inputs, ranges_are_set)
-    {
-        if program.has_prior() {
-            monitor.note(&format!("the ranges and frequencies are the table's, not the program's, since {cause}"));
+    if let Labels::Table { labelled, ranges_are_set } = *labels {
+        program.check_labels(&labelled.inputs, &labelled.outputs)?;
+        if let Some(cause) = misfit(program, &labelled.inputs, ranges_are_set).filter(|_| setting.workload.is_none()) {
+            if program.has_prior() {
+                monitor.note(&format!("the ranges and frequencies are the table's, not the program's, since {cause}"));
+            }
+            setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
         }
-        setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
     }
     let analysis = analyze(program, &setting, monitor)?;
     let learn = |source: &mut dyn LabelSource| fit::fit(program, &analysis, source, options, monitor);
@@ -190,19 +187,16 @@ fn learn(
         }
     };
     let rows = match fit.model.truth {
-        Truth::Program => analysis.test_rows(program, TEST_ROWS, random::derive(options.seed, "test rows"))?,
+        Truth::Program => analysis.test_rows(program, TIMED_ROWS, random::derive(options.seed, "timed rows"))?,
         Truth::Outside => fit.inputs.select(0..fit.inputs.len().min(TIMED_ROWS)),
     };
-    let worst = match fit.model.truth {
-        Truth::Program => Some(evaluate(&fit.model, &rows, &program.run(&rows)?.outputs)?.overall),
-        Truth::Outside => None,
-    };
+    let worst = fit.measured.as_ref().map(|errors| (errors.worst, errors.worst_input.clone()));
     let shortfall = options.target_error.and_then(|target| match fit.summary.error {
         Some(error) if error <= target => None,
         Some(error) => Some(format!("its error of {} misses the target of {target:e}", text::number(error))),
         None => Some(format!("its labels are too few to tell whether it meets the target of {target:e}")),
     });
-    let (worst, outcome) = (worst.map(|all| (all.worst, all.worst_input)), Outcome::Learnt(Box::new((analysis, fit))));
+    let outcome = Outcome::Learnt(Box::new((analysis, fit)));
     Ok((Fitted { outcome, worst, shortfall, speed: None, simulator }, rows))
 }
 

@@ -53,4 +53,4 @@ pub use turaco_learn::fit::{FitOptions, Learner, Loss, Training};
 pub use turaco_learn::simulator::{Command, JournalFile, SimulatorOptions};
 pub use turaco_model::{Assessment, Flag, Model, Prediction, Predictor, Request};
 pub use turaco_table::Labelled;
-pub use turaco_workflow::{Fitted, Goal, Labels, evaluate, fit, sample};
+pub use turaco_workflow::{Fitted, Goal, Labels, Outcome, evaluate, fit, sample};

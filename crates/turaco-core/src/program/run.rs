@@ -35,8 +35,16 @@ impl Problem {
         if width == self.inputs.len() {
             return Ok(());
         }
-        let (count, names) = (self.inputs.len(), self.input_names().join(", "));
-        Err(Error::Data(format!("the rows have {width} columns, but the program has {count} inputs: {names}")))
+        Err(Error::Columns { what: "inputs", expected: self.input_names(), actual: width })
+    }
+
+    /// Fails unless each row of `inputs` has a value for each input, and a row of `outputs` with one for each output.
+    pub fn check_labels(&self, inputs: &Rows, outputs: &Rows) -> Result<()> {
+        self.check_width(inputs.width())?;
+        if outputs.width() != self.outputs.len() {
+            return Err(Error::Columns { what: "outputs", expected: self.output_names(), actual: outputs.width() });
+        }
+        Error::check_count("rows of labels", inputs.len(), outputs.len())
     }
 
     /// Explains why `row` has no finite value, following only the branches that it takes.

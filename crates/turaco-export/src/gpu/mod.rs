@@ -48,13 +48,7 @@ fn main(@builtin(global_invocation_id) batch_id: vec3<u32>) {{
 
     /// The outputs of each row, and what the function returned for it: 0 unless the row is flagged.
     pub fn run(&self, inputs: &Rows) -> Result<(Rows, Vec<u8>)> {
-        if inputs.width() != self.inputs {
-            return Err(Error::Data(format!(
-                "the rows have {} columns, but the shader reads {}",
-                inputs.width(),
-                self.inputs
-            )));
-        }
+        Error::check_count("inputs in each row", self.inputs, inputs.width())?;
         let (stride, mut outputs, mut flags) = (self.outputs + 1, Vec::new(), Vec::with_capacity(inputs.len()));
         for batch in inputs.values().chunks(BATCH_NUMBERS / stride.max(self.inputs) * self.inputs) {
             let (rows, batch) = (batch.len() / self.inputs, batch.iter().map(|&x| x as f32).collect::<Vec<_>>());

@@ -17,8 +17,11 @@ impl Learn for PaperLearner {
         let estimate = !task.exact || task.options.target_error.is_some();
         let (strata, training) = (&task.labels.strata, &task.options.training);
         let columns: Vec<usize> = (0..task.problem.inputs.len()).collect();
-        let labelled = (0..strata.len()).filter(|&stratum| !strata[stratum].inputs.is_empty());
-        task.train_each(labelled, if estimate { 2 } else { 1 }, |stratum| {
+        let labelled: Vec<usize> = (0..strata.len()).filter(|&at| !strata[at].complete().is_empty()).collect();
+        if labelled.is_empty() {
+            return Err(Error::Data("the paper's learner needs a row in which every output is known".to_owned()));
+        }
+        task.train_each(labelled.into_iter(), if estimate { 2 } else { 1 }, |stratum| {
             let train = |data: &TrainingData| {
                 let mut network = paper::train(data, training, task.seed_of(stratum), task.monitor)?;
                 if estimate {
@@ -75,10 +78,6 @@ fn candidate(
     train: impl FnOnce(&TrainingData) -> Result<DenseNetwork>,
 ) -> Result<Candidate> {
     let data = &task.labels.strata[stratum];
-    if data.complete().is_empty() {
-        let cause = format!("path {}: the {learner} learner needs a row in which every output is known", data.reach);
-        return Err(Error::Data(cause));
-    }
     let [inputs, labels] = [&data.inputs, &data.outputs].map(|rows| rows.select(data.complete()));
     let [features, region] = [&inputs, &data.reference].map(|rows| rows.select_columns(columns));
     let declared = |&column: &usize| task.analysis.inputs()[column].distribution.is_logarithmic();

@@ -13,14 +13,14 @@ use pool::RowPool;
 pub use propose::propose;
 pub use summary::{PathSummary, Summary};
 use turaco_analysis::Analysis;
-use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
-use turaco_model::Model;
+use turaco_core::{Error, LabelSource, Monitor, Problem, Result, Rows, message, option};
+use turaco_model::{Errors, Model};
 pub use turaco_nn::Loss;
 
 use crate::constants::{TARGET_BUDGET, TARGET_PLAN};
 use crate::gp::Ablation;
 use crate::labels::LabelStore;
-pub use crate::labels::{LabelSource, ProgramLabels, TableLabels};
+pub use crate::labels::{ProgramLabels, TableLabels};
 use crate::learner::Task;
 pub use crate::options::{FitOptions, Learner, Training};
 
@@ -30,6 +30,8 @@ pub struct Fit {
     pub model: Model,
     /// Its errors, and where the labels went.
     pub summary: Summary,
+    /// Its errors on fresh rows, where the program gave the labels.
+    pub measured: Option<Errors>,
     /// The rows that were learnt from.
     pub inputs: Rows,
     /// Their labels, which are NaN where an output is not known.
@@ -47,8 +49,8 @@ pub fn fit(
     fit_without(&[], problem, analysis, source, options, monitor)
 }
 
-/// [`fit`] with parts of the Gaussian process left out, for the benchmark that measures what each is worth.
-pub fn fit_without(
+/// [`fit`] with parts of the Gaussian process left out.
+pub(crate) fn fit_without(
     without: &[Ablation],
     problem: &Problem,
     analysis: &Analysis,
@@ -85,10 +87,6 @@ pub fn fit_without(
         }
         Some(inputs) => pool = RowPool::of_table(&task, inputs),
         None => {}
-    }
-    if let Some((inputs, outputs)) = source.paid() {
-        task.seed(inputs, outputs)?;
-        pool.remove(inputs);
     }
     let mut learners = Learners::new(&task, without);
     let chosen = rounds::run(&mut task, &mut learners, &mut pool, source, budget)?;

@@ -38,7 +38,7 @@ impl RowPool {
             let fresh = (0..rows.len()).filter(|&row| self.asked.is_empty() || is_new(bits(rows.row(row))));
             Ok(rows.select(fresh.take(count)))
         };
-        // Old rows come again from a recorded or discrete distribution, and from the seed of an earlier fit.
+        // Old rows come again from a recorded or discrete distribution.
         let (rows, paid) = (fresh(count)?, task.labels.strata[stratum].paid());
         if rows.len() < count && paid > 0 { fresh(count + paid) } else { Ok(rows) }
     }

@@ -12,25 +12,24 @@ use crate::learner::Task;
 
 /// As many new rows as the budget, grouped by path.
 ///
-/// `known` holds inputs that have been run already, with their labels if there are any. The new rows then go where the
-/// labels leave most to learn or, without labels, where the strategy's shares fall short and old rows are far away.
+/// `old` holds inputs that have been run already, and `labels` their outputs, which are NaN where they are not known.
+/// The new rows go where the labels leave most to learn or, without labels, where the strategy's shares fall short and
+/// old rows are far away.
 pub fn propose(
     problem: &Problem,
     analysis: &Analysis,
-    known: Option<(&Rows, Option<&Rows>)>,
+    (old, labels): (&Rows, &Rows),
     options: &FitOptions,
     monitor: &dyn Monitor,
 ) -> Result<Rows> {
     options.check()?;
     let count =
         options.budget.ok_or_else(|| Error::options(message!["say how many rows to write with ", option("budget")]))?;
-    let mut rows = Rows::new(problem.inputs.len());
-    let (old, labels) = known.unwrap_or((&rows, None));
     let plan = analysis.plan(options.strategy(), old.len() + count)?;
     let options = &FitOptions { seed: options.seed.wrapping_add(old.len() as u64), ..options.clone() };
     let store = LabelStore::new(problem, analysis, &plan, options.seed)?;
     let mut task = Task { problem, analysis, plan, labels: store, exact: false, options, monitor };
-    task.seed(old, labels.unwrap_or(&Rows::filled(old.len(), problem.outputs.len(), f64::NAN)))?;
+    task.seed(old, labels)?;
     let mut pool = RowPool::default();
     pool.remove(old);
 
@@ -44,6 +43,7 @@ pub fn propose(
         None if old.is_empty() => sampling::by_plan(&task, &mut pool, count)?,
         None => space_filling(&task, &mut pool, count)?,
     };
+    let mut rows = Rows::new(problem.inputs.len());
     batch.iter().for_each(|new| rows.append(new));
     Ok(rows)
 }

@@ -17,15 +17,13 @@ pub(super) fn run(
     source: &mut dyn LabelSource,
     budget: usize,
 ) -> Result<Chosen> {
-    let (target, seeded) = (task.options.target_error, task.labels.paid());
-    let adaptive = task.options.strategy() == Strategy::Adaptive;
-    let mut totals = match (adaptive, target) {
+    let (target, adaptive) = (task.options.target_error, task.options.strategy() == Strategy::Adaptive);
+    let totals = match (adaptive, target) {
+        // A table that is used whole is in the store already.
+        _ if task.labels.paid() == budget => Vec::new(),
         (false, None) => vec![budget],
         _ => totals(budget, task.labels.strata.len(), target.is_some()),
     };
-    // Rows that were paid for earlier are a round of their own, which buys nothing.
-    totals.retain(|&total| total > seeded);
-    totals.splice(..0, (seeded > 0).then_some(seeded));
     for total in totals {
         task.monitor.check()?;
         let (count, last) = (total - task.labels.paid(), total >= budget);
@@ -35,7 +33,6 @@ pub(super) fn run(
             continue;
         }
         let batch = match guide {
-            _ if count == 0 => Vec::new(),
             Some(guide) if task.labels.paid() > 0 => sampling::adaptive(task, pool, guide, count)?,
             Some(guide) if !last => sampling::initial(task, pool, guide, count)?,
             _ => sampling::by_plan(task, pool, count)?,
@@ -86,7 +83,7 @@ fn buy(task: &mut Task, pool: &mut RowPool, source: &mut dyn LabelSource, batch:
         return Ok(());
     }
     let outputs = source.label(&inputs)?;
-    task.check_labels(&inputs, &outputs)?;
+    task.problem.check_labels(&inputs, &outputs)?;
     let mut labels = outputs.iter();
     for (data, rows) in task.labels.strata.iter_mut().zip(batch) {
         rows.iter().zip(&mut labels).for_each(|(row, label)| data.record(row, label));

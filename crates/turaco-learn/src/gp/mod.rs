@@ -32,7 +32,7 @@ use crate::learner::{Candidate, Guide, Learn, Standings, Task};
 /// A part of the learner that a benchmark can leave out, to measure what it is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ablation {
+pub(crate) enum Ablation {
     /// Terms read off the program, in place of one smooth function of the inputs that matter.
     Shape,
     /// Reading values that routing computes anyway.
@@ -47,12 +47,6 @@ pub enum Ablation {
     Warps,
     /// The Matérn kernel, which can follow a kink.
     Matern,
-}
-
-impl Ablation {
-    /// Every part.
-    pub const ALL: [Self; 7] =
-        [Self::Shape, Self::RoutingValues, Self::Sharing, Self::Logarithms, Self::Shears, Self::Warps, Self::Matern];
 }
 
 /// The process that serves one output on one stratum.

@@ -6,4 +6,3 @@ mod store;
 pub use sources::{ProgramLabels, TableLabels};
 pub(crate) use sources::{bits, find_rows};
 pub(crate) use store::{LabelStore, StratumData};
-pub use turaco_core::LabelSource;

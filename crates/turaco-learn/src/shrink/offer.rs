@@ -9,11 +9,8 @@ use turaco_core::rows::extent;
 use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::Term;
 
-use crate::constants::{MOST_COEFFICIENTS, NARROWER_KERNELS, OFFERED_CENTRES};
+use crate::constants::{MOST_COEFFICIENTS, NARROWER_KERNELS, OFFERED_CENTRES, UNREAD};
 use crate::gp::index_of;
-
-/// A radial input that spreads less than this has no effect, even on weights that cancel.
-const UNREAD: f64 = 1e-6;
 
 /// Only the teacher's own terms have centres yet.
 pub(super) struct Offer {

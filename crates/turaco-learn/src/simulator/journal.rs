@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::Identity;
+use crate::labels::bits;
 use turaco_core::file::{Replacement, check_writable, is_stream};
 use turaco_core::{Error, Message, Monitor, Program, Result, Rows, message, option};
 use turaco_table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
@@ -130,7 +131,7 @@ impl Journal {
         let mut unused = FxHashMap::<_, VecDeque<_>>::default();
         rows.iter()
             .enumerate()
-            .for_each(|(index, row)| unused.entry(key(&row[..program.inputs.len()])).or_default().push_back(index));
+            .for_each(|(index, row)| unused.entry(bits(&row[..program.inputs.len()])).or_default().push_back(index));
         let owner = written_by.filter(|_| has_labels && change.is_none()).unwrap_or_else(|| owner.clone());
         let batches = vec![None; rows.len()];
         let mut journal = Self { path: path.to_owned(), file, owner, names, rows, batches, unused, synced: None };
@@ -148,7 +149,7 @@ impl Journal {
 
     /// The outputs that an earlier fit paid for at these inputs, if it did.
     pub(super) fn take(&mut self, inputs: &[f64]) -> Option<&[f64]> {
-        let index = self.unused.get_mut(&key(inputs))?.pop_front()?;
+        let index = self.unused.get_mut(&bits(inputs))?.pop_front()?;
         Some(&self.rows.row(index)[inputs.len()..])
     }
 
@@ -213,8 +214,4 @@ fn lock(file: &File) -> io::Result<bool> {
         Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => Err(error),
         _ => Ok(true),
     }
-}
-
-fn key(inputs: &[f64]) -> Vec<u64> {
-    inputs.iter().map(|value| value.to_bits()).collect()
 }

@@ -3,13 +3,10 @@
 use turaco_nn::compact::{Method, count_weights};
 
 use super::trainer::{Schedule, Trainer, Trial};
-use crate::constants::{NETWORK_SIZES, PROGRESS_FACTOR, SEARCH_SHARES, WITHIN_REACH};
+use crate::constants::{DEEPEST, NETWORK_SIZES, PROGRESS_FACTOR, SEARCH_SHARES, WITHIN_REACH};
 use crate::dense::DenseNetwork;
 use crate::dense::scaling::Scaling;
 use turaco_core::Result;
-
-/// Hidden layers.
-const DEEPEST: usize = 3;
 
 pub(super) fn search(trainer: &mut Trainer, scaling: Scaling) -> Result<DenseNetwork> {
     let mut search = Search { trainer, scaling, tried: Vec::new() };

@@ -91,10 +91,10 @@ fn max_cost_bounds_the_work_or_names_the_cause() {
 fn new_rows_go_where_the_labels_leave_most_to_learn() {
     let case = Case::new("fun (x, y) { if (x < 0) { z = x + y; } else { z = sin(5*x + y) * cos(4*y); } return z; }");
     let sample =
-        |known: Option<(&Rows, Option<&Rows>)>| propose(&case.program, &case.analysis, known, &budget(30), &Silent);
-    let old = sample(None).unwrap();
-    let labels = case.program.run(&old).unwrap().outputs;
-    let [blind, informed] = [None, Some(&labels)].map(|labels| sample(Some((&old, labels))).unwrap());
+        |old: &Rows, labels: &Rows| propose(&case.program, &case.analysis, (old, labels), &budget(30), &Silent);
+    let old = sample(&Rows::new(2), &Rows::new(1)).unwrap();
+    let labels = [Rows::filled(old.len(), 1, f64::NAN), case.program.run(&old).unwrap().outputs];
+    let [blind, informed] = labels.map(|labels| sample(&old, &labels).unwrap());
     assert!(informed.column(0).filter(|&x| x >= 0.0).count() >= 27);
     for new in [blind, informed] {
         assert!(new.len() == 30 && new.iter().all(|row| old.iter().all(|known| known != row)));

@@ -1,7 +1,8 @@
-//! The label store and what fills it: rows already paid for, rows with gaps, and problems with no program.
+//! The label store and what fills it: tables, rows with gaps, and problems with no program.
 
-use turaco_analysis::{AnalysisOptions, Strategy, analyze};
-use turaco_core::{ErrorKind, LabelSource, Problem, Result, Rows, Silent};
+use turaco::{Goal, Labelled, Labels};
+use turaco_analysis::{AnalysisOptions, analyze};
+use turaco_core::{Error, ErrorKind, Problem, Rows, Silent};
 use turaco_learn::fit::{FitOptions, Learner, ProgramLabels, TableLabels};
 
 use super::{Case, Function, budget, predict};
@@ -52,35 +53,28 @@ fn an_output_that_is_blank_in_some_rows_costs_the_others_nothing() {
     }
 }
 
-/// A simulator that has been run before.
-struct Resumed {
-    paid: (Rows, Rows),
-    runs: usize,
-}
-
-impl LabelSource for Resumed {
-    fn label(&mut self, inputs: &Rows) -> Result<Rows> {
-        assert!(inputs.iter().all(|row| self.paid.0.iter().all(|old| old != row)));
-        self.runs += inputs.len();
-        Function(wave, 0).label(inputs)
-    }
-
-    fn paid(&self) -> Option<(&Rows, &Rows)> {
-        Some((&self.paid.0, &self.paid.1))
-    }
+#[test]
+fn a_path_with_no_complete_row_costs_the_other_paths_nothing() {
+    let case = Case::new("fun (x) { if (x < 0) { y = x; } else { y = 2 * x; } z = x * x; return y, z; }");
+    let inputs = case.analysis.test_rows(&case.program, 40, 1).unwrap();
+    let row = |x: f64| if x < 0.0 { [x, f64::NAN] } else { [2.0 * x, x * x] };
+    let outputs = Rows::from_values(inputs.column(0).flat_map(row).collect(), 2);
+    let options = FitOptions { learner: Learner::Paper, ..FitOptions::default() };
+    let fit = case.try_fit(&mut TableLabels::new(&inputs, &outputs).unwrap(), &options).unwrap();
+    assert!(predict(&fit, &[-0.5]).flags[0].is_some());
+    assert!((predict(&fit, &[0.5]).outputs.row(0)[1] - 0.25).abs() < 0.02);
 }
 
 #[test]
-fn rows_already_paid_for_are_used_and_not_bought_again() {
-    let case = black_box(&["y"]);
-    let first = case.simulate(20, wave);
-    let target = FitOptions { target_error: Some(0.1), ..budget(100) };
-    let uniform = FitOptions { strategy: Some(Strategy::Uniform), ..budget(45) };
-    for (options, runs) in [(budget(45), 25), (uniform, 25), (budget(20), 0), (budget(5), 0), (target, 0)] {
-        let mut source = Resumed { paid: (first.inputs.clone(), first.outputs.clone()), runs: 0 };
-        let fit = case.try_fit(&mut source, &options).unwrap();
-        assert_eq!((source.runs, fit.summary.labels), (runs, 20 + runs), "{options:?}");
-        assert!(case.error_against(&fit, wave) < if runs > 0 { 1e-4 } else { 1e-2 });
+fn rows_of_the_wrong_width_are_refused_with_the_names_of_the_columns() {
+    let Case { program, .. } = black_box(&["y"]);
+    let (narrow, options) = (Rows::filled(5, 1, 0.5), AnalysisOptions::default());
+    let labelled = &Labelled { inputs: narrow.clone(), outputs: narrow.clone(), left_out: 0 };
+    let table = Labels::Table { labelled, ranges_are_set: false };
+    let fitted = turaco::fit(&program, table, options.clone(), &Goal::default(), &Silent).err();
+    let sampled = turaco::sample(&program, Some(&narrow), &options, &budget(5), &Silent).err();
+    for (refusal, names) in [(fitted, &["a", "b"][..]), (sampled, &["a", "b", "y"])] {
+        assert!(matches!(refusal, Some(Error::Columns { expected, actual: 1, .. }) if expected == names));
     }
 }
 
