@@ -3,8 +3,6 @@
 //! A library's product would pack its operands and pass over memory again for each activation, which at these sizes
 //! costs as much as the product.
 
-use std::array::from_fn;
-
 use pulp::Simd;
 
 /// A kind of number that fills the vector registers of `S`.
@@ -36,16 +34,19 @@ macro_rules! lane {
 lane!(f32, f32s, splat_f32s, mul_add_e_f32s);
 lane!(f64, f64s, splat_f64s, mul_add_e_f64s);
 
-/// `sums[r][v] += factors[r] * vectors[v]`
+/// `sums[r][v] += rows[r][at] * vectors[v]`
+///
+/// These are plain loops, since `array::from_fn` is not sure to be inlined, and a call here spills every sum.
 #[inline(always)]
 fn add_outer<S: Simd, T: Lane<S>, const R: usize, const V: usize>(
     simd: S,
     sums: &mut [[T::Vector; V]; R],
-    factors: [T; R],
+    rows: &[&[T]; R],
+    at: usize,
     vectors: [T::Vector; V],
 ) {
     for r in 0..R {
-        let factor = factors[r].splat(simd);
+        let factor = rows[r][at].splat(simd);
         for v in 0..V {
             sums[r][v] = T::mul_add(simd, factor, vectors[v], sums[r][v]);
         }
@@ -112,7 +113,7 @@ fn multiply_tiles<S: Simd, T: Lane<S>, const R: usize, const V: usize>(
             rows[r] = &factors.values[(first + r) * factors.by_target..][..span];
         }
         for (k, vectors) in source.iter().enumerate() {
-            add_outer(simd, &mut sums, from_fn(|r| rows[r][k * factors.by_source]), *vectors);
+            add_outer(simd, &mut sums, &rows, k * factors.by_source, *vectors);
         }
         for r in 0..R {
             for v in 0..V {

@@ -127,9 +127,16 @@ fn matrix(values: &[f64], rows: usize) -> MatRef<'_, f64> {
 }
 
 /// A matrix in `memory` whose every row is `row`.
-fn repeated(memory: &mut Vec<f64>, rows: usize, row: impl Iterator<Item = f64>) -> MatMut<'_, f64> {
-    memory.clear();
-    row.for_each(|value| memory.extend(repeat_n(value, rows)));
-    let columns = memory.len() / rows;
+fn repeated(memory: &mut Vec<f64>, rows: usize, row: impl ExactSizeIterator<Item = f64>) -> MatMut<'_, f64> {
+    let columns = row.len();
+    memory.resize(rows * columns, 0.0);
+    dispatch(
+        #[inline(always)]
+        || {
+            for (column, value) in memory.chunks_exact_mut(rows).zip(row) {
+                column.fill(value);
+            }
+        },
+    );
     MatMut::from_column_major_slice_mut(memory, rows, columns)
 }
