@@ -1,4 +1,5 @@
-//! Model files of format 1, which every later version must open. Never write `tests/format-1` anew to pass these.
+//! Models and journals of format 1, which every later version must open. Never write `tests/format-1` or
+//! `tests/journal-1` anew to pass these.
 
 use crate::sandbox::Sandbox;
 
@@ -41,5 +42,21 @@ fn each_command_names_the_fault_of_a_cut_corrupt_or_newer_file() {
         for command in ["predict bad --inputs inputs.csv", "eval bad", "export bad --to c -o model.c"] {
             sandbox.write("bad", content).refuses(&format!("turaco {command}"), cause);
         }
+    }
+}
+
+/// A journal is found by its rows, so this also holds a fit to the rows that it asked for then.
+#[test]
+fn a_journal_resumes_whole_without_the_simulator() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("cp '{}'/tests/journal-1/* .", env!("CARGO_MANIFEST_DIR")));
+    for (name, budget, rows, failed) in [("continuous", 30, 30, 2), ("discrete", 60, 50, 0)] {
+        let journal = sandbox.read(&format!("{name}.labels.csv"));
+        let fit = format!("turaco fit {name}.t --budget {budget} --simulator 'sh simulator.sh' -o {name}.safetensors");
+        let summary = sandbox.json(&fit);
+        assert_eq!([&summary["simulator"]["reused"], &summary["simulator"]["simulated"]], [rows, 0], "{name}");
+        assert_eq!([&summary["labels"], &summary["failed_rows"]], [rows - failed, failed], "{name}");
+        assert!(summary["error"].as_f64().unwrap() < 1e-3, "{summary}");
+        assert!(!sandbox.path("ran").exists() && sandbox.read(&format!("{name}.labels.csv")) == journal, "{name}");
     }
 }

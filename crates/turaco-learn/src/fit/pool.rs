@@ -29,18 +29,15 @@ impl RowPool {
             unused[stratum].rotate_left(rows.len());
             return Ok(rows);
         }
+        // Recorded rows are drawn again, so as many more are drawn as have been asked for.
+        let again = if task.analysis.workload().is_some() { task.labels.strata[stratum].paid() } else { 0 };
         let seed = random::derive(task.options.seed, &format!("offer {}", self.draws));
-        let fresh = |drawn: usize| {
-            let rows = task.analysis.draw(task.problem, &task.plan, stratum, drawn, design, seed)?;
-            // The first round keeps its repeats, since a strategy's counts are exact.
-            let mut seen = FxHashSet::default();
-            let mut is_new = |row: Vec<u64>| !self.asked.contains(&row) && seen.insert(row);
-            let fresh = (0..rows.len()).filter(|&row| self.asked.is_empty() || is_new(bits(rows.row(row))));
-            Ok(rows.select(fresh.take(count)))
-        };
-        // Old rows come again from a recorded or discrete distribution.
-        let (rows, paid) = (fresh(count)?, task.labels.strata[stratum].paid());
-        if rows.len() < count && paid > 0 { fresh(count + paid) } else { Ok(rows) }
+        let rows = task.analysis.draw(task.problem, &task.plan, stratum, count + again, design, seed)?;
+        // The first round keeps its repeats, since a strategy's counts are exact.
+        let mut seen = FxHashSet::default();
+        let mut is_new = |row: Vec<u64>| !self.asked.contains(&row) && seen.insert(row);
+        let fresh = (0..rows.len()).filter(|&row| self.asked.is_empty() || is_new(bits(rows.row(row))));
+        Ok(rows.select(fresh.take(count)))
     }
 
     /// Takes out rows that have been asked for. Of a table's repeated rows, it takes as many as were asked for.
