@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::data_type::{ByteArray, ByteArrayType, DoubleType};
 use parquet::errors::{ParquetError, Result};
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type};
 use rustc_hash::FxHashMap;
@@ -44,7 +44,10 @@ impl<'a> ParquetWriter<'a> {
                 }
                 Column::Text(name) => {
                     pending.push(Pending::Text { values: Vec::new(), shared: FxHashMap::default() });
-                    properties = properties.set_column_dictionary_enabled(ColumnPath::from(name.as_str()), true);
+                    // The least and the greatest path tell a reader little, and finding them compares every cell twice.
+                    let path = ColumnPath::from(name.as_str());
+                    properties = properties.set_column_dictionary_enabled(path.clone(), true);
+                    properties = properties.set_column_statistics_enabled(path, EnabledStatistics::None);
                     let field = Type::primitive_type_builder(name, Physical::BYTE_ARRAY);
                     field.with_repetition(Repetition::REQUIRED).with_logical_type(Some(LogicalType::String))
                 }
