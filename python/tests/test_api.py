@@ -126,7 +126,11 @@ def test_displays_are_readable_and_keep_text_as_text(model):
         (lambda pipe: pipe.fit(9, domain={"speed": (0, 1)}), turaco.OptionsError, "no input `speed`"),
         (lambda pipe: pipe.fit(9, domain={"reynolds": (1, 2, 3)}), turaco.OptionsError, "low, high"),
         (lambda pipe: pipe.fit(9, jobs=2), turaco.OptionsError, "`jobs` needs `simulator`"),
-        (lambda pipe: pipe.fit(data=(np.ones((3, 2)), [1, 2])), turaco.DataError, "need 3 rows"),
+        (
+            lambda pipe: pipe.fit(data=(np.ones((3, 2)), [1, 2])),
+            turaco.DataError,
+            "expected 3 rows of labels, but found 2",
+        ),
         (lambda pipe: pipe.fit(30, learner="paper", lr=1e30), turaco.TrainingError, "diverged"),
         (lambda pipe: pipe.fit(9).save("absent/m"), FileNotFoundError, "no folder"),
     ],
