@@ -78,14 +78,16 @@ impl Goal {
                 },
             )));
         }
-        let defaults = ToleranceOptions::default();
+        let (defaults, mut arguments) = (ToleranceOptions::default(), vec![self.arguments.clone()]);
+        arguments.extend(self.max_size.map(|bytes| format!("--max-size {bytes}")));
+        arguments.extend(self.call_time.map(|seconds| format!("--call-time {seconds:e}")));
         Ok(Some(ToleranceOptions {
             tolerance: self.tolerance.unwrap_or(defaults.tolerance),
             relative: self.relative,
             max_bytes: self.max_size.map_or(defaults.max_bytes, |bytes| bytes as u64),
             precision: self.precision,
             seed,
-            arguments: self.arguments.clone(),
+            arguments: arguments.join(" ").trim().to_owned(),
             row_cost: self.call_time.map(|seconds| 1e9 * seconds),
         }))
     }

@@ -27,6 +27,8 @@ const ROUNDED_UP: f64 = 1.5;
 const TRIMMING: f64 = 0.86;
 /// One polynomial is given up once three rungs have not cut its error to this share.
 const STALLED: f64 = 0.6;
+/// Cells are given up once two rungs are this much slower than the best, and not for their flagged rows.
+const PAST_BEST: f64 = 1.15;
 /// The labels for one round of a sampled tree, as a share of those allowed and at most; and its fewest and most cells.
 const SAMPLED_LABELS: (f64, f64) = (0.01, 4000.0);
 const SAMPLED_CELLS: (usize, usize) = (6, 48);
@@ -53,8 +55,8 @@ pub struct Ladder {
     pool: Terms,
     /// Where the pool is ranked: cells like those that the next set will need.
     cells: Vec<Cell>,
-    /// The misses of the rungs so far, where there are no cells.
-    misses: Vec<f64>,
+    /// For each rung so far: its miss where there are no cells, and otherwise its time.
+    history: Vec<f64>,
     /// The time of its terms at which it gives way to a ladder with costlier warps.
     ceiling: f64,
     is_done: bool,
@@ -74,7 +76,7 @@ impl Ladder {
         let linear = Terms::up_to(1, &vec![true; axes]);
         let pool = Terms::new(linear.ranked(&vec![1.0; linear.count()], 4 * axes + 4, true));
         let cells = vec![Cell::whole(Ground { space: function.space, region, frame: &frame })];
-        Self { frame, shape, pool, cells, ceiling, misses: Vec::new(), is_done: false }
+        Self { frame, shape, pool, cells, ceiling, history: Vec::new(), is_done: false }
     }
 
     /// The least time that the next rung could give. Nothing if there is none.
@@ -152,7 +154,7 @@ impl Ladder {
                 limits(self.shape, &fitter.terms, allowance).time
             );
             if plans.is_empty() {
-                self.misses.push(fitted.miss);
+                self.history.push(fitted.miss);
             }
             if !fitter.holds(&fitted) || bytes > allowance.bytes {
                 break;
@@ -164,7 +166,7 @@ impl Ladder {
                 break;
             }
         }
-        self.is_done |= match self.misses[..] {
+        self.is_done |= match self.history[..] {
             [] | [.., f64::INFINITY] => true,
             [.., before, _, _, _, last] => last > 1.0 && last > STALLED * before && self.pool.count() > 100,
             _ => false,
@@ -207,7 +209,10 @@ impl Ladder {
             time,
             function.spent
         );
-        self.is_done |= tree.is_whole();
+        self.history.push(time);
+        let best = self.history.iter().copied().fold(time, f64::min);
+        let is_past = self.history.iter().rev().take(2).all(|&time| time > PAST_BEST * best);
+        self.is_done |= tree.is_whole() || (is_past && unresolved * function.price < 0.1 * time);
 
         let Tree { fitter, leaves, open, .. } = tree;
         let cells: Vec<Cell> = leaves.into_iter().map(|(cell, _)| cell).chain(open).collect();
