@@ -62,8 +62,8 @@ def main() -> None:
         "A shader",
         f"`examples/shaders/atmosphere.glsl` and its exported replacement, in the same compute shader on "
         f"{original['device']}. Each draws the whole sky in {SIDE} × {SIDE} pixels, at many heights of the sun, and "
-        "the time to move data is taken off. The fits are `--relative`, and the error is the worst against the original "
-        "on one frame.",
+        "the time to move data is taken off. The fits are `--relative`, and the error is the worst against the "
+        "original on one frame.",
         ["Tolerance, export", "Fit, s", "Worst error", "ns a pixel", "Speed-up"],
         lines,
     )

@@ -4,6 +4,7 @@ Needs numpy, treeweave, interpn, pydantic and the Python package.
 """
 
 import ctypes
+import json
 import math
 import statistics
 import sys
@@ -36,6 +37,7 @@ class Line(NamedTuple):
     fit_megabytes: float
     model_kilobytes: float
     compile_seconds: float
+    expected: float
     rust: float
     python: float
 
@@ -44,8 +46,9 @@ def measure(case: Case, tolerance: float) -> Line:
     binary, timer = common.turaco(), rust_bench("turaco", "predict")
     model, source, rows = (case.scratch / name for name in ("model.safetensors", "stand_in.c", "rows"))
     start = time.perf_counter()
-    options = ["--function", case.name, *case.domain_options(), "--tolerance", tolerance, "--quiet"]
-    megabytes = peak_megabytes(binary, "fit", case.file, *options, "-o", model)
+    options = ["--function", case.name, *case.domain_options(), "--tolerance", tolerance, "--quiet", "--json"]
+    summary = case.scratch / "summary.json"
+    megabytes = peak_megabytes("sh", "-c", 'exec "$@" >"$0"', summary, binary, "fit", case.file, *options, "-o", model)
     fit_seconds = time.perf_counter() - start
     run_json(binary, "export", model, "--to", "c", "--name", "stand_in", "-o", source, "--json")
     start = time.perf_counter()
@@ -66,6 +69,7 @@ def measure(case: Case, tolerance: float) -> Line:
             megabytes,
             model.stat().st_size / 1e3,
             compile_seconds,
+            json.loads(summary.read_text())["expected_nanoseconds"],
             1e9 * run_json("env", "RAYON_NUM_THREADS=1", timer, model, rows)["batch"],
             1e9 * common.least_seconds(lambda: loaded.predict(case.x)) / ROWS,
         )
@@ -106,13 +110,14 @@ def compare(title: str, method: str, lines: list[Line]) -> None:
 def costs(lines: list[Line]) -> None:
     def cells(line: Line) -> list[str]:
         sizes = line.fit_seconds, line.fit_megabytes, line.model_kilobytes, line.compile_seconds
-        return [line.name, *map(figure, (*sizes, line.exported, line.rust, line.python))]
+        return [line.name, *map(figure, (*sizes, line.expected, line.exported, line.rust, line.python))]
 
     section(
         "What a stand-in costs",
-        "The same fits, on all cores and with the compiling of the original included. The last three columns are "
-        "nanoseconds a row on one core. Only the C calls the original for flagged rows.",
-        ["Function, tolerance", "Fit, s", "Peak, MB", "Model, kB", "Compile, s", "Exported C", "Rust", "Python"],
+        "The same fits, on all cores and with the compiling of the original included. The last four columns are "
+        "nanoseconds a row on one core: what the cost model expects, the exported C, and `predict` in Rust and in "
+        "Python. Only the C calls the original for flagged rows.",
+        ["Function, tolerance", "Fit, s", "Peak, MB", "Model, kB", "Compile, s", "Expected", "C", "Rust", "Python"],
         map(cells, lines),
     )
 

@@ -106,8 +106,24 @@ def test_whole_arrays_are_used_only_where_they_agree_with_single_calls():
         return np.tanh(3 * x) if np.any(x < 0.99) else 2.0
 
     assert "arrays" in turaco.fit(elementwise, domain=UNIT).summary.speed.against
-    assert sizes.count(1) < sum(sizes) / 4
+    assert 20_000 in sizes and sizes.count(1) >= 20_000
     assert np.abs(turaco.fit(clipped, domain=UNIT)(GRID)[:, 0] - [clipped(x) for x in GRID]).max() < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_narrow_branch_that_whole_arrays_skip_is_found(seed):
+    def notched(x):
+        return 0 * x if np.all(np.abs(x - 0.4) < 5e-4) else np.sin(x)
+
+    assert abs(turaco.fit(notched, domain=UNIT, seed=seed).predict(0.4)) < 1e-4
+
+
+def test_a_wide_integer_range_is_refused():
+    def halved(n: int):
+        return n / 2
+
+    with pytest.raises(turaco.OptionsError, match="limit is 10,000"):
+        turaco.fit(halved, domain={"n": (1, 10**9)})
 
 
 def test_a_fixed_list_that_changes_goes_to_the_original():

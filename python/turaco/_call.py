@@ -35,6 +35,8 @@ class Call:
         is_positional = True
         for name, parameter in self.signature.parameters.items():
             value, is_input = domain.get(name, parameter.default), name in domain and _is_range(domain[name])
+            if value is Parameter.empty and name in ("self", "cls"):
+                raise OptionsError(f"`{self.name}` is a method, so fit it on one object, as in `body.{self.name}`")
             if value is Parameter.empty:
                 raise OptionsError(f"`{self.name}` needs `{name}`, so give it a range or a value in `domain`")
             # A default is left to the function, which may be a wrapper that tells it from an argument.
@@ -106,7 +108,7 @@ def _is_range(value: Any) -> bool:
 
 def _kind(value: Any, annotation: Any) -> type:
     """An input is passed as `int` or `bool` if it is annotated so, or if its choices are."""
-    choices = value if isinstance(value, set | frozenset | range) else [value]
+    choices = value[:1] if isinstance(value, range) else value if isinstance(value, set | frozenset) else [value]
     if annotation in (bool, "bool") or all(isinstance(choice, bool) for choice in choices):
         return bool
     is_whole = annotation not in (float, "float") and all(isinstance(choice, numbers.Integral) for choice in choices)

@@ -74,6 +74,13 @@ class Original:
             )
         return y
 
+    def label_surely(self, x: Floats) -> Floats:
+        """By single calls. If whole arrays give anything else, they are not used again."""
+        y = self.rows(x)
+        if (at_once := self._arrays(x)) is not None:
+            self.takes_arrays = bool(_agree(y, at_once).all())
+        return y
+
     def _arrays(self, x: Floats) -> Floats | None:
         """The outputs from one call, if single calls confirm them on a sample and at the extremes of each column."""
         if self.takes_arrays is False or len(x) < (FEWEST_ROWS if self.takes_arrays else ARRAY_ROWS):
@@ -87,7 +94,13 @@ class Original:
         both = np.nan_to_num(np.hstack([x, y]))
         failed = np.flatnonzero(np.isnan(y[:, 0]))[:4]
         sample = np.concatenate(
-            [both.argmin(0), both.argmax(0), failed, np.arange(0 if self.takes_arrays else 32), np.arange(len(x))[::RECHECK_STRIDE]]
+            [
+                both.argmin(0),
+                both.argmax(0),
+                failed,
+                np.arange(0 if self.takes_arrays else 32),
+                np.arange(len(x))[::RECHECK_STRIDE],
+            ]
         )
         self.takes_arrays = bool(_agree(y[sample], self.rows(x[sample])).all())
         return y if self.takes_arrays else None

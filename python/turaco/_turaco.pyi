@@ -22,6 +22,7 @@ __all__ = [
     "set_threads",
 ]
 __version__: str
+WHOLE_VALUES: int
 
 def call_rows(
     call: object, x: Floats, outputs: int, flatten: Callable[[Any], list[float]], is_strict: bool

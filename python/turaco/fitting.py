@@ -55,13 +55,15 @@ def fit(function: Callable[..., Any] | Program, budget: int | None = None, **opt
 
 @takes(FitOptions, "fit")
 def accelerate(
-    *, budget: int | None = None, **options: "Unpack[FitOptions]"
+    *bare: object, budget: int | None = None, **options: "Unpack[FitOptions]"
 ) -> Callable[[Callable[..., Any]], "Accelerated"]:
     """A decorator that fits a function at once, as `fit` does, and puts its stand-in in its place.
 
     It is called as the original was, and arrays broadcast. A flagged row, an argument outside the domain and another
     value of a fixed argument go to the original. Its `model` is the `Model`, and `__wrapped__` is the original.
     """
+    if bare:
+        raise TypeError('accelerate needs a domain, as in `@turaco.accelerate(domain={"x": (0, 1)})`')
     return lambda function: Accelerated._of(function, fit(function, budget, **options))
 
 

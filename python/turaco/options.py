@@ -113,10 +113,17 @@ def _domain_text(name: str, value: Any) -> str:
     try:
         if isinstance(value, str):
             return value
+        if isinstance(value, range) and len(value) > _turaco.WHOLE_VALUES:
+            raise OptionsError(
+                f"{name!r} is an integer with {len(value):,} values, and the limit is {_turaco.WHOLE_VALUES:,}; "
+                "narrow its range, or take it as a float"
+            )
         if isinstance(value, set | frozenset | range):
             return "{" + ", ".join(repr(float(choice)) for choice in value) + "}"
         low, high = value if hasattr(value, "__len__") else (value, value)
         return f"[{float(low)!r}, {float(high)!r}]"
+    except OptionsError:
+        raise
     except (TypeError, ValueError):
         raise OptionsError(
             f"the domain of {name!r} must be (low, high), a set, a number or text, not {value!r}"

@@ -3,6 +3,7 @@
 use rand::RngExt;
 
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 
 /// Counts from 1 to each cap that sum to `total`, or to the caps' sum if that is less. Weights are positive, and
 /// there are no more of them than `total`.
@@ -18,7 +19,7 @@ pub(super) fn within_caps(weights: &[f64], caps: &[usize], total: usize) -> Vec<
     let ideal: Vec<f64> = ideal(f64::from_bits(low)).collect();
     let mut counts: Vec<usize> = ideal.iter().map(|&ideal| ideal as usize).collect();
     let mut open: Vec<usize> = (0..counts.len()).filter(|&index| counts[index] < caps[index]).collect();
-    open.sort_by(|&a, &b| ideal[b].fract().total_cmp(&ideal[a].fract()));
+    open.arrange_by(|&a, &b| ideal[b].fract().total_cmp(&ideal[a].fract()));
     let left = total - counts.iter().sum::<usize>();
     open.into_iter().take(left).for_each(|index| counts[index] += 1);
     counts

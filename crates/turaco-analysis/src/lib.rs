@@ -37,6 +37,7 @@ use survey::{Population, Survey};
 pub use workload::{Workload, WorkloadBuilder};
 
 use turaco_core::program::{Input, Path};
+use turaco_core::sort::Arrange;
 use turaco_core::{Error, Monitor, Problem, Result};
 
 /// Nodes to spend on describing paths one by one, and the fewest and most paths that are described.
@@ -133,10 +134,10 @@ pub fn analyze(program: &Problem, options: &AnalysisOptions, monitor: &dyn Monit
 
     let most = (LISTING_WORK / (1 + program.graph.len() + inputs.len())).clamp(LISTED_PATHS.0, LISTED_PATHS.1);
     let most = if unlisted > 0.0 || weights.len() > most { most.min(LISTED_IN_A_CROWD) } else { most };
-    weights.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    weights.arrange_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     let named = if is_weighted_by_hand { weights.partition_point(|(_, weight)| *weight > 0.0) } else { 0 };
     unlisted += weights.drain(most.max(named).min(weights.len())..).map(|(_, weight)| weight).sum::<f64>();
-    weights.sort_by(|a, b| a.0.cmp(&b.0));
+    weights.arrange_by(|a, b| a.0.cmp(&b.0));
 
     monitor.check()?;
     let region_of = population.regions(&routing, &inputs, weights.len() * routing.cost() <= TIGHTENING_WORK);

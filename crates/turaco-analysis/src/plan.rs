@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Analysis, Measure, PathInfo, apportion};
 use turaco_core::program::{Path, Reach};
+use turaco_core::sort::Arrange;
 use turaco_core::{Error, Result, choices, limits};
 
 /// An unbounded path counts as this many times the hardest bounded one, and as no less than the floor.
@@ -120,16 +121,16 @@ impl Analysis {
         let paths = self.weighted_paths();
         let shares = self.arrange(strategy, &paths, &[]);
         let mut ranked: Vec<(f64, &PathInfo)> = shares.strata.iter().map(|stratum| stratum.share).zip(paths).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.frequency.total_cmp(&a.1.frequency)));
+        ranked.arrange_by(|a, b| b.0.total_cmp(&a.0).then(b.1.frequency.total_cmp(&a.1.frequency)));
         let due: Vec<f64> = ranked.iter().map(|(share, _)| share * budget as f64).collect();
         let mut paths: Vec<&PathInfo> = ranked.into_iter().map(|(_, path)| path).collect();
         let (own, rest) = paths.split_at_mut(self.own_strata(&due, budget));
-        own.sort_by_key(|path| &path.path);
-        rest.sort_by_key(|path| &path.path);
+        own.arrange_by_key(|path| &path.path);
+        rest.arrange_by_key(|path| &path.path);
         let mut plan = self.arrange(strategy, own, if self.is_weighted_by_hand { &[] } else { rest });
         if self.is_weighted_by_hand {
             plan.untrained.extend(rest.iter().map(|path| path.path.clone()));
-            plan.untrained.sort();
+            plan.untrained.arrange();
         }
         let shares = plan.shares();
         let counts = apportion::within_caps(&shares, &self.available_rows(&plan), budget);
@@ -208,7 +209,7 @@ impl Analysis {
         strata.iter_mut().for_each(|stratum| stratum.share /= total);
         let left_out = self.paths.iter().filter(|path| path.frequency == 0.0).map(|path| &path.path);
         let mut untrained: Vec<Path> = left_out.chain(&self.excluded).cloned().collect();
-        untrained.sort();
+        untrained.arrange();
         Plan { strategy, strata, pooled: pooled.iter().map(|path| path.path.clone()).collect(), untrained }
     }
 }

@@ -11,6 +11,7 @@ use super::interval::Interval;
 use super::routing::Routing;
 use super::search::{self, Absence, Conditions, Finding, Search, Unseen};
 use turaco_core::program::{Distribution, Input, Path};
+use turaco_core::sort::Arrange;
 use turaco_core::{Error, Monitor, Problem, Result, message, option, option_entry, random};
 
 /// Nodes to spend on routing the census, and the fewest and most rows that it takes.
@@ -65,7 +66,7 @@ impl Survey {
                 Search::new(routing, sightings.iter().map(|seen| &seen.path), seed).run(&mut sightings, monitor)?;
         }
         unseen.probability = unseen.probability.min((singletons + 1) as f64 * each_row);
-        sightings.sort_by(|a, b| a.path.cmp(&b.path));
+        sightings.arrange_by(|a, b| a.path.cmp(&b.path));
         let (listed, unlisted): (Vec<_>, Vec<_>) =
             sightings.iter().partition(|seen| !is_crowded || seen.hits >= TELLING_HITS);
         let weights = listed.iter().map(|seen| (seen.path.clone(), seen.probability)).collect();

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 use serde::Serialize;
 use turaco_core::{Error, Monitor, file};
 
@@ -106,10 +106,13 @@ impl Monitor for Console {
             return;
         }
         let template = match total {
-            0 => "{msg} {human_pos} ({elapsed})",
+            0 => "{msg} {count}({elapsed})",
             _ => "{msg} [{bar:30}] {human_pos}/{human_len} ({eta} left)",
         };
         let style = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ");
+        let style = style.with_key("count", |state: &ProgressState, text: &mut dyn std::fmt::Write| {
+            let _ = if state.pos() > 0 { write!(text, "{} ", HumanCount(state.pos())) } else { Ok(()) };
+        });
         let mut bar = self.bar();
         bar.finish_and_clear();
         *bar = ProgressBar::new(total)
@@ -128,7 +131,9 @@ impl Monitor for Console {
         let period = self.start.elapsed().as_secs() / LOG_SECONDS;
         if bar.is_hidden() && !self.quiet && self.logged_period.fetch_max(period, Ordering::Relaxed) < period {
             let total = bar.length().filter(|&total| total > 0).map(|total| format!("/{total}")).unwrap_or_default();
-            self.tell(&format!("{} {}{total}", bar.message(), bar.position()));
+            let count =
+                if total.is_empty() && bar.position() == 0 { String::new() } else { format!(" {}", bar.position()) };
+            self.tell(&format!("{}{count}{total}", bar.message()));
         }
     }
 

@@ -7,6 +7,11 @@ pub trait LabelSource {
     /// One row of outputs for each input row, in order. An output that could not be had is NaN.
     fn label(&mut self, inputs: &Rows) -> Result<Rows>;
 
+    /// The same, for a source that otherwise takes a shortcut which it confirms on a sample only. It judges a model.
+    fn label_surely(&mut self, inputs: &Rows) -> Result<Rows> {
+        self.label(inputs)
+    }
+
     /// The only inputs that it can label, if it is a table.
     fn pool(&self) -> Option<&Rows> {
         None

@@ -21,6 +21,7 @@ pub mod program;
 pub mod random;
 pub mod rows;
 pub mod simd;
+pub mod sort;
 mod source;
 
 pub use error::{Error, ErrorKind, Result};

@@ -3,6 +3,7 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use turaco_analysis::{Analysis, Plan};
+use turaco_core::sort::Arrange;
 use turaco_core::{Monitor, Problem, Result, Rows, random};
 
 use crate::StandIn;
@@ -119,12 +120,12 @@ impl Task<'_> {
         train: impl Fn(usize) -> Result<Option<Candidate>> + Sync,
     ) -> Result<Vec<Candidate>> {
         let mut order: Vec<usize> = strata.collect();
-        order.sort_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
+        order.arrange_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
         if !order.is_empty() {
             self.monitor.stage("training", networks_each * PROGRESS * order.len() as u64);
         }
         let mut results: Vec<_> = order.into_iter().par_bridge().map(|stratum| (stratum, train(stratum))).collect();
-        results.sort_by_key(|(stratum, _)| *stratum);
+        results.arrange_by_key(|(stratum, _)| *stratum);
         results.into_iter().filter_map(|(_, candidate)| candidate.transpose()).collect()
     }
 }

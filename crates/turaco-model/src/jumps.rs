@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Predictor, Request, Spread};
 use turaco_core::eval::Tape;
 use turaco_core::program::Distribution;
+use turaco_core::sort::Arrange;
 use turaco_core::{Problem, Result, Rows};
 
 /// Pairs of rows on different paths that are followed to a border.
@@ -60,7 +61,7 @@ pub(super) fn find_jumps(predictor: &Predictor, exact: &Tape, inputs: &Rows, spr
         }
     }
     let mut jumps: Vec<Jump> = jumps.into_values().collect();
-    jumps.sort_by(|a, b| b.worst.total_cmp(&a.worst));
+    jumps.arrange_by(|a, b| b.worst.total_cmp(&a.worst));
     jumps.truncate(LISTED);
     Ok(jumps)
 }

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Answer, Model, Network, Reach};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Path;
+use turaco_core::sort::Arrange;
 use turaco_core::{Error, Problem, Result};
 
 /// The group of every row that no trained region takes. It has no answers.
@@ -118,7 +119,7 @@ pub fn networks_of(answers: &[Answer]) -> Vec<usize> {
             Answer::Network { network, .. } => Some(*network),
         })
         .collect();
-    networks.sort_unstable();
+    networks.arrange();
     networks.dedup();
     networks
 }

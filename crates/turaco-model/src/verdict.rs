@@ -141,7 +141,7 @@ impl fmt::Display for Verdict {
         };
         let (ratio, word, lead) =
             if self.is_slower() { (1.0 / speedup, "slower", "saves no time: it ") } else { (speedup, "faster", "") };
-        let digits = usize::from(ratio < 10.0);
+        let digits = usize::from(ratio < 10.0) + usize::from(ratio < 1.1);
         write!(formatter, "The surrogate {lead}is {ratio:.digits$} times {word} than {against}: ")?;
         write!(formatter, "{own} a row against {}", time(program))?;
         formatter.write_str(if self.flagged > 0.0 { ", with the original's time for flagged rows." } else { "." })

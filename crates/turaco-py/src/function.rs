@@ -21,7 +21,7 @@ pub enum Place<'py> {
     Keyword(Bound<'py, PyString>),
 }
 
-/// A call with a place for each input. `turaco._callable.Call` is its Python side.
+/// A call with a place for each input. `turaco._call.Call` is its Python side.
 #[derive(FromPyObject)]
 pub struct Call<'py> {
     function: Bound<'py, PyAny>,
@@ -94,7 +94,7 @@ fn store_floats<'py>(values: impl ExactSizeIterator<Item = Bound<'py, PyAny>>, o
             .all(|(value, output)| value.cast::<PyFloat>().map(|value| *output = value.value()).is_ok())
 }
 
-/// A `turaco._callable.Function`, as the library calls it. Calls go to the caller's thread, where Ctrl-C can reach them.
+/// A `turaco._original.Original`, as the library calls it. Calls go to the caller's thread, where Ctrl-C can reach them.
 pub struct Function<'a> {
     function: Arc<Py<PyAny>>,
     job: &'a Job<'a>,
@@ -122,6 +122,10 @@ impl LabelSource for Function<'_> {
     fn label(&mut self, inputs: &Rows) -> Result<Rows> {
         let outputs = self.on_rows("label", inputs, |array| Ok(to_rows(&array.extract()?)))?;
         Error::check_count("rows of labels", inputs.len(), outputs.len()).map(|()| outputs)
+    }
+
+    fn label_surely(&mut self, inputs: &Rows) -> Result<Rows> {
+        self.on_rows("label_surely", inputs, |array| Ok(to_rows(&array.extract()?)))
     }
 }
 

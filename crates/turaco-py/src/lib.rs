@@ -34,6 +34,7 @@ mod module {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("WHOLE_VALUES", turaco_core::limits::VECTOR_WIDTH)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 

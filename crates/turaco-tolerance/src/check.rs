@@ -43,7 +43,8 @@ pub struct Findings {
     /// In tolerances: the mean miss on the fresh rows that were answered, and the worst of all.
     pub mean: f64,
     pub worst: f64,
-    pub worst_point: Vec<f64>,
+    /// Nothing if no row was answered.
+    pub worst_point: Option<Vec<f64>>,
     /// The share of the fresh rows that were flagged, and of those among them that have a value.
     pub unresolved: f64,
     pub lost: f64,
@@ -61,10 +62,10 @@ struct Judged {
 
 impl Check<'_> {
     /// `fresh` are points from the input distribution.
-    pub fn run(&self, function: &mut Function, fresh: &Rows, count: usize, random: &mut Generator) -> Result<Findings> {
-        let (space, axes) = (function.space, function.space.dimensions());
+    pub fn run(&self, function: &mut Function, fresh: &Rows, random: &mut Generator) -> Result<Findings> {
+        let (space, axes, count) = (function.space, function.space.dimensions(), fresh.len());
         let frame = space.frame(&space.bounds());
-        let (guesses, values) = ((self.answers)(&space.rows(fresh))?, function.values(fresh)?);
+        let (guesses, values) = ((self.answers)(&space.rows(fresh))?, function.confirmed_values(fresh)?);
         let (mut flagged, mut lost, mut defined, mut sum) = (0.0, 0.0, 0.0, 0.0);
         for (guesses, values) in guesses.iter().zip(values.iter()) {
             let (is_flagged, is_defined) = (guesses[0].is_nan(), !values[0].is_nan());
@@ -89,12 +90,13 @@ impl Check<'_> {
         self.climb(function, &frame, (CLIMBS * count / 1000).max(32), &mut judged, random)?;
 
         let mut order = judged.worst_first(MOST_MISSES);
-        let worst = order.first().map_or((0.0, fresh.row(0)), |&at| (judged.misses[at], judged.points.row(at)));
-        order.retain(|&at| worst.0 > PASSED && judged.misses[at] > SUSPECT);
+        let (worst, worst_point) = order.first().map(|&at| (judged.misses[at], judged.points.row(at).to_vec())).unzip();
+        let worst = worst.unwrap_or(0.0);
+        order.retain(|&at| worst > PASSED && judged.misses[at] > SUSPECT);
         Ok(Findings {
             mean: sum / ((fresh.len() as f64 - flagged) * values.width() as f64).max(1.0),
-            worst: worst.0,
-            worst_point: worst.1.to_vec(),
+            worst,
+            worst_point,
             unresolved: flagged / fresh.len() as f64,
             lost: lost / f64::max(defined, 1.0),
             rows: judged.misses.len(),

@@ -2,15 +2,16 @@
 
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::{Path, Presets, Reach};
+use turaco_core::sort::Arrange;
 use turaco_core::{Problem, Result, random};
 use turaco_model::family::piecewise::Shared;
 use turaco_model::{Answer, Body, Model, Network, OutputScale, Truth};
 
-use crate::breaks::{borders, partition};
+use crate::breaks::{Border, borders, partition};
 use crate::function::{Function, Witness, points_of};
 use crate::network::{self, Rival, WORTH_TRYING};
 use crate::options::Allowance;
-use crate::polynomial::{Search, timing};
+use crate::polynomial::{Remedy, Search, timing};
 use crate::region::Region;
 
 /// Where there are borders, the shares of the effort for their regions and for doing without them.
@@ -39,44 +40,33 @@ pub struct Part {
 
 impl Draft {
     /// Finds the borders, and keeps them if that makes a row faster. The first `typical` of the domain's witnesses are
-    /// from the input distribution.
+    /// from the input distribution. Rows where `common` does not hold are left unresolved.
     pub fn new(
         function: &mut Function,
         problem: &Problem,
-        domain: &Region,
-        typical: usize,
+        (domain, typical): (&Region, usize),
+        common: Option<NodeId>,
         allowance: Allowance,
         seed: u64,
     ) -> Result<Self> {
         let allowance =
             Allowance { bytes: allowance.bytes - (HEADER_BYTES.0 * allowance.bytes).min(HEADER_BYTES.1), ..allowance };
-        let plain = Problem { sites: Vec::new(), presets: Presets::default(), ..problem.clone() };
-        let mut graph = problem.graph.clone();
-        let borders = borders(
-            function,
-            (problem, &mut graph),
-            domain,
-            allowance.effort.labels,
-            &mut random::generator(seed, "breaks"),
-        )?;
-        let mut split = None;
-        if !borders.is_empty() {
-            let (sites, regions) = partition(&borders, &mut graph);
-            let conditions: Vec<NodeId> = sites.iter().map(|site| site.condition).collect();
-            let routing = timing::ROUTING + timing::OPERATION * graph.cone_cost(&conditions) as f64;
-            let problem = Problem { graph, sites, ..plain.clone() };
-            let allowance = Allowance { effort: allowance.effort * CONTEST_SHARES[0], ..allowance };
+        let (mut graph, random) = (problem.graph.clone(), &mut random::generator(seed, "breaks"));
+        let borders = borders(function, (problem, &mut graph), domain, allowance.effort.labels, random)?;
+        let mut plan = |mut graph: Graph, borders: &[Border], share: f64, rival: f64| -> Result<(Self, f64)> {
+            let first = common.map(|common| Border::of(common, &mut graph));
+            let (sites, mut regions) = partition(&[first.as_slice(), borders].concat(), &mut graph);
+            regions.retain(|(path, _)| first.is_none() || path.turns().next() == Some(true));
+            let problem = Problem { graph, sites, presets: Presets::default(), ..problem.clone() };
+            let allowance = Allowance { effort: allowance.effort * share, ..allowance };
             let mut draft = Self::with_regions(function, problem, regions, (domain, typical), allowance, seed)?;
-            let time = routing + draft.plan(function, &domain.witnesses[..typical], f64::INFINITY)?;
-            split = Some((draft, time));
-        }
-        let (mut problem, rival) = (plain, split.as_ref().map_or(f64::INFINITY, |(_, time)| *time));
-        let whole = vec![(Path::default(), problem.graph.push(Node::Truth(true)))];
-        let effort = allowance.effort * if split.is_some() { CONTEST_SHARES[1] } else { 1.0 };
-        let mut draft =
-            Self::with_regions(function, problem, whole, (domain, typical), Allowance { effort, ..allowance }, seed)?;
-        let time = draft.plan(function, &domain.witnesses[..typical], rival)?;
-        trace!("whole {time:.2} split {rival:.2}");
+            let time = draft.routing_time() + draft.plan(function, &domain.witnesses[..typical], rival)?;
+            Ok((draft, time))
+        };
+        let split =
+            (!borders.is_empty()).then(|| plan(graph, &borders, CONTEST_SHARES[0], f64::INFINITY)).transpose()?;
+        let (share, rival) = split.as_ref().map_or((1.0, f64::INFINITY), |(_, time)| (CONTEST_SHARES[1], *time));
+        let (draft, time) = plan(problem.graph.clone(), &[], share, rival)?;
         let mut draft = split.filter(|_| rival < time).map_or(draft, |(split, _)| split);
         draft.try_networks(function, seed)?;
         Ok(draft)
@@ -88,7 +78,7 @@ impl Draft {
         let mut parts: Vec<&mut Part> = self.parts.iter_mut().filter(|part| stake(part) > WORTH_TRYING.2).collect();
         let has_hope = function.is_shader || function.space.dimensions() >= WORTH_TRYING.0;
         parts.retain(|_| has_hope && function.tolerance >= WORTH_TRYING.1);
-        parts.sort_by(|a, b| stake(b).total_cmp(&stake(a)));
+        parts.arrange_by(|a, b| stake(b).total_cmp(&stake(a)));
         for Part { path, search, network, .. } in parts.into_iter().take(MOST_NETWORKS) {
             let random = &mut random::generator(seed, &format!("network of {path}"));
             *network = network::train(function, &self.problem, &search.region, search.time(), random)?;
@@ -170,22 +160,25 @@ impl Draft {
         Ok(model)
     }
 
-    /// Learns of points at which the last model missed. Without `refit`, their cells become unresolved.
-    pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) {
+    /// Learns of points at which the last model missed.
+    pub fn correct(&mut self, function: &Function, misses: &[Witness], remedy: Remedy) {
         for part in &mut self.parts {
-            if part.search.correct(function, misses, strictness, refit) {
+            if part.search.correct(function, misses, remedy) {
                 (part.built, part.network) = (None, None);
             }
         }
     }
 
+    fn routing_time(&self) -> f64 {
+        let conditions: Vec<NodeId> = self.problem.sites.iter().map(|site| site.condition).collect();
+        let sorting = if self.parts.len() > 1 { timing::ROUTING } else { 0.0 };
+        sorting + timing::OPERATION * self.problem.graph.cone_cost(&conditions) as f64
+    }
+
     /// The nanoseconds that the cost model expects for a resolved row.
     pub fn expected_time(&self, outputs: usize) -> f64 {
-        let conditions: Vec<NodeId> = self.problem.sites.iter().map(|site| site.condition).collect();
-        let routing = if conditions.is_empty() { 0.0 } else { timing::ROUTING };
         let time = |part: &Part| part.network.as_ref().map_or_else(|| part.search.built_time(outputs), |own| own.time);
-        let own: f64 = self.parts.iter().map(|part| part.frequency * time(part)).sum();
-        routing + timing::OPERATION * self.problem.graph.cone_cost(&conditions) as f64 + own
+        self.routing_time() + self.parts.iter().map(|part| part.frequency * time(part)).sum::<f64>()
     }
 }
 

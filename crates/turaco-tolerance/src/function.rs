@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 use std::sync::Arc;
 use std::time::Instant;
 
-use turaco_core::{LabelSource, Monitor, Result, Rows, message, option};
+use turaco_core::{Error, LabelSource, Monitor, Result, Rows, message, option};
 
 use crate::landmarks::Landmarks;
 use crate::measure::Measure;
@@ -52,11 +52,20 @@ pub struct Function<'a> {
 impl Function<'_> {
     /// The values at some points. Where any output has none, all are NaN.
     pub fn values(&mut self, points: &Rows) -> Result<Rows> {
+        self.values_by(points, |source, rows| source.label(rows))
+    }
+
+    /// The same, with no shortcut that the source may have.
+    pub fn confirmed_values(&mut self, points: &Rows) -> Result<Rows> {
+        self.values_by(points, |source, rows| source.label_surely(rows))
+    }
+
+    fn values_by(&mut self, points: &Rows, ask: fn(&mut dyn LabelSource, &Rows) -> Result<Rows>) -> Result<Rows> {
         let mut values = Rows::new(self.measures.len());
         for first in (0..points.len()).step_by(BATCH_ROWS) {
             self.monitor.check()?;
             let rows = self.space.rows(&points.select(first..points.len().min(first + BATCH_ROWS)));
-            values.append(&label(self.source, &rows, self.measures.len())?);
+            values.append(&shaped(ask(self.source, &rows)?, rows.len(), self.measures.len())?);
         }
         self.spent.labels += points.len() as f64;
         Ok(self.encode(values))
@@ -99,25 +108,22 @@ pub fn first_labels(
     // The first part also pays for the source's start, and another may be held up by other work.
     for first in (0..3).map(|part| part * TIMED_ROWS) {
         let start = Instant::now();
-        labels.append(&label(source, &rows.select(first..first + TIMED_ROWS), outputs)?);
+        labels.append(&shaped(source.label(&rows.select(first..first + TIMED_ROWS))?, TIMED_ROWS, outputs)?);
         seconds = seconds.min(start.elapsed().as_secs_f64() / TIMED_ROWS as f64);
     }
     if assumed.is_some_and(|assumed| seconds > (SLOW_CALL.0 * assumed).max(SLOW_CALL.1)) {
-        let cause = format!("a call takes about {seconds:.0e} s, and the fit will make 100,000 or more; give ");
+        let cause = format!("a call takes about {seconds:.0e} s, and the fit will make some 100,000; give ");
         monitor.advise(&message![cause, option("call_time"), " to make fewer"]);
     }
-    labels.append(&label(source, &rows.select(labels.len()..rows.len()), outputs)?);
+    let rest = rows.select(labels.len()..rows.len());
+    labels.append(&shaped(source.label(&rest)?, rest.len(), outputs)?);
     Ok(labels)
 }
 
 /// The source's outputs, once they are seen to have the right shape.
-fn label(source: &mut dyn LabelSource, rows: &Rows, outputs: usize) -> Result<Rows> {
-    let labels = source.label(rows)?;
-    if (labels.len(), labels.width()) == (rows.len(), outputs) {
-        return Ok(labels);
-    }
-    let (count, width, wanted) = (labels.len(), labels.width(), rows.len());
-    Err(turaco_core::Error::Data(format!("the labels are {count} rows of {width}, for {wanted} rows of {outputs}")))
+fn shaped(labels: Rows, rows: usize, outputs: usize) -> Result<Rows> {
+    Error::check_count("rows of labels", rows, labels.len())?;
+    Error::check_count("outputs in each label", outputs, labels.width()).map(|()| labels)
 }
 
 pub fn witness(point: &[f64], values: &[f64]) -> Witness {

@@ -3,12 +3,9 @@
 //! The function is split where it breaks, each region gets the polynomial or network that the cost model likes
 //! best, and the finished model is checked and corrected until no row is found that it answers wrongly.
 
-macro_rules! trace {
-    ($($text:tt)+) => { if std::env::var_os("TRACE").is_some() { eprintln!($($text)+) } };
-}
-
 mod breaks;
 mod check;
+mod correction;
 mod draft;
 mod function;
 mod landmarks;
@@ -28,15 +25,14 @@ use turaco_core::eval::Tape;
 use turaco_core::graph::Node;
 use turaco_core::limits::{TOLERANCE_INPUTS, TOLERANCE_OUTPUTS};
 use turaco_core::{Error, LabelSource, Monitor, Problem, Result, Rows, message, option, random};
-use turaco_export::in_single_precision;
-use turaco_model::routine::Target;
-use turaco_model::{Guarantee, Model, Predictor, Request, Truth};
+use turaco_model::{Guarantee, Model, Truth};
 
-use self::check::{Check, Findings, edges};
+use self::breaks::{common_rows, condition_cost, roughness};
+use self::check::{Findings, edges};
 use self::draft::{Draft, unanswering, within_constraint};
 use self::function::{Effort, Function, first_labels, witness};
 use self::landmarks::Landmarks;
-use self::measure::Measure;
+use self::measure::{Measure, greatest, miss, quantile};
 use self::region::Region;
 use self::space::Space;
 
@@ -44,10 +40,6 @@ use self::space::Space;
 const PILOT_ROWS: (f64, usize, usize) = (0.02, 2048, 16_384);
 /// The same for the fresh rows of each check.
 const CHECK_ROWS: (f64, usize, usize) = (0.05, 4000, 160_000);
-/// Checks after which missed cells are fitted again. After later ones they are given up.
-const REFITS: usize = 6;
-/// Misses that keep coming show that cells are accepted too readily. Each failed check lowers that bar by this factor.
-const STRICTNESS: [f64; 14] = [1.0, 1.0, 0.93, 0.93, 0.9, 0.9, 1.0, 1.0, 1.0, 1.0, 0.9, 0.8, 0.5, 0.1];
 /// A stand-in that flags more than this share of the rows with a value has not met its tolerance.
 const MOST_UNRESOLVED: f64 = 0.5;
 
@@ -114,7 +106,8 @@ pub fn fit(
         )));
     }
     let measures = &Measure::of_columns(&outputs, options.tolerance, options.relative, options.is_single(problem));
-    let (landmarks, extremes) = &Landmarks::find(problem, space);
+    let mut graph = problem.graph.clone();
+    let (ref landmarks, sightings) = Landmarks::find(problem, &mut graph, space);
     let spent = Effort { labels: pilot.len() as f64, operations: 0.0 };
     let (tolerance, price, is_shader) = (options.tolerance, options.price(problem), options.is_shader(problem));
     let function = &mut Function {
@@ -130,7 +123,6 @@ pub fn fit(
         is_shader,
     };
 
-    let mut graph = problem.graph.clone();
     let always = graph.push(Node::Truth(true));
     let holds = within_constraint(problem.constraint, &mut graph, always);
     let mut domain = Region::new(space, &graph, holds, &[]);
@@ -139,61 +131,23 @@ pub fn fit(
         domain.adopt(space, &points.iter().zip(values.iter()).map(|(x, y)| witness(x, y)).collect::<Vec<_>>()).len();
     let mut random = random::generator(options.seed, "checks");
     let mut unusual = edges(&space.frame(&space.bounds()), pilot.len() / 4, &mut random);
-    unusual.append(extremes);
+    sightings.iter().for_each(|sighting| unusual.push(&sighting.point));
     let unusual = domain.keep(space, &space.points(&space.rows(&unusual)));
     domain.adopt(space, &function.witnesses(&unusual)?);
 
-    let roughness = breaks::roughness(function, &domain)?;
-    if roughness > ROUGH {
-        let (size, least) = (roughness * tolerance, SMOOTH_ENOUGH * roughness * tolerance);
-        monitor.note(&format!(
-            "the function's own values are rough by about {size:.0e}, as those of a solver that stops early are; a \
-             tolerance below {least:.0e} will leave most rows unresolved"
-        ));
-    }
+    note_roughness(function, &domain, &outputs)?;
 
-    let mut draft = Draft::new(function, problem, &domain, typical, allowance, options.seed)?;
-    let (mut haunts, mut round) = (Vec::new(), 0);
-    let (mut model, findings) = loop {
-        monitor.stage(if round == 0 { "fitting" } else { "correcting" }, 0);
-        let model = draft.build(function)?;
-        monitor.stage("checking", 0);
-        let fresh = space.points(&draw(rows_for(CHECK_ROWS), &format!("check {round}"))?);
-        let answers = &answers(&model, options.is_single(problem))?;
-        let searches = draft.parts.iter().map(|part| &part.search);
-        let regions = searches.clone().map(|own| &own.region).collect();
-        let check = Check {
-            answers,
-            domain: &domain,
-            regions,
-            boxes: searches.flat_map(|own| own.boxes()).collect(),
-            haunts: &haunts,
-        };
-        let findings = check.run(function, &fresh, rows_for(CHECK_ROWS), &mut random)?;
-        trace!(
-            "check worst={:.3} at {:?} misses={} unres={:.2e} spent={:?}",
-            findings.worst,
-            findings.worst_point,
-            findings.misses.len(),
-            findings.unresolved,
-            function.spent
-        );
-        if findings.misses.is_empty() {
-            break (model, findings);
-        }
-        match STRICTNESS.get(round) {
-            Some(&strictness) => draft.correct(function, &findings.misses, strictness, round < REFITS),
-            // A model that flags every row misses none.
-            None => draft.parts.clear(),
-        }
-        haunts.extend(domain.adopt(space, &findings.misses).iter().cloned());
-        round += 1;
-    };
+    let common = common_rows(function, &mut graph, &sightings, &domain.witnesses[..typical], condition_cost(problem))?;
+    let with_conditions = Problem { graph, ..problem.clone() };
+    let mut draft = Draft::new(function, &with_conditions, (&domain, typical), common, allowance, options.seed)?;
+    let fresh = |round: usize| Ok(space.points(&draw(rows_for(CHECK_ROWS), &format!("check {round}"))?));
+    let single = options.is_single(problem);
+    let (mut model, findings) = correction::settle(&mut draft, function, &mut domain, fresh, single, &mut random)?;
 
     let Findings { mean, worst, worst_point, unresolved, lost, rows, .. } = findings;
     let ToleranceOptions { relative, seed, .. } = *options;
     let (error, worst, labels) = (mean * tolerance, worst * tolerance, function.spent.labels as usize);
-    let (units, single) = (measures.iter().map(|measure| measure.unit).collect(), options.is_single(problem));
+    let units = measures.iter().map(|measure| measure.unit).collect();
     let arguments = options.arguments.clone();
     model.truth = truth;
     model.guarantee =
@@ -211,7 +165,7 @@ pub fn fit(
         tolerance,
         relative,
         worst,
-        worst_input: space.row(&worst_point),
+        worst_input: worst_point.map_or(Vec::new(), |point| space.row(&point)),
         checked_rows: rows,
         unresolved,
         met: lost <= MOST_UNRESOLVED,
@@ -249,12 +203,21 @@ fn draw(problem: &Problem, analysis: &Analysis, count: usize, seed: u64) -> Resu
     Ok(Rows::from_values(values.collect(), problem.inputs.len()))
 }
 
-/// What the model gives for some rows or, if `single`, what its export in `f32` gives.
-fn answers(model: &Model, single: bool) -> Result<impl Fn(&Rows) -> Result<Rows> + use<>> {
-    let (predictor, rounded) =
-        (Predictor::new(model)?, single.then(|| in_single_precision(model, Target::Wgsl)).transpose()?);
-    Ok(move |rows: &Rows| match &rounded {
-        Some(rounded) => Ok(rounded(rows)),
-        None => Ok(predictor.predict(rows, Request::default())?.outputs),
-    })
+/// Says so if the function's own values, or the numbers that hold them, are too coarse for the tolerance.
+fn note_roughness(function: &mut Function, domain: &Region, outputs: &Rows) -> Result<()> {
+    let rounding = function.measures.iter().enumerate().map(|(output, measure)| {
+        let value = measure.value(quantile(outputs.column(output), 0.5));
+        miss(measure.rounding * value, measure.allowed(value))
+    });
+    let (rounding, roughness) = (greatest(rounding).1, roughness(function, domain)?);
+    let cause = match rounding > roughness {
+        true => "the outputs vary so little for their size that rounding moves them",
+        false => "the function's own values, like those of a solver that stops early, are rough",
+    };
+    if rounding.max(roughness) > ROUGH {
+        let size = rounding.max(roughness) * function.tolerance;
+        let advice = format!("a tolerance below {:.0e} will leave most rows unresolved", SMOOTH_ENOUGH * size);
+        function.monitor.note(&format!("{cause} by about {size:.0e}; {advice}"));
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What the tolerance allows for each output.
 
 use turaco_core::Rows;
+use turaco_core::sort::Arrange;
 use turaco_model::{Link, Spread};
 
 /// The first rows are cut into this many parts, and the least of their deviations is the unit. One row beside a pole
@@ -25,6 +26,8 @@ pub struct Measure {
     pub floor: f64,
     /// The relative error of one operation in the narrowest numbers that must hold the tolerance.
     pub rounding: f64,
+    /// Whether the outputs are whole numbers, to which a replacement rounds its answers.
+    is_whole: bool,
     absolute: f64,
     relative: f64,
 }
@@ -34,7 +37,8 @@ impl Measure {
     pub fn of_columns(outputs: &Rows, tolerance: f64, relative: bool, single: bool) -> Vec<Self> {
         let rounding = if single { f32::EPSILON.into() } else { f64::EPSILON } / 2.0;
         let of = if relative { Self::relative } else { Self::absolute };
-        let of = |outputs: &[f64], tolerance: f64| Self { rounding, ..of(outputs, tolerance) };
+        let of =
+            |outputs: &[f64], tolerance: f64| Self { rounding, is_whole: are_whole(outputs), ..of(outputs, tolerance) };
         (0..outputs.width()).map(|column| of(&outputs.column(column).collect::<Vec<_>>(), tolerance)).collect()
     }
 
@@ -46,21 +50,37 @@ impl Measure {
             Some(deviation) => (deviation, tolerance * deviation),
             None => (spreads[0].unit, ROUNDING * outputs[0].abs()),
         };
-        Self { link: Link::Identity, unit: Some(unit), floor: 0.0, absolute, relative: 0.0, rounding: 0.0 }
+        Self {
+            link: Link::Identity,
+            unit: Some(unit),
+            floor: 0.0,
+            absolute,
+            relative: 0.0,
+            rounding: 0.0,
+            is_whole: false,
+        }
     }
 
     fn relative(outputs: &[f64], tolerance: f64) -> Self {
         let mut sizes: Vec<f64> = outputs.iter().map(|y| y.abs()).collect();
-        sizes.sort_by(f64::total_cmp);
+        sizes.arrange_by(f64::total_cmp);
         let quantile = |share: f64| sizes[(share * sizes.len() as f64) as usize];
         let signed = [(Link::Exp, 1.0), (Link::NegativeExp, -1.0)];
         let link = signed.into_iter().find(|(_, sign)| outputs.iter().all(|y| sign * y > 0.0)).map(|(link, _)| link);
-        if let Some(link) = link.filter(|_| sizes[sizes.len() - 1] > WIDE_SPAN * sizes[0]) {
-            return Self { link, unit: None, floor: 0.0, absolute: tolerance.ln_1p(), relative: 0.0, rounding: 0.0 };
+        if let Some(link) = link.filter(|_| sizes[sizes.len() - 1] > WIDE_SPAN * sizes[0] && !are_whole(outputs)) {
+            return Self {
+                link,
+                unit: None,
+                floor: 0.0,
+                absolute: tolerance.ln_1p(),
+                relative: 0.0,
+                rounding: 0.0,
+                is_whole: false,
+            };
         }
         let floor = if link.is_some() || quantile(MANY_ZEROS) == 0.0 { 0.0 } else { quantile(NEAR_ZERO) };
         let absolute = tolerance * floor / (1.0 + tolerance);
-        Self { link: Link::Identity, unit: None, floor, absolute, relative: tolerance, rounding: 0.0 }
+        Self { link: Link::Identity, unit: None, floor, absolute, relative: tolerance, rounding: 0.0, is_whole: false }
     }
 
     pub fn value(&self, output: f64) -> f64 {
@@ -73,13 +93,19 @@ impl Measure {
 
     /// The error that is allowed at a true value.
     pub fn allowed(&self, value: f64) -> f64 {
-        self.absolute.max(self.relative * value.abs())
+        let allowed = self.absolute.max(self.relative * value.abs());
+        // Rounding takes an error of a little over a half up to the next whole number.
+        if self.is_whole { allowed.min(allowed.floor() + 0.5) } else { allowed }
     }
 
     /// The error that is allowed wherever the true value lies between these two.
     pub fn allowed_between(&self, (low, high): (f64, f64)) -> f64 {
         self.allowed(0f64.clamp(low, high))
     }
+}
+
+fn are_whole(outputs: &[f64]) -> bool {
+    outputs.iter().all(|y| y.fract() == 0.0)
 }
 
 /// An error as a multiple of what is allowed. NaN is as bad as can be.
@@ -100,4 +126,11 @@ pub fn row_miss(measures: &[Measure], guesses: impl IntoIterator<Item = f64>, va
 /// The first of the greatest values, with its index.
 pub fn greatest(values: impl Iterator<Item = f64>) -> (usize, f64) {
     values.enumerate().fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best })
+}
+
+/// 0 if there are no values.
+pub fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.arrange_by(f64::total_cmp);
+    values.get((share * values.len() as f64) as usize).copied().unwrap_or(0.0)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 use turaco_core::{Problem, Result, Rows};
 use turaco_learn::shrink::{Goal, Method, Teacher, shrink};
 use turaco_learn::{PROGRESS, PortableNetwork, StandIn};
@@ -74,9 +75,8 @@ pub fn train(
         let misses =
             guesses.iter().zip(&tried).map(|(guesses, row)| row_miss(measures, guesses.iter().copied(), &row.values));
         let mut misses: Vec<(f64, &Witness)> = misses.zip(&tried).collect();
-        misses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        misses.arrange_by(|a, b| b.0.total_cmp(&a.0));
         let (worst, own) = (misses[0].0, ROW + OPERATION * student.stand_in.cost() as f64);
-        trace!("network {} mean={:.2e} worst={worst:.2} t={own:.1}", student.description, student.error);
         if worst <= ACCEPTED && own < time {
             let description = student.description;
             return Ok(linked(student.stand_in, measures).map(|stand_in| Rival { stand_in, description, time: own }));

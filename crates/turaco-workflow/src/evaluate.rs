@@ -1,8 +1,8 @@
 //! Judging a model, with the function that it replaces where that can be called.
 
 use turaco_core::program::CSignature;
-use turaco_core::{Error, Original, Result, Rows};
-use turaco_model::{Assessment, Model, assess, verdict};
+use turaco_core::{Error, LabelSource, Original, Result, Rows};
+use turaco_model::{Assessment, Model, Predictor, Request, assess, verdict};
 
 /// Scores `model` on `inputs`: against `truths` if they are given, or else `original`, or else its program.
 pub fn evaluate(
@@ -32,4 +32,26 @@ pub fn check_original(model: &Model, signature: &CSignature) -> Result<()> {
         wanted.join(", "),
         outputs.join(", ")
     )))
+}
+
+/// Fails if the function breaks the model's tolerance on one of a few rows, as another or an edited one would.
+pub fn confirm_original(model: &Model, original: &mut dyn LabelSource) -> Result<()> {
+    const ROWS: usize = 32;
+    let Some(guarantee) = &model.guarantee else { return Ok(()) };
+    let rows = model.test_rows(ROWS, 0)?;
+    let prediction = Predictor::new(model)?.predict(&rows, Request::default())?;
+    let answered: Vec<usize> = (0..rows.len()).filter(|&row| prediction.flags[row].is_none()).collect();
+    let truths = original.label(&rows.select(answered.iter().copied()))?;
+    let holds = |row: usize, truths: &[f64]| {
+        let mut pairs = prediction.outputs.row(row).iter().zip(truths).enumerate();
+        pairs.all(|(at, (own, &truth))| (own - truth).abs() <= guarantee.tolerance * guarantee.unit(at, truth))
+    };
+    match answered.iter().zip(truths.iter()).find(|&(&row, truths)| !holds(row, truths)) {
+        Some((&row, truths)) => Err(Error::options(format!(
+            "this is not the function that the model was fitted to: at {} it gives {truths:?}, and the model {:?}",
+            model.problem.describe_row(rows.row(row)),
+            prediction.outputs.row(row)
+        ))),
+        None => Ok(()),
+    }
 }

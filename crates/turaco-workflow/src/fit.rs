@@ -118,8 +118,10 @@ pub fn fit(
         Some(asked) => {
             let stand_in = tolerance::fit(problem, labels.original(), &setting, asked, monitor)?;
             let (summary, rows) = (&stand_in.summary, stand_in.inputs.clone());
-            let (worst, shortfall) =
-                (Some((summary.worst, summary.worst_input.clone())), tolerance::shortfall(summary));
+            let (worst, shortfall) = (
+                Some((summary.worst, summary.worst_input.clone())).filter(|(_, row)| !row.is_empty()),
+                tolerance::shortfall(summary),
+            );
             let outcome = Outcome::StandIn(Box::new(stand_in));
             (Fitted { outcome, worst, shortfall, speed: None, simulator: None }, rows)
         }

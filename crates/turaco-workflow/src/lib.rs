@@ -11,7 +11,7 @@ pub mod report;
 mod sample;
 mod tolerance;
 
-pub use evaluate::{check_original, evaluate};
+pub use evaluate::{check_original, confirm_original, evaluate};
 pub use fit::{Fitted, Labels, Outcome, fit};
 pub use goal::Goal;
 pub use sample::sample;

@@ -27,8 +27,8 @@ pub fn shortfall(summary: &Summary) -> Option<String> {
     let share = text::percent(summary.unresolved);
     (!summary.met).then(|| {
         format!(
-            "it does not meet its tolerance on {share} of the inputs, which are flagged; loosen the tolerance, narrow \
-             the domain or allow a larger model"
+            "it does not meet its tolerance on {share} of the inputs, which are flagged; loosen the tolerance or narrow \
+             the domain, or give a budget in its place for a surrogate with a small mean error"
         )
     })
 }

@@ -23,6 +23,7 @@ use super::cover::{Cover, Sampler};
 use super::points::Design;
 use super::routing::Routing;
 use turaco_core::program::Path;
+use turaco_core::sort::Arrange;
 use turaco_core::{Monitor, Result, random};
 
 /// Nodes to spend on glances at untaken turns.
@@ -245,7 +246,7 @@ impl<'a> Search<'a> {
     fn finish(mut self) -> Unseen {
         self.unseen.unexamined = self.frontier.remaining();
         self.unseen.probability += self.unseen.unexamined as f64;
-        self.unseen.absent.sort_by(|a, b| a.start.cmp(&b.start));
+        self.unseen.absent.arrange_by(|a, b| a.start.cmp(&b.start));
         self.unseen
     }
 }

@@ -7,6 +7,7 @@ use super::conditions::{Conditions, Scratch, attainable};
 use crate::cover::{Cell, Cover};
 use crate::interval::Interval;
 use turaco_core::random::{self, Generator};
+use turaco_core::sort::Arrange;
 
 /// Splitting stops once this share of the rows drawn from the boxes land in the region.
 const CLOSE_FIT: f64 = 0.25;
@@ -161,7 +162,7 @@ impl<'a> Subdivision<'a> {
             return;
         }
         let mut masses: Vec<f64> = self.cells.iter().map(|(cell, _)| cell.mass()).collect();
-        masses.sort_by(f64::total_cmp);
+        masses.arrange_by(f64::total_cmp);
         let (heavy, mut step) = (masses.len() - survivors, f64::INFINITY);
         let mut light: f64 = masses[..heavy].iter().sum();
         for (places, mass) in (1..).zip(&masses[heavy..]) {

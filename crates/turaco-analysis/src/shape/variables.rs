@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use turaco_core::graph::NodeId;
+use turaco_core::sort::Arrange;
 
 /// Exponents are counted in quarters, so that two square roots in a row stay exact. This is an exponent of one.
 pub const WHOLE: i32 = 4;
@@ -109,7 +110,7 @@ impl Variables {
     pub(super) fn reduce(&self, arguments: impl IntoIterator<Item = Monomial>) -> Vec<Monomial> {
         let mut arguments: Vec<Monomial> =
             arguments.into_iter().filter_map(|argument| self.simplest(argument)).collect();
-        arguments.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        arguments.arrange_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         arguments.dedup();
         let gate = |argument: &Monomial| argument.keys().copied().find(|&variable| self.is_gate(variable));
         if arguments.iter().filter_map(gate).count() > MOST_GATES {
@@ -123,7 +124,7 @@ impl Variables {
             return arguments;
         }
         // Plain variables first, so that they absorb their own even powers.
-        arguments.sort_by_key(|argument| !argument.values().eq([&WHOLE]));
+        arguments.arrange_by_key(|argument| !argument.values().eq([&WHOLE]));
         let mut basis: Vec<Monomial> = Vec::new();
         for argument in arguments {
             if !self.spans(&basis, &argument) {
@@ -131,12 +132,12 @@ impl Variables {
             }
         }
         let mut variables: Vec<Variable> = basis.iter().flat_map(|argument| argument.keys().copied()).collect();
-        variables.sort_unstable();
+        variables.arrange();
         variables.dedup();
         if basis.len() >= variables.len() && basis.iter().any(|argument| argument.len() > 1) {
             return variables.into_iter().map(alone).collect();
         }
-        basis.sort();
+        basis.arrange();
         basis
     }
 

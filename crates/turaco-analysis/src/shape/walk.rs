@@ -6,6 +6,7 @@ use super::sum::{Algebra, Sum};
 use super::term::{Side, Term};
 use super::variables::{Extent, Kind, Monomial, Variable, Variables, WHOLE, alone};
 use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId, Unary};
+use turaco_core::sort::Arrange;
 
 /// Later choices are read as rough functions of what their conditions depend on.
 const MOST_GATES: usize = 64;
@@ -31,7 +32,7 @@ impl Shape {
         let mut walk = Walk { graph, reading, algebra: Algebra::default(), known: Known::default(), gates: 0 };
         // Variables are numbered in the program's order, which is then the order in which they are shown.
         let mut leaves: Vec<NodeId> = reading.keys().copied().collect();
-        leaves.sort_unstable();
+        leaves.arrange();
         leaves.into_iter().for_each(|id| _ = walk.algebra.variables.add(Kind::Value(id), reading[&id], Vec::new()));
         let terms = walk.run(root, scale);
         Self { terms, variables: walk.algebra.variables }

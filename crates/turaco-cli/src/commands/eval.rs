@@ -82,7 +82,9 @@ fn describe(assessment: &Assessment, program: &Program) -> String {
     let mut lines =
         vec![text::table(&header, &["path"], paths.chain([line("all".into(), &score.overall)])), String::new()];
     lines.push(
-        "Errors are in units of each output's standard deviation. A flagged row scores as the mean would.".into(),
+        "Errors are in units of each output's standard deviation. An unresolved row is left to the original, and \
+         any other flagged row scores as the mean would."
+            .into(),
     );
     lines.push(format!("The worst input is {}.", program.describe_row(&score.overall.worst_input)));
     lines.extend(gradient_error.map(|error| format!("The gradient's relative error is {}.", text::number(error))));

@@ -32,8 +32,16 @@ pub fn describe(fitted: &Fitted, file: &Path) -> String {
 fn stand_in_lines(StandIn { model, summary, .. }: &StandIn) -> Vec<String> {
     let Summary { tolerance, relative, worst, ref worst_input, unresolved, labels, bytes, ref paths, .. } = *summary;
     let (size, unit) = (text::number(worst), if relative { "of the true value" } else { "standard deviations" });
-    let mut lines = vec![format!("The worst error found is {size} {unit}, for a tolerance of {tolerance:e}.")];
-    lines.extend((!worst_input.is_empty()).then(|| format!("It is at {}.", model.problem.describe_row(worst_input))));
+    if worst_input.is_empty() {
+        return vec![format!(
+            "No row is answered within the tolerance of {tolerance:e}, so all are left to the original."
+        )];
+    }
+    let mut lines = vec![format!(
+        "The worst error on {} is {size} {unit}, for a tolerance of {tolerance:e}.",
+        text::count(summary.checked_rows, "row")
+    )];
+    lines.push(format!("It is at {}.", model.problem.describe_row(worst_input)));
     if unresolved > 0.0 {
         lines.push(format!(
             "{} of the inputs are flagged unresolved, and left to the original.",

@@ -67,6 +67,9 @@ impl Args {
         console.prepare_output(&self.output, &files.map(PathBuf::as_path).collect::<Vec<&Path>>())?;
         let model = Model::load(&self.model)?;
         let mut original = self.original.open(&model, console)?;
+        if let Some(original) = &mut original {
+            turaco_workflow::confirm_original(&model, original)?;
+        }
         let predict = match self.device {
             Device::Cpu => on_cpu(&model)?,
             Device::Gpu if self.gradient => bail!("gradients are computed on the CPU; leave out --device gpu"),

@@ -1,5 +1,5 @@
-//! Models and journals of format 1, which every later version must open. Never write `tests/format-1` or
-//! `tests/journal-1` anew to pass these.
+//! Models and journals of each format, which every later version must open. Never write `tests/format-*` or
+//! `tests/journal-*` anew to pass these.
 
 use crate::sandbox::Sandbox;
 
@@ -8,14 +8,14 @@ const TOLERANCE: f64 = 1e-6;
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.ok(&format!("cp '{}'/tests/format-1/* .", env!("CARGO_MANIFEST_DIR")));
+    sandbox.ok(&format!("cp '{}'/tests/format-[12]/* .", env!("CARGO_MANIFEST_DIR")));
     sandbox
 }
 
 #[test]
 fn each_learners_model_opens_and_predicts_as_it_did() {
     let sandbox = sandbox();
-    for learner in ["kernel", "mlp", "paper"] {
+    for learner in ["kernel", "mlp", "paper", "piecewise"] {
         sandbox.ok(&format!("turaco predict {learner}.safetensors --inputs inputs.csv --gradient -o now.csv"));
         let (then, now) = (sandbox.read(&format!("{learner}.csv")), sandbox.read("now.csv"));
         let [then, now] = [&then, &now].map(|table| table.split([',', '\n']).collect::<Vec<_>>());

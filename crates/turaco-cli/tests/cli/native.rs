@@ -37,6 +37,7 @@ fn a_c_function_holds_its_tolerance_and_answers_its_own_flagged_rows() {
     assert!(sandbox.json(&format!("turaco eval m --original wave.c {FLAGS}"))["error"].as_f64().unwrap() < 1e-7);
     let shifted = sandbox.json("turaco eval m --original wave.c -I headers -DSHIFT=11");
     assert!(shifted["error"].as_f64().unwrap() > 0.1);
+    sandbox.refuses("turaco predict m --inputs x.csv --original wave.c -I headers -DSHIFT=11", "not the function");
     sandbox.refuses("turaco eval m", "--original");
     sandbox.refuses("turaco eval m --original wetbulb.c --function wetbulb", "cannot be the original");
 }

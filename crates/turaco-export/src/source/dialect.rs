@@ -101,9 +101,11 @@ pub(super) const C: Dialect = Dialect {
 #if defined(TURACO_ALIGNED)
 #elif defined(__GNUC__)
 #define TURACO_ALIGNED __attribute__((aligned(64)))
+#define TURACO_RESTRICT __restrict
 #define TURACO_VECTOR_LOOP _Pragma(\"GCC unroll 1\")
 #else
 #define TURACO_ALIGNED
+#define TURACO_RESTRICT
 #define TURACO_VECTOR_LOOP
 #endif",
     routine: "static void $0(const $T *x, $T *y) {",

@@ -14,7 +14,7 @@ pub(super) fn is_lanewise(routine: &Routine) -> bool {
 
 pub(super) fn print_lanes(printer: &mut Printer, routine: &Routine, name: &str) {
     printer.gap();
-    let head = "static inline void $0_$1_lanes($T (*restrict x)[$2], $T (*restrict y)[$2]) {";
+    let head = "static inline void $0_$1_lanes($T (*TURACO_RESTRICT x)[$2], $T (*TURACO_RESTRICT y)[$2]) {";
     printer.say(head, &[&printer.prefix.clone(), &name, &LANES]);
     if !routine.arrays_read()[GIVEN] {
         printer.say(printer.dialect.ignore, &[&"x"]);

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use turaco_core::Rows;
+use turaco_core::sort::Arrange;
 use turaco_nn::kernel::{Acquisition, Posterior};
 
 use super::GaussianProcesses;
@@ -89,7 +90,7 @@ impl GaussianProcesses {
         }
         let least = 1e-3 * errors.iter().copied().fold(0.0, f64::max);
         let mut guides: Vec<usize> = (0..errors.len()).filter(|&process| errors[process] > least).collect();
-        guides.sort_by(|&a, &b| errors[b].total_cmp(&errors[a]));
+        guides.arrange_by(|&a, &b| errors[b].total_cmp(&errors[a]));
         guides.truncate(MOST_GUIDES);
         guides
     }

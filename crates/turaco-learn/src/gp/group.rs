@@ -7,6 +7,7 @@ use crate::labels::StratumData;
 use crate::learner::Task;
 use turaco_core::graph::{Binary, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Decisions;
+use turaco_core::sort::Arrange;
 use turaco_core::{Problem, Rows};
 
 /// One output over some strata, as nodes of the learner's graph with their common decisions made.
@@ -87,7 +88,7 @@ impl<'a> Grouping<'a> {
             classes.retain(|class| class.0.is_some_and(|root| graph.constant(root).is_none()));
             if classes.len() > 1 {
                 let mut members: Vec<usize> = classes.into_iter().flat_map(|class| class.1).collect();
-                members.sort_unstable();
+                members.arrange();
                 let root = grouping.view(&members, graph).outputs[output];
                 groups.push(grouping.group(output, &members, Some(root), true, graph));
             }

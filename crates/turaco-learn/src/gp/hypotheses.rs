@@ -12,6 +12,7 @@ use turaco_core::Problem;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::rows::extent;
+use turaco_core::sort::Arrange;
 
 /// Terms, each with whether it is optional.
 type Terms = Vec<(Term, bool)>;
@@ -86,7 +87,7 @@ impl Hypotheses {
             let shape = any_function(&inputs, |_| Extent::UNKNOWN);
             let builder = Builder { problem, graph, group, variables: &shape.variables, logs: Logs::Declared };
             found.add("smooth".to_owned(), builder.build(&required(&shape.terms)), Scale::Plain);
-            found.list.sort_by_key(|hypothesis| hypothesis.scale != Scale::Plain);
+            found.list.arrange_by_key(|hypothesis| hypothesis.scale != Scale::Plain);
         }
         found
     }

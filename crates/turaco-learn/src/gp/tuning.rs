@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use turaco_analysis::shape::Scale;
 use turaco_core::Rows;
+use turaco_core::sort::Arrange;
 use turaco_model::{Link, OutputScale};
 use turaco_nn::kernel::{Covariance, HyperparameterSearch, Noise, Profile};
 
@@ -27,7 +28,7 @@ impl Observations {
             let rows = labels.strata[stratum].known(group.output);
             order.extend(rows.iter().enumerate().map(|(rank, &row)| (rank as f64 / rows.len() as f64, stratum, row)));
         }
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        order.arrange_by(|a, b| a.0.total_cmp(&b.0));
         let mut observations = Self { inputs: Rows::new(group.sample.width()), values: Vec::new(), strata: Vec::new() };
         for (_, stratum, row) in order {
             observations.inputs.push(labels.strata[stratum].inputs.row(row));

@@ -6,6 +6,7 @@
 use turaco_core::Rows;
 use turaco_core::graph::{Binary, Graph, Node, NodeId};
 use turaco_core::rows::extent;
+use turaco_core::sort::Arrange;
 use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::Term;
 
@@ -91,7 +92,7 @@ impl Offer {
             if useful == 1 { 1 } else { useful.saturating_mul(2) }
         };
         let mut terms = self.terms.clone();
-        terms.sort_by_key(useful);
+        terms.arrange_by_key(useful);
         let (mut left, total) = (OFFERED_CENTRES, terms.len());
         for (index, term) in terms.iter_mut().enumerate() {
             let count = useful(term).min((left / (total - index)).max(1));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use turaco_core::Result;
 use turaco_core::graph::{Binary, Graph, NodeId, Unary};
 use turaco_core::limits::MODEL_DEGREE;
+use turaco_core::sort::Arrange;
 use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::{Power, Profile, Term};
 
@@ -86,7 +87,7 @@ impl Family for KernelExpansion {
             let mut varied: Vec<usize> =
                 term.powers.iter().map(|power| power.input).chain(term.radial.clone()).collect();
             varied.retain(|_| gradient);
-            varied.sort_unstable();
+            varied.arrange();
             varied.dedup();
             let sums = sum_kernels(builder, term, &features, &varied, (prefix, index));
             let multiplier = term.multiplier.map_or_else(|| builder.number(1.0), |input| features[input]);

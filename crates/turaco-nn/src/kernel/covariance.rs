@@ -1,6 +1,7 @@
 //! The prior covariance: a sum of products of kernels, and its hyperparameters.
 
 use std::ops::Range;
+use turaco_core::sort::Arrange;
 
 use super::{Power, Profile, Warp};
 
@@ -139,7 +140,7 @@ impl Covariance {
             let rates = &mut sheared.hyperparameters[term.log_inverse_lengths.clone()];
             let mut order: Vec<(usize, Hyperparameter)> =
                 term.shape.radial.iter().copied().zip(rates.to_vec()).collect();
-            order.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
+            order.arrange_by(|a, b| b.1.value.total_cmp(&a.1.value));
             for (index, (column, rate)) in order.into_iter().enumerate() {
                 (term.shape.radial[index], rates[index]) = (column, rate);
             }

@@ -8,7 +8,7 @@ use turaco_core::random::Generator;
 use turaco_core::{Result, Rows};
 
 use crate::function::{Function, points_of};
-use crate::measure::{Measure, greatest, miss};
+use crate::measure::{Measure, greatest, miss, quantile};
 use crate::region::Region;
 use crate::space::Frame;
 
@@ -97,7 +97,7 @@ pub fn roughness(function: &mut Function, domain: &Region) -> Result<f64> {
     let values = function.values(&points.select(kept))?;
     let differences = (0..values.len()).step_by(5).map(|first| fourth_difference(function.measures, &values, first));
     // The weights of a fourth difference make noise this many times as large.
-    Ok(super::surface::quantile(differences, 0.5) / 70f64.sqrt())
+    Ok(quantile(differences, 0.5) / 70f64.sqrt())
 }
 
 /// Through two witnesses and, unless a precondition may be in the way, on to the faces of the box.

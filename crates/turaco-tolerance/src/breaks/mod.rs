@@ -4,16 +4,19 @@
 //! What no condition explains gets a fitted surface.
 
 mod locate;
+mod rare;
 mod surface;
 
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Graph, Logic, Node, NodeId};
 use turaco_core::program::{Path, Site};
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 use turaco_core::{Problem, Result, Rows, Span};
 
 use self::locate::Breaks;
 pub use self::locate::roughness;
+pub use self::rare::common_rows;
 use crate::function::{Function, points_of};
 use crate::measure::greatest;
 use crate::region::Region;
@@ -31,8 +34,21 @@ const FEWEST_BREAKS: usize = 4;
 const CROSSING_LINES: (f64, usize) = (4e-4, 500);
 
 /// Truth values for its two sides. A fitted border has a thin band between them, which is on neither.
+#[derive(Clone, Copy)]
 pub struct Border {
     sides: [NodeId; 2],
+}
+
+impl Border {
+    /// Where a condition changes. Its first side is where that holds.
+    pub fn of(condition: NodeId, graph: &mut Graph) -> Self {
+        Self { sides: [condition, graph.push(Node::Not(condition))] }
+    }
+}
+
+/// The most operations that a condition may take, if routing is to use it.
+pub fn condition_cost(problem: &Problem) -> u64 {
+    ((CHEAP_CONDITION.0 * problem.cost() as f64) as u64).max(CHEAP_CONDITION.1)
 }
 
 /// The borders, written into `graph`, which starts as the problem's. `labels` is what the whole fit may take.
@@ -46,7 +62,6 @@ pub fn borders(
     let lines = ((labels * CROSSING_LINES.0) as usize).min(CROSSING_LINES.1 * (function.space.dimensions() - 1));
     let (space, mut borders) = (function.space, Vec::new());
     let mut breaks = locate::breaks(function, domain, random)?;
-    trace!("breaks {} spent {:?}", breaks.before.len(), function.spent);
     function.has_breaks = !breaks.before.is_empty();
     let conditions = cheap_conditions(problem, graph, space, domain);
     let conditions_tape = Tape::new(graph, &conditions);
@@ -57,7 +72,7 @@ pub fn borders(
         let (best, count) =
             greatest((0..conditions.len()).map(|at| changes(at).filter(|&changes| changes).count() as f64));
         let (sides, explained): (_, Vec<bool>) = if count >= FEWEST_BREAKS as f64 {
-            ([conditions[best], graph.push(Node::Not(conditions[best]))], changes(best).collect())
+            (Border::of(conditions[best], graph).sides, changes(best).collect())
         } else if let Some(surface) = surface::fit(space, &breaks, function.price, random) {
             let surface = surface.refined(function, domain, &mut breaks, (lines, random))?;
             (surface.write(space, graph), surface.members)
@@ -80,10 +95,10 @@ fn cheap_conditions(problem: &Problem, graph: &mut Graph, space: &Space, domain:
     // Outside its own branch a condition may have no value.
     let sites = problem.sites.iter().take(MOST_CONDITIONS);
     conditions.extend(sites.map(|site| graph.push(Node::Logic(Logic::And, site.reached, site.condition))));
-    let most = ((CHEAP_CONDITION.0 * problem.cost() as f64) as u64).max(CHEAP_CONDITION.1);
+    let most = condition_cost(problem);
     let mut costed: Vec<(u64, NodeId)> = conditions.into_iter().map(|id| (graph.cone_cost(&[id]), id)).collect();
     costed.retain(|&(cost, _)| cost <= most);
-    costed.sort_unstable();
+    costed.arrange();
     costed.dedup();
     let conditions: Vec<NodeId> = costed.into_iter().map(|(_, id)| id).collect();
     let points = points_of(domain.witnesses.iter().take(2048), space.dimensions());

@@ -8,6 +8,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId};
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 use turaco_core::{Result, Rows};
 use turaco_model::family::piecewise::{Axis, MARGIN, Warp};
 use turaco_nn::linalg::{Matrix, add_gram, eigenvectors};
@@ -15,6 +16,7 @@ use turaco_nn::linalg::{Matrix, add_gram, eigenvectors};
 use super::locate::Breaks;
 use crate::check::edges;
 use crate::function::Function;
+use crate::measure::quantile;
 use crate::polynomial::{Design, Terms, evaluate, timing};
 use crate::region::Region;
 use crate::space::{Frame, Space, bisect, map_cells};
@@ -82,9 +84,7 @@ pub fn fit(space: &Space, breaks: &Breaks, price: f64, random: &mut Generator) -
         let warping: f64 = read.map(|(_, axis)| timing::warp(axis.warp)).sum();
         timing::OPERATION * (3 * surface.terms.count()) as f64 + warping + WIDENING * surface.band * price
     };
-    let best = surfaces.into_iter().filter(|surface| size(surface) >= least).min_by(|a, b| time(a).total_cmp(&time(b)));
-    trace!("surface {:?} of {count}", best.as_ref().map(|s| (s.terms.count(), s.band, size(s))));
-    best
+    surfaces.into_iter().filter(|surface| size(surface) >= least).min_by(|a, b| time(a).total_cmp(&time(b)))
 }
 
 /// In local coordinates: the two ends of each break's bracket, and its middle.
@@ -103,7 +103,7 @@ fn neighbours(frame: &Frame, breaks: &Breaks, along: Option<usize>, seed: Option
     if let Some(seed) = seed {
         let distance =
             |at: &usize| locals.row(*at).iter().zip(locals.row(seed)).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
-        members.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        members.arrange_by(|a, b| distance(a).total_cmp(&distance(b)));
         members.truncate(if along.is_some() { 4 * axes } else { (axes + 1) * (axes + 2) });
     }
     members
@@ -171,12 +171,6 @@ fn levels(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
 
 fn distances(terms: &Terms, coefficients: &[f64], locals: &Rows) -> Vec<f64> {
     levels(terms, coefficients, locals).into_iter().map(f64::abs).collect()
-}
-
-pub fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values.get((share * values.len() as f64) as usize).copied().unwrap_or(0.0)
 }
 
 impl Surface {

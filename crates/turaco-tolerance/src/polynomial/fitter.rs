@@ -7,7 +7,6 @@ use turaco_nn::linalg::Matrix;
 
 use super::cell::{Cell, Ground};
 use super::design::{Design, evaluate};
-use super::halving::LINE;
 use super::survey::{GUARD, Survey, Surveyor};
 use super::terms::Terms;
 use crate::function::{Effort, Function, Witness, points_of, witness};
@@ -16,6 +15,9 @@ use crate::measure::{Measure, greatest, miss, row_miss};
 /// A cell holds if no point of it misses by more than this share of the tolerance, for one axis, two, and so on. The
 /// rest is room for the errors between the points, which are the larger the more axes there are.
 const ACCEPTED: [f64; 5] = [0.8, 0.72, 0.68, 0.62, 0.56];
+
+/// About the labels, for each axis, that tell where a cell is halved, since about half of the cells are.
+const HALVING_LABELS: usize = 3;
 
 pub struct Fitter {
     pub terms: Terms,
@@ -56,7 +58,7 @@ impl Fitter {
 
     /// About how many labels a cell takes.
     pub fn labels(&self) -> usize {
-        self.surveyor.nodes.len() + LINE.len() * self.terms.axes() / 2
+        self.surveyor.nodes.len() + HALVING_LABELS * self.terms.axes()
     }
 
     /// Also sets how much of each cell is in the region, and gives the effort that each took.

@@ -12,7 +12,7 @@ use crate::function::{Function, points_of};
 use crate::measure::greatest;
 
 /// Local coordinates along each line through a cell's worst point.
-pub const LINE: [f64; 6] = [-1.0, -0.75, -0.2, 0.35, 0.85, 1.0];
+const LINE: [f64; 6] = [-1.0, -0.75, -0.2, 0.35, 0.85, 1.0];
 /// Between axes that are equally to blame, the one that has been halved least wins.
 const LEVEL_PENALTY: f64 = 0.03;
 

@@ -146,13 +146,6 @@ impl Ladder {
             let outcome = fitter.fit(function, ground, &mut [Cell::whole(ground)])?.pop();
             let Some((Outcome::Fitted(fitted), _)) = outcome else { break };
             let bytes = self.shape.cell_bytes(&self.shape.basis(&fitter.terms));
-            trace!(
-                "whole {:?} K={} miss={:.3} t={:.2}",
-                self.ceiling,
-                fitter.terms.count(),
-                fitted.miss,
-                limits(self.shape, &fitter.terms, allowance).time
-            );
             if plans.is_empty() {
                 self.history.push(fitted.miss);
             }
@@ -197,18 +190,6 @@ impl Ladder {
         let penalty = 1.0 + EFFORT_PENALTY * tree.effort.share_of(allowance.effort);
         let branches = if function.is_shader && !tree.is_whole() { SHADER_BYTE * packing.bytes } else { 0.0 };
         let time = (packing.time + branches + unresolved * function.price) * penalty;
-        trace!(
-            "cells {:?} K={} cells={:.0} bytes={:.0} unres={:.2e} labels={:.0} t0={:.2} t={:.2} spent={:?}",
-            self.ceiling,
-            tree.fitter.terms.count(),
-            tree.cells(),
-            packing.bytes,
-            unresolved,
-            tree.effort.labels,
-            packing.time,
-            time,
-            function.spent
-        );
         self.history.push(time);
         let best = self.history.iter().copied().fold(time, f64::min);
         let is_past = self.history.iter().rev().take(2).all(|&time| time > PAST_BEST * best);

@@ -22,6 +22,7 @@ pub use design::{Design, evaluate};
 pub use terms::Terms;
 use turaco_core::Result;
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 use turaco_model::family::piecewise::Piecewise;
 
 use self::cell::Ground;
@@ -29,6 +30,7 @@ use self::fitter::Fitter;
 use self::ladder::{Ladder, Plan, limits};
 use self::pack::Packing;
 use self::timing::Shape;
+pub use self::tree::Remedy;
 use self::tree::Tree;
 use crate::function::{Effort, Function, Witness};
 use crate::options::Allowance;
@@ -59,7 +61,6 @@ impl Search {
         let warps = warp::warps(function, &region, allowance.effort.labels)?;
         let (mut ladders, spent) = (Vec::new(), [Effort::default(); 2]);
         let frames = FRAME_TIMES.map(|[time, _]| warp::frame(&warps, time));
-        trace!("frames {:?}", frames.each_ref().map(|f| f.axes.iter().map(|a| a.warp).collect::<Vec<_>>()));
         for (frame, [_, ceiling]) in frames.iter().zip(FRAME_TIMES).skip(usize::from(frames[0].axes == frames[1].axes))
         {
             ladders.extend([false, true].map(|cells| Ladder::new(function, &region, frame.clone(), cells, ceiling)));
@@ -98,7 +99,7 @@ impl Search {
             Some(built) => built,
             None => {
                 self.plan(function, f64::INFINITY)?;
-                self.plans.sort_by(|a, b| b.time.total_cmp(&a.time));
+                self.plans.arrange_by(|a, b| b.time.total_cmp(&a.time));
                 let Plan { frame, terms, .. } = self.plans.last().expect("cells always give a plan").clone();
                 let ground = Ground { space: function.space, region: &self.region, frame: &frame };
                 let tree = Tree::new(Fitter::new(terms), ground);
@@ -114,24 +115,13 @@ impl Search {
         tree.grow(function, ground, limits, &mut self.random)?;
         let piecewise = loop {
             let packing = Packing::new(&tree, &frame, outputs, self.allowance.bytes);
-            trace!(
-                "built K={} cells={} open={} closed={} unres={:.2e} t={:.2} bytes={} spent={:?}",
-                tree.fitter.terms.count(),
-                tree.cells(),
-                tree.open.len(),
-                tree.closed.len(),
-                tree.unresolved(),
-                packing.time,
-                packing.bytes,
-                function.spent
-            );
             let piecewise = packing.finish(&tree, &frame, function.measures);
             let share = self.allowance.bytes / piecewise.bytes() as f64;
             if share >= 1.0 || tree.leaves.is_empty() {
                 break piecewise;
             }
             // The rarest cells give way.
-            tree.leaves.sort_by(|a, b| b.0.mass().total_cmp(&a.0.mass()));
+            tree.leaves.arrange_by(|a, b| b.0.mass().total_cmp(&a.0.mass()));
             let kept = (0.98 * share * tree.leaves.len() as f64) as usize;
             tree.closed.extend(tree.leaves.drain(kept..).map(|(cell, _)| cell));
         };
@@ -151,18 +141,18 @@ impl Search {
         cells.map(|cell| cell.bounds(frame)).collect()
     }
 
-    /// Learns of points at which the stand-in that was built misses. Without `refit`, their cells become unresolved.
+    /// Learns of points at which the stand-in that was built misses.
     /// Says whether any was in this region.
-    pub fn correct(&mut self, function: &Function, misses: &[Witness], strictness: f64, refit: bool) -> bool {
+    pub fn correct(&mut self, function: &Function, misses: &[Witness], remedy: Remedy) -> bool {
         let misses = self.region.adopt(function.space, misses);
         let Some((frame, tree)) = self.built.as_mut().filter(|_| !misses.is_empty()) else { return !misses.is_empty() };
-        if tree.is_whole() && refit && self.plans.last().is_some_and(|plan| !plan.has_cells) {
+        if tree.is_whole() && remedy.refits && self.plans.last().is_some_and(|plan| !plan.has_cells) {
             // Halving it would make every row look up a cell, so the next plan gets its turn.
             self.plans.pop();
             self.built = None;
             return true;
         }
-        tree.reopen(frame, misses, strictness, refit);
+        tree.reopen(frame, misses, remedy);
         true
     }
 }

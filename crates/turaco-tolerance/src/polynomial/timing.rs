@@ -3,6 +3,7 @@
 //! Nothing is timed during a fit, so a seed fixes the model. `benches/speed.py` sets these figures beside timings of the
 //! exported C.
 
+use turaco_core::sort::Arrange;
 use turaco_model::family::piecewise::{Basis, Warp, units};
 
 use super::layout::bases;
@@ -97,7 +98,7 @@ impl Shape {
     /// `cells` gives the share of rows and the count of each kind of cell. With a directory, `descending` is the share
     /// of rows that need a second grid.
     pub fn table_time(self, basis: &Basis, mut cells: Vec<(f64, f64)>, descending: Option<f64>) -> f64 {
-        cells.sort_by(|a, b| (b.0 / b.1).total_cmp(&(a.0 / a.1)));
+        cells.arrange_by(|a, b| (b.0 / b.1).total_cmp(&(a.0 / a.1)));
         let bytes = self.cell_bytes(basis);
         let missing = |(capacity, cost): (f64, f64)| {
             let mut room = capacity / bytes;

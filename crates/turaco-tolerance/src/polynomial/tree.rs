@@ -3,12 +3,13 @@
 use rand::RngExt;
 use turaco_core::Result;
 use turaco_core::random::Generator;
+use turaco_core::sort::Arrange;
 
 use super::cell::{Cell, Ground};
 use super::fitter::{Fitted, Fitter, Outcome};
 use super::grids::directory;
 use super::halving::axes_to_halve;
-use crate::function::{Effort, Function, Witness};
+use crate::function::{Effort, Function, Witness, points_of};
 use crate::space::Frame;
 
 /// Each round takes the cells that are at least this share as likely as the likeliest.
@@ -19,6 +20,8 @@ const NEGLIGIBLE: f64 = 0.01;
 const CHEAP_ROUND: f64 = 1500.0;
 /// The most labels of cells that are fitted at once, which bounds the memory.
 const BATCH_LABELS: usize = 1 << 17;
+/// The most misses whose distance from each leaf is measured.
+const REACHING_MISSES: usize = 2000;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -28,6 +31,17 @@ pub struct Limits {
     pub sample: Option<usize>,
     /// The nanoseconds that a resolved row is expected to take.
     pub time: f64,
+}
+
+/// Which leaves are taken back after a failed check, besides those that missed.
+#[derive(Clone, Copy)]
+pub struct Remedy {
+    /// Whether they are fitted again, or else left unresolved.
+    pub refits: bool,
+    /// Those that miss by more than this share of what was accepted so far.
+    pub strictness: f64,
+    /// Those within this distance of a miss, in places.
+    pub reach: f64,
 }
 
 pub struct Tree {
@@ -84,7 +98,7 @@ impl Tree {
             let is_worth = self.unresolved() * function.price > NEGLIGIBLE * limits.time;
             let likelihood = |cell: &Cell| cell.probability * cell.filled;
             self.open.retain(|cell| cell.probability > 0.0 || !cell.witnesses.is_empty());
-            self.open.sort_by(|a, b| likelihood(b).total_cmp(&likelihood(a)));
+            self.open.arrange_by(|a, b| likelihood(b).total_cmp(&likelihood(a)));
             let least = self.open.first().map_or(0.0, |first| ROUND_SHARE * likelihood(first));
             let affordable = (1.0 - (self.effort - start).share_of(limits.effort)) / last.share_of(limits.effort);
             let (mut room, mut weight) = (affordable.min(limits.cells - self.cells()), 0.0);
@@ -138,11 +152,19 @@ impl Tree {
         Ok(())
     }
 
-    /// Takes back the leaves in which these witnesses lie, and those that miss by more than `strictness` of what was
-    /// accepted so far: to fit them again, or else to leave them unresolved.
-    pub fn reopen(&mut self, frame: &Frame, witnesses: &[Witness], strictness: f64, refit: bool) {
-        self.fitter.accepted *= strictness;
-        let mut is_missed: Vec<bool> = self.leaves.iter().map(|(_, fitted)| !self.fitter.holds(fitted)).collect();
+    /// Takes back the leaves in which these witnesses lie, and others as the remedy says.
+    pub fn reopen(&mut self, frame: &Frame, witnesses: &[Witness], remedy: Remedy) {
+        self.fitter.accepted *= remedy.strictness;
+        let spread = witnesses.iter().step_by(witnesses.len().div_ceil(REACHING_MISSES)).filter(|_| remedy.reach > 0.0);
+        let places = frame.places(&points_of(spread, frame.axes.len()));
+        let is_near = |cell: &Cell| {
+            let is_by = |(axis, place): (usize, &f64)| {
+                cell.place(axis, -1.0) - remedy.reach <= *place && *place <= cell.place(axis, 1.0) + remedy.reach
+            };
+            places.iter().any(|place| place.iter().enumerate().all(is_by))
+        };
+        let mut is_missed: Vec<bool> =
+            self.leaves.iter().map(|(cell, fitted)| !self.fitter.holds(fitted) || is_near(cell)).collect();
         let directory = directory(&self.leaves.iter().map(|(cell, _)| cell).collect::<Vec<_>>(), frame.axes.len());
         for witness in witnesses {
             let place = |axis: usize| frame.place(axis, witness.point[axis]).clamp(0.0, 1f64.next_down());
@@ -153,7 +175,11 @@ impl Tree {
         }
         let mut is_missed = is_missed.into_iter();
         let missed = self.leaves.extract_if(.., |_| is_missed.next() == Some(true)).map(|(cell, _)| cell);
-        (if refit { &mut self.open } else { &mut self.closed }).extend(missed);
+        self.open.extend(missed);
+        // Any new leaf would be a new chance to miss.
+        if !remedy.refits {
+            self.closed.append(&mut self.open);
+        }
     }
 }
 

@@ -138,6 +138,23 @@ fn a_curved_jump_is_found_and_holds_on_both_of_its_sides() {
 }
 
 #[test]
+fn a_thin_ridge_is_flagged_with_the_cells_around_it() {
+    let truth = |x: &[f64]| (x[0] + x[1]).sin() + f64::from((x[0] - x[1] * x[1] - 0.1).abs() < 2e-4);
+    let along: Vec<f64> = (0..900).map(|step| f64::from(step) / 1e3).flat_map(|y| [y * y + 0.1, y]).collect();
+    assert!(of_closure(2, &truth, &goal(1e-4)).holds(&truth, &along) < 0.5);
+}
+
+#[test]
+fn whole_outputs_hold_once_they_are_rounded() {
+    let truth = |x: &[f64]| (1e4 * x[0] * x[0]).round();
+    let model = of_closure(1, &truth, &goal(3e-4)).model;
+    let (rows, guarantee) = (sample(&model.problem, 50_000, 1), model.guarantee.clone().unwrap());
+    let outputs = Predictor::new(&model).unwrap().predict(&rows, Request::default()).unwrap().outputs;
+    let errors: Vec<f64> = rows.iter().zip(outputs.values()).map(|(x, y)| (y.round() - truth(x)).abs()).collect();
+    assert!(!errors.iter().any(|&error| error > 3e-4 * guarantee.unit(0, 0.0)));
+}
+
+#[test]
 fn rows_without_a_value_are_flagged_and_the_rest_are_answered() {
     let truth = |x: &[f64]| if x[0] + x[1] > 1.5 { f64::NAN } else { (x[0] - x[1]).exp() };
     let stand_in = of_closure(2, &truth, &goal(1e-6));

@@ -1,5 +1,7 @@
 //! What reading the source adds.
 
+use turaco::Rows;
+
 use super::{goal, of_program};
 
 #[test]
@@ -23,6 +25,28 @@ fn a_weak_pole_and_a_rare_branch_are_found() {
     let truth = |x: &[f64]| if x[0] > 0.7 && x[0] < 0.70000001 { 5.0 } else { x[0].sin() + 1e-13 / (x[0] - 0.123456) };
     let near: Vec<f64> = (3..16).map(|power| 0.123456 + 0.1f64.powi(power)).chain([0.700000005]).collect();
     assert!(of_program(source, &goal(1e-4)).holds(&truth, &near) < 1e-3);
+}
+
+#[test]
+fn a_small_step_in_a_sliver_is_flagged_or_followed() {
+    let at = [0.37700005, 0.6, 0.2];
+    let cases = [
+        "if (x > 0.377 && x < 0.3770001) { y += 0.5; }",
+        "if (x > 0.377) { if (x < 0.3770001) { y += 0.5; } }",
+        "if (x > 0.375 && x < 0.38 && z > 0.598 && z < 0.603 && w > 0.198 && w < 0.203) { y += 0.5; }",
+        "if (x == 0.37700005) { y += 0.5; }",
+        "if (abs(x * x + z - 0.7421290377) < 1e-8) { y += 0.5; }",
+        "y += 0.5 * exp(-1e6 * (x - 0.37700005) ^ 2) * exp(-1e6 * (z - 0.6) ^ 2) * exp(-1e6 * (w - 0.2) ^ 2);",
+        "y += 0.25 * (tanh(1e9 * (x - 0.377)) - tanh(1e9 * (x - 0.3770001)));",
+    ];
+    for case in cases {
+        let source =
+            format!("fun (x in [0, 1], z in [0, 1], w in [0, 1]) {{ y = sin(3 * x + z) * w; {case} return y; }}");
+        let program = turaco::parse(&source).unwrap();
+        let truth = |x: &[f64]| program.run(&Rows::from_values(x.to_vec(), 3)).unwrap().outputs.row(0)[0];
+        assert!((truth(&at) - (3.0 * at[0] + at[1]).sin() * at[2] - 0.5).abs() < 1e-9, "{case}");
+        assert!(of_program(&source, &goal(1e-4)).holds(&truth, &at) < 0.01, "{case}");
+    }
 }
 
 #[test]
