@@ -26,6 +26,18 @@ def test_values_and_gradients_are_the_models(source, options):
     np.testing.assert_allclose(x.grad, model.gradient(rows).sum(1), atol=1e-4, equal_nan=False)
 
 
+@pytest.mark.parametrize("source", ["fun (x in [0, 1], w in [1, 2]) { return exp(x * w), x; }", POISONED])
+def test_a_stand_in_keeps_its_values_and_gradients(source):
+    program = turaco.parse(source)
+    model, rows = program.fit(tolerance=1e-5), program.sample(500, seed=1).x
+    rows = rows[model.flags(rows) == ""]
+    x = torch.tensor(rows, requires_grad=True)
+    y = model.to_torch()(x)
+    np.testing.assert_allclose(y.detach(), model(rows), atol=1e-10, equal_nan=False)
+    y.sum().backward()
+    np.testing.assert_allclose(x.grad, model.gradient(rows).sum(1), atol=1e-7, equal_nan=False)
+
+
 def test_a_flagged_row_is_nan_unless_a_guess_is_asked_for(model):
     module, x = model.to_torch(), torch.tensor([[[450, 0.001], [1000, 0.001]]])
     assert module.covered(x).tolist() == [[False, True]]

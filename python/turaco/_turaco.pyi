@@ -11,6 +11,7 @@ _Data: TypeAlias = PathLike | tuple[Floats, Floats]
 _Keywords: TypeAlias = tuple[dict[str, Any], Floats | None]
 
 __all__ = [
+    "WHOLE_VALUES",
     "Accelerated",
     "Model",
     "Program",

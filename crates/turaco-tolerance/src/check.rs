@@ -21,6 +21,8 @@ const MOST_MISSES: usize = 20_000;
 const CLIMBS: usize = 1;
 const STEPS: usize = 24;
 const MOVES: usize = 4;
+/// The most batches that are drawn around earlier misses.
+const HAUNT_DRAWS: usize = 100;
 /// Steps that bring a row to the very edge of a region, or of what is resolved.
 const BISECTIONS: usize = 40;
 /// Code often treats these values apart.
@@ -37,6 +39,8 @@ pub struct Check<'a> {
     pub boxes: Vec<Bounds>,
     /// Where earlier checks found misses.
     pub haunts: &'a [Witness],
+    /// Rows that are answered around those, for each fresh row.
+    pub haunting: f64,
 }
 
 pub struct Findings {
@@ -82,11 +86,17 @@ impl Check<'_> {
 
         let mut hiding = edges(&frame, count / 4, random);
         hiding.append(&self.seams(function, count / 2, random));
-        hiding.append(&self.around_haunts(&frame, count / 3, random));
         let mut candidates = fresh.select(0..fresh.len().min(count / 4));
         candidates.append(&hiding.select((0..hiding.len()).step_by(4)));
         hiding.append(&self.rims(function, &candidates, count / 50, random)?);
         self.judge(function, &hiding, &mut judged)?;
+        // Much of what lies there is flagged by now, and takes no label.
+        let wanted = judged.misses.len() + (self.haunting * count as f64) as usize;
+        for _ in 0..HAUNT_DRAWS * usize::from(!self.haunts.is_empty()) {
+            if judged.misses.len() < wanted {
+                self.judge(function, &self.around_haunts(&frame, count / 3, random), &mut judged)?;
+            }
+        }
         self.climb(function, &frame, (CLIMBS * count / 1000).max(32), &mut judged, random)?;
 
         let mut order = judged.worst_first(MOST_MISSES);
