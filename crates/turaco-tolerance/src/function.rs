@@ -13,7 +13,7 @@ use crate::space::Space;
 /// Rows in one call, so that progress shows and Ctrl-C is heard.
 const BATCH_ROWS: usize = 1 << 16;
 /// A call is worth a note if it takes this many times as long as the fit assumes, and this many seconds.
-const SLOW_CALL: (f64, f64) = (20.0, 1e-4);
+const SLOW_CALL: (f64, f64) = (15.0, 1.5e-5);
 const TIMED_ROWS: usize = 16;
 
 /// Work is counted and never timed, so that a seed fixes the model.
@@ -112,8 +112,8 @@ pub fn first_labels(
         seconds = seconds.min(start.elapsed().as_secs_f64() / TIMED_ROWS as f64);
     }
     if assumed.is_some_and(|assumed| seconds > (SLOW_CALL.0 * assumed).max(SLOW_CALL.1)) {
-        let cause = format!("a call takes about {seconds:.0e} s, and the fit will make some 100,000; give ");
-        monitor.advise(&message![cause, option("call_time"), " to make fewer"]);
+        let cause = format!("a call takes about {seconds:.0e} s, far more than the fit assumes; give ");
+        monitor.advise(&message![cause, option("call_time"), " to make fewer calls"]);
     }
     let rest = rows.select(labels.len()..rows.len());
     labels.append(&shaped(source.label(&rest)?, rest.len(), outputs)?);
