@@ -128,7 +128,8 @@ pub(super) const C: Dialect = Dialect {
         table: ["TURACO_ALIGNED static const $2 $0[$1] = {", "};"],
         capital_tables: false,
         index: "(int)$0",
-        view: "const $T *$0 = $1 + $2;",
+        // With the table in sight, GCC goes through it for each read, which takes gigabytes for a large model.
+        view: "static const $T *const volatile $0_table = $1;\nconst $T *$0 = $0_table + $2;",
         gradient_entry: "int $0(const $T *in, $T *out, $T *gradient) {",
         exponential: "\
 static inline $T $0(const $T x) {

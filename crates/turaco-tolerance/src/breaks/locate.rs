@@ -195,10 +195,9 @@ impl Line {
 
     fn has_break(&self) -> bool {
         let falls_slowly = |run: &[f64]| run[0] < run[EVIDENCE] * SLOW_FALL.powi(EVIDENCE as i32);
-        let mut runs = self.differences.get(2..).unwrap_or_default().windows(EVIDENCE + 1);
-        CLEARANCE < self.window.0
-            && self.window.1 < 1.0 - CLEARANCE
-            && runs.clone().next_back().is_some_and(falls_slowly)
-            && runs.any(|run| run[0] > MATTERS && falls_slowly(run))
+        let runs = self.differences.get(2..).unwrap_or_default().windows(EVIDENCE + 1);
+        // A fast wave falls slowly at first, and its rounding noise at last. Only a break does so all the way between.
+        let is_clear = CLEARANCE < self.window.0 && self.window.1 < 1.0 - CLEARANCE;
+        is_clear && runs.rev().take_while(|run| falls_slowly(run)).any(|run| run[0] > MATTERS)
     }
 }
