@@ -12,6 +12,11 @@ pub trait LabelSource {
         self.label(inputs)
     }
 
+    /// Inputs and outputs that were paid for before this fit. It starts from them all, and they count against its budget.
+    fn known(&self) -> Option<(&Rows, &Rows)> {
+        None
+    }
+
     /// The only inputs that it can label, if it is a table.
     fn pool(&self) -> Option<&Rows> {
         None

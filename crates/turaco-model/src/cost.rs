@@ -44,7 +44,7 @@ impl Body {
         let mut outputs: Vec<NodeId> =
             self.lower(&mut builder, &features, "", false).iter().map(|raw| raw.value).collect();
         for (output, scale) in outputs.iter_mut().zip(scales) {
-            *output = scale.lower(&mut builder, *output);
+            *output = scale.lower(&mut builder, *output).0;
         }
         builder.finish(&outputs).cost()
     }

@@ -1,9 +1,10 @@
 //! What is said of a row that is not answered.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use turaco_core::graph::NodeId;
 
 /// Why the surrogate does not vouch for a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Flag {
     /// An input is NaN or out of its range, the row breaks the program's constraint, or it has no finite value.
@@ -12,6 +13,19 @@ pub enum Flag {
     UntrainedPath = 2,
     /// A stand-in does not meet its tolerance here, as beside a jump or a pole.
     Unresolved = 3,
+    /// The row is inside the ranges, but far from every label or recorded row.
+    NoData = 4,
+    /// The simulator is expected to fail here.
+    SimulatorFails = 5,
+}
+
+/// A part of the domain that the labels say nothing of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guard {
+    /// A truth value of the model's graph, which holds in that part.
+    pub condition: NodeId,
+    /// What its rows get.
+    pub flag: Flag,
 }
 
 impl Flag {
@@ -21,6 +35,8 @@ impl Flag {
             Self::OutsideDomain => "outside-domain",
             Self::UntrainedPath => "untrained-path",
             Self::Unresolved => "unresolved",
+            Self::NoData => "no-data",
+            Self::SimulatorFails => "simulator-fails",
         }
     }
 
@@ -30,6 +46,8 @@ impl Flag {
             Self::OutsideDomain => "outside the domain",
             Self::UntrainedPath => "on an untrained path",
             Self::Unresolved => "unresolved",
+            Self::NoData => "far from the data",
+            Self::SimulatorFails => "where the simulator fails",
         }
     }
 }

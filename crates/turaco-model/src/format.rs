@@ -12,7 +12,7 @@ use super::corrupt::corrupt;
 use super::family::{BodyHeader, Family};
 use super::routing::Routing;
 use super::tensors::{TensorReader, TensorWriter};
-use super::{Body, Guarantee, Model, Network, OutputScale, Region, Truth};
+use super::{Body, Guarantee, Guard, Intervals, Model, Network, OutputScale, Region, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_BYTES;
 use turaco_core::program::signature::Signature;
@@ -47,6 +47,9 @@ struct Header {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     c_signature: Option<CSignature>,
     guarantee: Option<Guarantee>,
+    #[serde(default)]
+    guards: Vec<Guard>,
+    intervals: Option<Intervals>,
     regions: Vec<Region>,
     networks: Vec<NetworkHeader>,
     /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
@@ -86,6 +89,7 @@ impl Model {
         let routing = self.problem.routing_nodes();
         let mut roots = [self.problem.output_nodes(), routing.clone()].concat();
         roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
+        roots.extend(self.guards.iter().map(|guard| guard.condition));
         let kept = graph.cone(&roots, |id| graph.node(id));
         let renumber = |id: NodeId| NodeId(kept.partition_point(|&other| other < id) as u32);
 
@@ -116,6 +120,8 @@ impl Model {
             signature: signature.clone(),
             c_signature: c_signature.clone(),
             guarantee: self.guarantee.clone(),
+            guards: self.guards.iter().map(|guard| Guard { condition: renumber(guard.condition), ..*guard }).collect(),
+            intervals: self.intervals.clone(),
             regions: self.regions.clone(),
             networks: networks.collect(),
             operations,
@@ -164,6 +170,8 @@ impl Model {
             truth: header.truth,
             reference,
             guarantee: header.guarantee,
+            guards: header.guards,
+            intervals: header.intervals,
         };
         model.check()?;
         Routing::new(&model).map_err(corrupt)?;

@@ -11,6 +11,7 @@ pub mod family;
 mod flag;
 mod format;
 mod guarantee;
+mod interval;
 mod jumps;
 mod lower;
 mod network;
@@ -20,6 +21,7 @@ pub mod routine;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod routing;
 mod rows;
+mod scale;
 mod score;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod slopes;
@@ -28,11 +30,13 @@ mod verdict;
 
 pub use assess::{Assessment, assess};
 pub use family::Body;
-pub use flag::{Flag, Gaps};
+pub use flag::{Flag, Gaps, Guard};
 pub use format::FORMAT;
 pub use guarantee::Guarantee;
+pub use interval::Intervals;
 pub use jumps::Jump;
 pub use predict::{Prediction, Predictor, Request};
+pub use scale::{Link, OutputScale};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
@@ -41,29 +45,6 @@ pub use verdict::{TIMED_ROWS, Verdict, verdict};
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;
 use turaco_core::{Problem, Rows};
-
-/// From a network's raw output `t` to the user's units: `u = offset + scale * t`, then the link.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OutputScale {
-    /// Added after the scale.
-    pub offset: f64,
-    /// Zero for an output that never varied.
-    pub scale: f64,
-    /// Applied last.
-    pub link: Link,
-}
-
-/// Undoes the transform under which an output was learnt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Link {
-    /// `u`
-    Identity,
-    /// `exp(u)`
-    Exp,
-    /// `-exp(u)`
-    NegativeExp,
-}
 
 /// A member of one family, with the features that it reads and the scaling of what it gives.
 #[derive(Clone, Debug)]
@@ -132,9 +113,19 @@ pub struct Model {
     pub reference: Option<Rows>,
     /// If it was fitted to a tolerance. Its regions are then its own, and not the program's paths.
     pub guarantee: Option<Guarantee>,
+    /// A row in the domain gets the flag of the first that holds for it.
+    pub guards: Vec<Guard>,
+    /// Nothing for a fit to a tolerance, and for a model of format 1.
+    pub intervals: Option<Intervals>,
 }
 
 impl Model {
+    /// A model that answers no row yet.
+    pub fn new(problem: Problem, truth: Truth) -> Self {
+        let (regions, networks, guards) = Default::default();
+        Self { problem, regions, networks, truth, reference: None, guarantee: None, guards, intervals: None }
+    }
+
     /// How it flags the rows in its ranges that it does not answer.
     pub fn gaps(&self) -> Gaps {
         Gaps::new(self.guarantee.is_some())

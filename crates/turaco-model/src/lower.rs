@@ -1,10 +1,10 @@
 //! A network as a routine: features, body, output scale, and if asked the chain rule through all three.
 
-use turaco_core::graph::{Graph, NodeId, Unary};
+use turaco_core::graph::Graph;
 
+use super::Network;
 use super::family::Family;
 use super::routine::{Builder, Routine, Style};
-use super::{Link, Network, OutputScale};
 
 impl Network {
     /// Gives the outputs, and then if asked their derivatives as `[output][input]`. `index` names its tables.
@@ -15,10 +15,9 @@ impl Network {
         let slopes = builder.slopes(&features, 0..if gradient { width } else { 0 });
         let (mut outputs, mut gradients) = (Vec::new(), Vec::new());
         for (raw, scale) in raws.iter().zip(&self.outputs) {
-            let (y, factor) = (scale.lower(&mut builder, raw.value), builder.number(scale.scale));
+            let (y, factor) = scale.lower(&mut builder, raw.value);
             outputs.push(y);
             if gradient {
-                let factor = if scale.link == Link::Identity { factor } else { builder.multiply(factor, y) };
                 let mut sums = vec![builder.number(0.0); width];
                 for slope in &slopes {
                     let part = builder.multiply(raw.by_feature[slope.root], slope.node);
@@ -34,19 +33,5 @@ impl Network {
             }
         }
         builder.finish(&[outputs, gradients].concat())
-    }
-}
-
-impl OutputScale {
-    pub(super) fn lower(self, builder: &mut Builder, raw: NodeId) -> NodeId {
-        let (offset, factor) = (builder.number(self.offset), builder.number(self.scale));
-        let scaled = builder.multiply(factor, raw);
-        let u = builder.add(offset, scaled);
-        let grown = builder.graph.unary(Unary::Exp, u);
-        match self.link {
-            Link::Identity => u,
-            Link::Exp => grown,
-            Link::NegativeExp => builder.graph.unary(Unary::Neg, grown),
-        }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::OnceLock;
 
-use turaco_core::{math, simd};
+use turaco_core::simd;
 
 use super::family::Family;
 use super::slopes::{Slope, write_slopes};
@@ -11,25 +11,6 @@ use super::{Body, Link, Network, OutputScale};
 use turaco_core::Rows;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Graph, Node};
-
-impl OutputScale {
-    /// The link alone, with no offset and no scale.
-    pub fn linked(link: Link) -> Self {
-        Self { offset: 0.0, scale: 1.0, link }
-    }
-
-    /// The output for a raw output `t`, and its derivative by `t`.
-    #[inline(always)]
-    pub fn apply(self, t: f64) -> (f64, f64) {
-        let u = self.offset + self.scale * t;
-        let y = match self.link {
-            Link::Identity => return (u, self.scale),
-            Link::Exp => math::exp(u),
-            Link::NegativeExp => -math::exp(u),
-        };
-        (y, y * self.scale)
-    }
-}
 
 impl Network {
     /// Its family and size, in one line.

@@ -103,3 +103,19 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub fn eigenvectors(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
     Some(matrix.self_adjoint_eigen(faer::Side::Lower).ok()?.U().to_owned())
 }
+
+/// `sum += left * right`, for matrices that are stored row by row. `left` has `inner` columns.
+pub fn add_row_product(sum: &mut [f64], left: &[f64], right: &[f64], inner: usize) {
+    let width = right.len() / inner;
+    turaco_core::simd::dispatch(
+        #[inline(always)]
+        || {
+            // A plain loop, so that a row's result does not depend on the rows beside it.
+            for (sums, factors) in sum.chunks_mut(width).zip(left.chunks(inner)) {
+                for (factor, row) in factors.iter().zip(right.chunks(width)) {
+                    sums.iter_mut().zip(row).for_each(|(sum, cell)| *sum = factor.mul_add(*cell, *sum));
+                }
+            }
+        },
+    );
+}

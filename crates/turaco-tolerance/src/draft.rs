@@ -199,6 +199,5 @@ pub fn within_constraint(constraint: Option<NodeId>, graph: &mut Graph, holds: N
 
 /// A model that flags every row.
 pub fn unanswering(problem: &Problem) -> Model {
-    let (regions, networks) = (Vec::new(), Vec::new());
-    Model { problem: problem.clone(), regions, networks, truth: Truth::Outside, reference: None, guarantee: None }
+    Model::new(problem.clone(), Truth::Outside)
 }

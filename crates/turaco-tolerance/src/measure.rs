@@ -84,11 +84,7 @@ impl Measure {
     }
 
     pub fn value(&self, output: f64) -> f64 {
-        match self.link {
-            Link::Identity => output,
-            Link::Exp => libm::log(output),
-            Link::NegativeExp => libm::log(-output),
-        }
+        self.link.undo(output)
     }
 
     /// The error that is allowed at a true value.

@@ -151,7 +151,8 @@ fn tilde_slope(graph: &Graph, axes: &[Axis]) -> (f64, f64) {
 }
 
 fn bound(graph: &Graph, axes: &[Axis], keep: usize) -> Option<f64> {
-    let outputs = vec![Output { name: "y".into(), node: Some(NodeId(graph.len() as u32 - 1)) }];
+    let outputs =
+        vec![Output { name: "y".into(), node: Some(NodeId(graph.len() as u32 - 1)), bounds: Default::default() }];
     let program = Problem { graph: graph.clone(), outputs, ..Problem::default() };
     let sizes = calculus::sizes(Sound { axes, primes: &[2, 3], keep }, &program, &Decisions::default()).ok()?;
     Some(sizes[0].variation.slope)

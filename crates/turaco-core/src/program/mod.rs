@@ -1,5 +1,6 @@
 //! What is to be learnt, and what a program tells of it in graph form: its inputs, outputs and branches.
 
+mod bounds;
 mod c_signature;
 mod cost;
 mod distribution;
@@ -12,6 +13,7 @@ mod run;
 pub mod signature;
 mod trace;
 
+pub use bounds::Bounds;
 pub use c_signature::{CParameter, CPassing, CScalar, CSignature, CType};
 pub use distribution::Distribution;
 pub use path::{Path, Reach};
@@ -42,6 +44,9 @@ pub struct Output {
     pub name: String,
     /// The program's formula for it. A problem has one for every output, or for none.
     pub node: Option<NodeId>,
+    /// What a learnt model's predictions and intervals keep within.
+    #[serde(default, skip_serializing_if = "Bounds::is_open")]
+    pub bounds: Bounds,
 }
 
 /// A branch in the unrolled program. It adds a letter to the path of each input that reaches it.
@@ -103,7 +108,7 @@ impl Problem {
     /// [`set_domain`](Self::set_domain) or [`set_range`](Self::set_range) gives them.
     pub fn black_box(name: &str, inputs: &[impl AsRef<str>], outputs: &[impl AsRef<str>]) -> Result<Self> {
         let input = |name: &str| Input { name: name.to_owned(), distribution: Distribution::Unknown };
-        let output = |name: &str| Output { name: name.to_owned(), node: None };
+        let output = |name: &str| Output { name: name.to_owned(), node: None, bounds: Bounds::default() };
         let problem = Self {
             source: Source::new(name, ""),
             inputs: inputs.iter().map(AsRef::as_ref).map(input).collect(),

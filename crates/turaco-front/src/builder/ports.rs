@@ -63,7 +63,7 @@ impl Builder<'_> {
         match value {
             Value::Scalar(id) => {
                 let node = self.numeric(*id);
-                self.program.outputs.push(Output { name, node: Some(node) });
+                self.program.outputs.push(Output { name, node: Some(node), bounds: Default::default() });
             }
             Value::Vector(items) => {
                 for (index, item) in items.iter().enumerate() {

@@ -53,8 +53,8 @@ impl Scaling {
             varies.then_some(InputScale { feature, warp, centre: low + high, reach: high - low })
         });
         let outputs = links.iter().enumerate().map(|(output, &link)| {
-            let spread = Spread::of(data.labels.column(output).map(|label| unlink(link, label)));
-            OutputScale { offset: spread.mean, scale: spread.deviation, link }
+            let spread = Spread::of(data.labels.column(output).map(|label| link.undo(label)));
+            OutputScale::new(spread.mean, spread.deviation, link)
         });
         Self { inputs: inputs.collect(), outputs: outputs.collect() }
     }
@@ -83,7 +83,7 @@ impl Scaling {
         let mut targets = Rows::filled(labels.len(), self.learnt().count(), 0.0);
         for (row, labels) in labels.iter().enumerate() {
             for (target, (index, output)) in targets.row_mut(row).iter_mut().zip(self.learnt()) {
-                *target = (unlink(output.link, labels[index]) - output.offset) / output.scale;
+                *target = (output.link.undo(labels[index]) - output.offset) / output.scale;
             }
         }
         targets
@@ -134,13 +134,6 @@ pub(super) fn declared_warps(data: &TrainingData) -> Vec<Warp> {
 /// The least and greatest value of a feature, with or without a label.
 pub(super) fn reach(data: &TrainingData, feature: usize) -> (f64, f64) {
     extent(data.features.column(feature).chain(data.region.column(feature).filter(|x| x.is_finite())))
-}
-
-fn unlink(link: Link, label: f64) -> f64 {
-    match link {
-        Link::Identity => label,
-        Link::Exp | Link::NegativeExp => label.abs().ln(),
-    }
 }
 
 /// Runs the very nodes that a model would, so that training and prediction cannot differ.

@@ -37,5 +37,5 @@ pub(super) fn assemble(task: &Task, chosen: &[Option<&Candidate>]) -> Model {
         estimated_error: None,
     }));
     let truth = if task.exact { Truth::Program } else { Truth::Outside };
-    Model { problem, regions, networks, truth, reference: None, guarantee: None }
+    Model { regions, networks, ..Model::new(problem, truth) }
 }

@@ -36,6 +36,18 @@ pub struct Fit {
     pub inputs: Rows,
     /// Their labels, which are NaN where an output is not known.
     pub outputs: Rows,
+    /// The model's answers on rows that it did not learn from, if there were enough.
+    pub validation: Option<Validation>,
+}
+
+/// Fresh rows where the program gave the labels. Otherwise the labels, each as predicted with its twins left out.
+pub struct Validation {
+    /// The true outputs. Here and below, a cell is NaN where it is not known.
+    pub truths: Rows,
+    /// What was predicted for them.
+    pub predicted: Rows,
+    /// The deviation of each prediction, as in [`Intervals`](turaco_model::Intervals).
+    pub deviations: Rows,
 }
 
 /// Spends the budget and trains a model. The same seed gives the same model on any number of threads.
@@ -87,6 +99,11 @@ pub(crate) fn fit_without(
         }
         Some(inputs) => pool = RowPool::of_table(&task, inputs),
         None => {}
+    }
+    if let Some((inputs, outputs)) = source.known() {
+        task.seed(inputs, outputs)?;
+        pool.remove(inputs);
+        budget = budget.max(task.labels.paid());
     }
     let mut learners = Learners::new(&task, without);
     let chosen = rounds::run(&mut task, &mut learners, &mut pool, source, budget)?;

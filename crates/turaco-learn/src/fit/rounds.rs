@@ -24,8 +24,14 @@ pub(super) fn run(
         (false, None) => vec![budget],
         _ => totals(budget, task.labels.strata.len(), target.is_some()),
     };
+    if task.labels.labelled() > 0 && !totals.is_empty() {
+        learners.guide().map_or(Ok(()), |guide| guide.update(task))?;
+    }
     for total in totals {
         task.monitor.check()?;
+        if total <= task.labels.paid() {
+            continue;
+        }
         let (count, last) = (total - task.labels.paid(), total >= budget);
         let guide = learners.guide().filter(|_| adaptive);
         // Outside labels may yet show something that the program lacks, so they keep their rounds.

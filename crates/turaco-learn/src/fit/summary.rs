@@ -135,7 +135,7 @@ pub(super) fn conclude(
         inputs.append(&data.inputs);
         outputs.append(&data.outputs);
     }
-    Ok(Fit { model, summary, measured: score.map(|score| score.overall), inputs, outputs })
+    Ok(Fit { model, summary, measured: score.map(|score| score.overall), inputs, outputs, validation: None })
 }
 
 /// The root mean square over the labels of each stratum's noise.

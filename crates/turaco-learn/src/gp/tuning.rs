@@ -69,7 +69,7 @@ impl Hypothesis {
         features.values().iter().all(|x| x.is_finite()).then(|| ScaledLabels {
             features,
             targets: linked.iter().map(|y| (y - offset) / scale).collect(),
-            output: OutputScale { offset, scale, link },
+            output: OutputScale::new(offset, scale, link),
             log_jacobian: values.len() as f64 * scale.ln() + stretch,
         })
     }

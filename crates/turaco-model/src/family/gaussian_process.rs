@@ -79,29 +79,9 @@ impl Family for KernelExpansion {
     }
 
     fn lower(&self, builder: &mut Builder, features: &[NodeId], prefix: &str, gradient: bool) -> Vec<Raw> {
-        let zero = builder.number(0.0);
-        let mut raw = Raw { value: zero, by_feature: vec![zero; features.len()] };
-        let stored = (!features.is_empty() && !self.terms.is_empty()).then(|| builder.fill("f", features));
-        let features = stored.map(|stored| builder.elements(stored)).unwrap_or_default();
-        for (index, term) in self.terms.iter().enumerate() {
-            let mut varied: Vec<usize> =
-                term.powers.iter().map(|power| power.input).chain(term.radial.clone()).collect();
-            varied.retain(|_| gradient);
-            varied.arrange();
-            varied.dedup();
-            let sums = sum_kernels(builder, term, &features, &varied, (prefix, index));
-            let multiplier = term.multiplier.map_or_else(|| builder.number(1.0), |input| features[input]);
-            let value = builder.multiply(multiplier, sums[0]);
-            raw.value = builder.add(raw.value, value);
-            for (&input, &slope) in varied.iter().zip(&sums[1..]) {
-                let slope = builder.multiply(multiplier, slope);
-                raw.by_feature[input] = builder.add(raw.by_feature[input], slope);
-            }
-            if let Some(input) = term.multiplier {
-                raw.by_feature[input] = builder.add(raw.by_feature[input], sums[0]);
-            }
-        }
-        vec![raw]
+        let is_read = !features.is_empty() && !self.terms.is_empty();
+        let features = if is_read { builder.stored("f", features) } else { features.to_vec() };
+        vec![lower_terms(builder, &self.terms, &features, (prefix, 0), gradient)]
     }
 
     fn values(&self, features: &[f64], outputs: &mut [f64]) {
@@ -111,6 +91,36 @@ impl Family for KernelExpansion {
     fn gradients(&self, features: &[f64], outputs: &mut [f64], gradients: &mut [f64]) {
         self.gradient(features, outputs, gradients);
     }
+}
+
+/// The sum of some terms. `features` are elements of an array, and the terms' own arrays are numbered from `first`.
+pub(super) fn lower_terms(
+    builder: &mut Builder,
+    terms: &[Term],
+    features: &[NodeId],
+    (prefix, first): (&str, usize),
+    gradient: bool,
+) -> Raw {
+    let zero = builder.number(0.0);
+    let mut raw = Raw { value: zero, by_feature: vec![zero; features.len()] };
+    for (index, term) in (first..).zip(terms) {
+        let mut varied: Vec<usize> = term.powers.iter().map(|power| power.input).chain(term.radial.clone()).collect();
+        varied.retain(|_| gradient);
+        varied.arrange();
+        varied.dedup();
+        let sums = sum_kernels(builder, term, features, &varied, (prefix, index));
+        let multiplier = term.multiplier.map_or_else(|| builder.number(1.0), |input| features[input]);
+        let value = builder.multiply(multiplier, sums[0]);
+        raw.value = builder.add(raw.value, value);
+        for (&input, &slope) in varied.iter().zip(&sums[1..]) {
+            let slope = builder.multiply(multiplier, slope);
+            raw.by_feature[input] = builder.add(raw.by_feature[input], slope);
+        }
+        if let Some(input) = term.multiplier {
+            raw.by_feature[input] = builder.add(raw.by_feature[input], sums[0]);
+        }
+    }
+    raw
 }
 
 fn features_read(term: &Term) -> impl Iterator<Item = usize> {

@@ -2,10 +2,12 @@
 
 mod dense;
 mod gaussian_process;
+mod modes;
 pub mod piecewise;
 #[cfg(test)]
 mod tests;
 
+pub use modes::Modes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use turaco_core::Result;
@@ -110,4 +112,6 @@ families! {
     Kernel(turaco_nn::KernelExpansion),
     /// Piecewise polynomials, for a fit to a tolerance.
     Piecewise(piecewise::Shared),
+    /// Gaussian processes for the modes that many outputs share.
+    Modes(Modes),
 }

@@ -66,6 +66,10 @@ fn members() -> Vec<Body> {
         dense(Activation::Relu, &[FEATURES, 1]),
         dense(Activation::Relu, &[FEATURES, 11, 2]),
         dense(Activation::Rational, &[FEATURES, 6, 9, 5]),
+        Body::Modes(Modes {
+            modes: [&terms[..2], &terms[1..]].map(|terms| KernelExpansion { terms: terms.to_vec() }).to_vec(),
+            loadings: numbers(2 * 5, 3),
+        }),
         Body::Kernel(KernelExpansion { terms }),
     ];
     for (splits, outputs) in [(&[][..], 1), (&[], 3), (&[1], 2), (&[0, 0], 3), (&[2, 0], 2), (&[0, 1, 0], 1)] {

@@ -19,10 +19,10 @@ fn plane() -> Model {
     let network = Network {
         inputs: [0, 1].map(|column| problem.graph.push(Node::Input(column))).to_vec(),
         body: Body::Mlp(Mlp { activation: Activation::Relu, layers }),
-        outputs: vec![OutputScale { offset: 0.0, scale: 1.0, link: Link::Identity }],
+        outputs: vec![OutputScale::new(0.0, 1.0, Link::Identity)],
     };
     let regions = vec![region("", vec![Answer::Network { network: 0, output: 0 }])];
-    Model { problem, regions, networks: vec![network], truth: Truth::Outside, reference: None, guarantee: None }
+    Model { regions, networks: vec![network], ..Model::new(problem, Truth::Outside) }
 }
 
 #[test]

@@ -57,18 +57,11 @@ pub fn imitating(source: &str, answer: &str) -> Model {
             activation: Activation::Relu,
             layers: vec![Layer { weights: vec![1.0], biases: vec![0.0] }],
         }),
-        outputs: vec![OutputScale { offset: 0.0, scale: 1.0, link: Link::Identity }],
+        outputs: vec![OutputScale::new(0.0, 1.0, Link::Identity)],
     };
     let answers = (0..inputs.len()).map(|network| Answer::Network { network, output: 0 }).collect();
     let networks = inputs.iter().map(network).collect();
-    Model {
-        problem: program,
-        regions: vec![region("rest", answers)],
-        networks,
-        truth: Truth::Program,
-        reference: None,
-        guarantee: None,
-    }
+    Model { regions: vec![region("rest", answers)], networks, ..Model::new(program, Truth::Program) }
 }
 
 /// Has each feature of the format: shared networks, constants, links, and terms and layers of every shape.
@@ -116,7 +109,7 @@ pub fn random_model(source: &str, kind: Kind) -> Model {
         };
         let own = if let Body::Mlp(mlp) = &body { mlp.outputs() } else { 1 };
         let link = |output: usize| [Link::Identity, Link::Exp, Link::NegativeExp][(index + output) % 3];
-        let scales = (0..own).map(|output| OutputScale { offset: 0.5, scale: 0.7, link: link(output) });
+        let scales = (0..own).map(|output| OutputScale::new(0.5, 0.7, link(output)));
         networks.push(Network { inputs: features.clone(), body, outputs: scales.collect() });
         let answer = |output: usize| match (output, index % 3) {
             (0, _) => Answer::Network { network: index, output: own - 1 },
@@ -125,7 +118,7 @@ pub fn random_model(source: &str, kind: Kind) -> Model {
         };
         regions.push(region(path.as_str(), (0..outputs).map(answer).collect()));
     }
-    Model { problem: program, regions, networks, truth: Truth::Program, reference: None, guarantee: None }
+    Model { regions, networks, ..Model::new(program, Truth::Program) }
 }
 
 /// The model's documented meaning at a row inside its domain, with none of the predictor's machinery.
@@ -140,16 +133,18 @@ pub fn plain(model: &Model, row: &[f64]) -> Vec<f64> {
             let features = Tape::new(&model.problem.graph, &network.inputs).run(&mut Scalar(row));
             let mut raw = vec![0.0; network.outputs.len()];
             match &network.body {
-                Body::Piecewise(_) => unreachable!("no random model has cells"),
+                Body::Piecewise(_) | Body::Modes(_) => unreachable!("no random model has cells"),
                 Body::Mlp(mlp) => mlp.predict(&features, &mut raw),
                 Body::Kernel(kernel) => kernel.predict(&features, &mut raw),
             }
-            let OutputScale { offset, scale, link } = network.outputs[output];
+            let OutputScale { offset, scale, link, .. } = network.outputs[output];
             let u = offset + scale * raw[output];
             match link {
                 Link::Identity => u,
                 Link::Exp => u.exp(),
                 Link::NegativeExp => -u.exp(),
+                Link::Square => u.max(0.0).powi(2),
+                Link::Root => u.max(0.0).sqrt(),
             }
         }
     };
