@@ -7,6 +7,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import turaco
 from turaco.sklearn import TuracoRegressor
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -37,3 +38,19 @@ def test_a_table_without_a_program_is_a_black_box():
     assert (list(model.inputs), list(model.outputs)) == (["x[0]", "x[1]"], ["out0"])
     # A model's file names each operation of its program, which here would have to be made up.
     assert not re.search(rb"\bsin\b", pickle.dumps(model))
+
+
+def test_an_array_has_the_columns_of_the_frame_that_was_fitted(pipe):
+    x, y = pipe.sample(60, strategy="uniform")
+    frame = pd.DataFrame({"roughness": x[:, 1], "unused": 1.0, "reynolds": x[:, 0]})
+    regressor = TuracoRegressor(pipe).fit(frame, y[:, 0])
+    assert regressor.score(frame.to_numpy(), y[:, 0]) > 0.999
+    assert np.array_equal(regressor.predict(frame[["reynolds", "roughness"]]), regressor.predict(frame.to_numpy()))
+
+
+def test_a_fold_that_lacks_a_path_still_gets_numbers():
+    program = turaco.parse("fun (x in [-1, 1]) { if (x > 0) { y = sqrt(x); } else { y = x * x; } return y; }")
+    x = np.linspace(-1, 1, 40)[:, None]
+    y = program.run(x)[:, 0]
+    assert np.isfinite(cross_val_score(TuracoRegressor(program), x, y, cv=KFold(2), error_score="raise")).all()
+    assert np.isnan(TuracoRegressor(program, extrapolate=False).fit(x[20:], y[20:]).predict(x[:20])).all()

@@ -15,7 +15,7 @@ from turaco.result import Result
 if TYPE_CHECKING:
     import torch
 
-FLAGS = np.array(["", "outside-domain", "untrained-path", "unresolved"])
+FLAGS = np.array(["", *_turaco.Model.flag_names()])
 """By the codes that the native side gives."""
 
 
@@ -50,12 +50,29 @@ class Model:
         """
         y = self._answer(x, extrapolate, gradient=False)
         if self._original is not None and np.isnan(y.sum()):
-            rows, answers = as_matrix(x, self.inputs), y.reshape(-1, len(self.outputs))
-            missing = np.isnan(answers[:, 0]) & ~np.isnan(rows).any(axis=1)
-            answers[missing] = self._original.rows(rows[missing])
+            self._call_original(self._original, as_matrix(x, self.inputs), y.reshape(-1, len(self.outputs)))
         return y
 
     __call__ = predict
+
+    def interval(self, x: Table, level: float = 0.95, *, extrapolate: bool = False) -> tuple[Floats, Floats]:
+        """The low and high ends that hold the share `level` of new runs, noise included, each shaped as by `predict`.
+
+        Both are the value itself where a flagged row holds the program's or the callable's, and NaN where it holds NaN.
+        After a fit to a tolerance they are that far from the prediction, at any level.
+        """
+        rows = as_rows(x, self.inputs)
+        low, high = self._native.interval(np.atleast_2d(rows), level, extrapolate)
+        if self._original is not None and np.isnan(low).any():
+            self._call_original(self._original, np.atleast_2d(rows), low, high)
+        return (low, high) if rows.ndim == 2 else (low[0], high[0])
+
+    @staticmethod
+    def _call_original(original: Original, rows: Floats, *answers: Floats) -> None:
+        missing = np.isnan(answers[0][:, 0]) & ~np.isnan(rows).any(axis=1)
+        values = original.rows(rows[missing])
+        for table in answers:
+            table[missing] = values
 
     def gradient(self, x: Table, *, extrapolate: bool = False) -> Floats:
         """The exact derivatives of `predict` in your units, as [rows, outputs, inputs]."""
@@ -71,7 +88,10 @@ class Model:
         return values if rows.ndim == 2 else values[0]
 
     def flags(self, x: Table) -> NDArray[np.str_]:
-        """For each row: `""`, `"outside-domain"`, `"untrained-path"` or `"unresolved"`."""
+        """For each row `""`, or why the surrogate does not vouch for it.
+
+        The flags are `"outside-domain"`, `"untrained-path"`, `"unresolved"`, `"no-data"` and `"simulator-fails"`.
+        """
         return FLAGS[self._native.flags(as_matrix(x, self.inputs))]
 
     def paths(self, x: Table) -> list[str | None]:

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from turaco import _turaco
 from turaco._arrays import Floats, PathLike, Table, as_matrix
+from turaco._arrays import _column_labels as column_labels
 from turaco.options import Learner, Strategy
 from turaco.program import Program, load
 
@@ -18,8 +19,8 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
     program: a `Program` or its file. It must see the inputs in its own units, so put no scaler before it. Without one,
         the function is taken to be smooth in all columns.
     budget: how many of the rows to use, by default all.
-    extrapolate: whether a row outside the training data's ranges gets the surrogate's guess, as in other regressors,
-        or NaN. `model_.flags` tells such rows.
+    extrapolate: whether a flagged row, such as one far from the training data, gets the surrogate's guess, as in other
+        regressors, or NaN. `model_.flags` tells such rows.
 
     After `fit`, `model_` is the `turaco.Model`.
     """
@@ -57,14 +58,30 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
             validate_data(self, X, y, skip_check_array=True)
         options = {name: value for name, value in self.get_params().items() if name not in ("program", "extrapolate")}
         self.model_ = program.fit(data=(x, y), **options)
+        self.mean_ = np.nanmean(self.model_.predict(x, extrapolate=True), axis=0)
         self.flat_ = np.ndim(y) == 1
         return self
 
-    def predict(self, X: Table) -> Floats:
+    def predict(self, X: Table, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """With `return_std`, also the deviation of a new run, noise included: 1.96 of them reach the 95% interval."""
         check_is_fitted(self)
-        x = validate_data(self, X, reset=False) if self.program is None else as_matrix(X, self.model_.inputs)
+        x = as_matrix(validate_data(self, X, reset=False), self.model_.inputs) if self.program is None else self._rows(X)
         y = self.model_.predict(x, extrapolate=self.extrapolate)
-        return y[:, 0] if self.flat_ else y
+        # Another path's formulas may have no value on a path that the training rows lacked.
+        lacking = np.isnan(y) & ~np.isnan(x).any(axis=1, keepdims=True) & self.extrapolate
+        y = np.where(lacking, self.mean_, y)
+        shape = (len(x),) if self.flat_ else y.shape
+        if not return_std:
+            return y.reshape(shape)
+        deviations = np.where(lacking, np.inf, self.model_._native.deviations(x, self.extrapolate))
+        return y.reshape(shape), deviations.reshape(shape)
+
+    def _rows(self, X: Table) -> Floats:
+        """A table without names has the columns of the frame that was fitted, in that order."""
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and column_labels(X) is None:
+            X = dict(zip(names, as_matrix(X, list(names)).T, strict=True))
+        return as_matrix(X, self.model_.inputs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

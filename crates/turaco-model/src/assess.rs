@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::jumps::{Jump, find_jumps};
-use super::{Model, Predictor, Request, Score, Spread, Truth, Verdict, evaluate, verdict};
+use super::{
+    IntervalPredictor, Model, Predictor, Request, Score, Spread, Truth, USUAL_LEVEL, Verdict, evaluate, verdict,
+};
 use turaco_core::eval::{BLOCK, Tape};
 use turaco_core::{Error, Result, Rows, message, option};
 
@@ -17,6 +19,9 @@ pub struct Assessment {
     /// The errors.
     #[serde(flatten)]
     pub score: Score,
+    /// The share of true values that the 95% interval holds, over the rows that are not flagged. Nothing without such
+    /// rows, or for a model with no intervals.
+    pub coverage: Option<f64>,
     /// The mean length of the gradient's error over the mean length of the program's gradient, averaged over outputs,
     /// with each input in units of its standard deviation. Nothing where the program is not the truth.
     pub gradient_error: Option<f64>,
@@ -33,7 +38,8 @@ pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Ass
     model.problem.check_width(inputs.width())?;
     if let Some(truths) = truths {
         let (score, speed) = (evaluate(model, inputs, truths)?, verdict(model, inputs, None)?);
-        return Ok(Assessment { score, gradient_error: None, jumps: Vec::new(), speed, undefined_rows: 0 });
+        let coverage = coverage(model, &Predictor::new(model)?, inputs, truths)?;
+        return Ok(Assessment { score, coverage, gradient_error: None, jumps: Vec::new(), speed, undefined_rows: 0 });
     }
     if model.truth == Truth::Outside {
         let cause = "this model learnt from outside labels, so the program cannot judge it; give held-out rows with ";
@@ -47,11 +53,29 @@ pub fn assess(model: &Model, inputs: &Rows, truths: Option<&Rows>) -> Result<Ass
     let (score, predictor) = (evaluate(model, &inputs, &truths)?, Predictor::new(model)?);
     Ok(Assessment {
         score,
+        coverage: coverage(model, &predictor, &inputs, &truths)?,
         gradient_error: gradient_error(&predictor, &exact, &inputs)?,
         jumps: find_jumps(&predictor, &exact, &inputs, &Spread::of_columns(&truths))?,
         speed: verdict(model, &inputs, None)?,
         undefined_rows,
     })
+}
+
+fn coverage(model: &Model, predictor: &Predictor, inputs: &Rows, truths: &Rows) -> Result<Option<f64>> {
+    if !model.has_intervals() {
+        return Ok(None);
+    }
+    let prediction = predictor.predict(inputs, Request::default())?;
+    let interval = IntervalPredictor::new(model)?.around(inputs, &prediction, USUAL_LEVEL)?;
+    let (mut held, mut known) = (0, 0);
+    for row in (0..inputs.len()).filter(|&row| prediction.flags[row].is_none()) {
+        let ends = interval.low.row(row).iter().zip(interval.high.row(row));
+        for (truth, (low, high)) in truths.row(row).iter().zip(ends).filter(|(truth, _)| !truth.is_nan()) {
+            held += usize::from(low <= truth && truth <= high);
+            known += 1;
+        }
+    }
+    Ok((known > 0).then(|| held as f64 / f64::from(known)))
 }
 
 /// A flagged row counts as a gradient of zero. Rows where the program has no finite gradient are left out.

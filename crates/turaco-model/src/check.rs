@@ -4,11 +4,14 @@ use rustc_hash::FxHashSet;
 
 use super::corrupt::{finite, require};
 use super::family::Family;
-use super::{Answer, Model, Network, Reach, Truth};
+use super::{Answer, Intervals, Model, Network, Reach, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_ROUTING;
-use turaco_core::program::{Distribution, Path};
+use turaco_core::program::{Bounds, Distribution, Path};
 use turaco_core::{Error, Problem, Result};
+
+/// Past this, the quantiles of a Tukey lambda distribution overflow or lose their digits.
+const GREATEST_SHAPE: f64 = 10.0;
 
 impl Model {
     /// Fails unless the model is safe to run: every index in range, and every size in agreement.
@@ -41,15 +44,18 @@ impl Model {
             require!(path.is_none_or(|path| Path::parse(path).is_some()), "a path has letters besides l and r");
             require!(named.insert(path), "two regions take the same path");
             require!(region.frequency.is_finite(), "a region's frequency is not finite");
-            let (answers, outputs) = (region.answers.len(), self.problem.outputs.len());
-            require!(answers == 0 || answers == outputs, "a region has {answers} answers for {outputs} outputs");
-            let exists = |answer: &Answer| match *answer {
-                Answer::Constant(value) => value.is_finite(),
-                Answer::Network { network, output } => {
-                    self.networks.get(network).is_some_and(|network| output < network.outputs.len())
-                }
-            };
-            require!(region.answers.iter().all(exists), "a region's answer is neither finite nor a network's output");
+            self.check_answers(&region.answers, "answer")?;
+        }
+        for guard in &self.guards {
+            require!(is_truth(&self.problem.graph, guard.condition), "a guard's condition is not a truth value");
+            require!(guard.flag.is_guarded(), "a guard has the flag {}", guard.flag.name());
+        }
+        if let Some(Intervals { deviations, tails }) = &self.intervals {
+            require!(self.guarantee.is_none(), "it has both a tolerance and intervals");
+            require!(deviations.len() == regions, "its intervals do not match its regions");
+            deviations.iter().try_for_each(|answers| self.check_answers(answers, "deviation"))?;
+            let are_sound = tails.len() == outputs && tails.iter().all(|shape| shape.abs() <= GREATEST_SHAPE);
+            require!(are_sound, "its intervals lack a sound shape for some output");
         }
         if let Some(rows) = &self.reference {
             let fits = !rows.is_empty() && rows.width() == self.problem.inputs.len() && finite(rows.values());
@@ -57,6 +63,25 @@ impl Model {
         }
         Ok(())
     }
+
+    fn check_answers(&self, answers: &[Answer], noun: &str) -> Result<()> {
+        let (count, outputs) = (answers.len(), self.problem.outputs.len());
+        require!(count == 0 || count == outputs, "a region has {count} {noun}s for {outputs} outputs");
+        let exists = |answer: &Answer| match *answer {
+            Answer::Constant(value) => value.is_finite(),
+            Answer::Network { network, output } => {
+                self.networks.get(network).is_some_and(|network| output < network.outputs.len())
+            }
+        };
+        require!(answers.iter().all(exists), "a region's {noun} is neither finite nor a network's output");
+        Ok(())
+    }
+}
+
+fn check_bounds(Bounds { low, high }: Bounds) -> Result<()> {
+    let (low, high) = (low.unwrap_or(f64::MIN), high.unwrap_or(f64::MAX));
+    require!(low <= high && low <= f64::MAX && f64::MIN <= high, "an output's bounds hold no finite value");
+    Ok(())
 }
 
 /// Checks a node against the graph that holds its operands.
@@ -87,6 +112,7 @@ fn check_problem(problem: &Problem) -> Result<()> {
     require!(numbers || !problem.has_prior(), "an output is not a number");
     let mut truths = problem.routing_nodes().into_iter().chain(problem.constraint);
     require!(truths.all(|id| is_truth(graph, id)), "a condition is not a truth value");
+    problem.outputs.iter().try_for_each(|output| check_bounds(output.bounds))?;
     for input in &problem.inputs {
         let sound = match &input.distribution {
             Distribution::Uniform { low, high } => finite(&[*low, *high]) && low <= high,
@@ -104,6 +130,7 @@ fn check_network(network: &Network, graph: &Graph) -> Result<()> {
     require!(network.inputs.iter().all(|&id| is_number(graph, id)), "a network's input is not a number");
     let scaled = network.outputs.iter().all(|output| finite(&[output.offset, output.scale]));
     require!(scaled, "a network's output scale is not finite");
+    network.outputs.iter().try_for_each(|output| check_bounds(output.bounds))?;
     let outputs = network.body.check(network.inputs.len())?;
     require!(outputs == network.outputs.len(), "a network has {outputs} outputs, but not as many scales");
     Ok(())

@@ -9,7 +9,7 @@ use super::routing::{Routing, networks_of};
 use super::{Body, Model, Network, OutputScale};
 
 impl Model {
-    /// Operations for the costliest row that is not flagged, routing included.
+    /// Operations for the costliest row that is not flagged, routing and guards included. Intervals are extra.
     pub fn cost(&self) -> Result<u64> {
         self.check()?;
         Ok(self.cost_with(&Routing::new(self)?))
@@ -17,10 +17,12 @@ impl Model {
 
     pub(super) fn cost_with(&self, routing: &Routing) -> u64 {
         let graph = &self.problem.graph;
-        let networks: Vec<u64> = self.networks.iter().map(|network| network.cost(graph)).collect();
+        let mut networks = vec![0; self.networks.len()];
+        networks_of(&routing.groups.concat()).into_iter().for_each(|at| networks[at] = self.networks[at].cost(graph));
         let groups = routing.groups.iter().map(|answers| networks_of(answers).iter().map(|&at| networks[at]).sum());
-        let conditions: Vec<NodeId> = routing.conditions().collect();
-        self.problem.conditions_cost(&conditions) + routing.forks.len() as u64 + groups.max().unwrap_or(0)
+        let conditions: Vec<NodeId> =
+            routing.conditions().chain(self.guards.iter().map(|guard| guard.condition)).collect();
+        self.problem.conditions_cost(&conditions) + conditions.len() as u64 + groups.max().unwrap_or(0)
     }
 }
 

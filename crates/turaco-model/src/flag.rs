@@ -29,6 +29,15 @@ pub struct Guard {
 }
 
 impl Flag {
+    /// In the order of their codes, which start at 1.
+    pub const ALL: [Self; 5] =
+        [Self::OutsideDomain, Self::UntrainedPath, Self::Unresolved, Self::NoData, Self::SimulatorFails];
+
+    /// Whether a [`Guard`] gives it. The surrogate then has a guess, for which it does not vouch.
+    pub fn is_guarded(self) -> bool {
+        matches!(self, Self::NoData | Self::SimulatorFails)
+    }
+
     /// As `predict` prints it.
     pub fn name(self) -> &'static str {
         match self {

@@ -2,6 +2,8 @@
 
 #![deny(missing_docs)]
 
+#[allow(missing_docs, reason = "not in the public API")]
+pub mod alias;
 mod assess;
 mod check;
 mod corrupt;
@@ -33,7 +35,7 @@ pub use family::Body;
 pub use flag::{Flag, Gaps, Guard};
 pub use format::FORMAT;
 pub use guarantee::Guarantee;
-pub use interval::Intervals;
+pub use interval::{Interval, IntervalPredictor, Intervals, USUAL_LEVEL, Widths};
 pub use jumps::Jump;
 pub use predict::{Prediction, Predictor, Request};
 pub use scale::{Link, OutputScale};
@@ -113,7 +115,7 @@ pub struct Model {
     pub reference: Option<Rows>,
     /// If it was fitted to a tolerance. Its regions are then its own, and not the program's paths.
     pub guarantee: Option<Guarantee>,
-    /// A row in the domain gets the flag of the first that holds for it.
+    /// A row in the domain and on a trained path gets the flag of the first that holds for it.
     pub guards: Vec<Guard>,
     /// Nothing for a fit to a tolerance, and for a model of format 1.
     pub intervals: Option<Intervals>,

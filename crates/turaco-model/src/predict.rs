@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use rayon::prelude::*;
 
+use super::alias::Aliases;
 use super::flag::{Flag, Gaps};
 use super::network::{Buffers, CompiledNetwork};
-use super::routing::{Routing, UNTRAINED, networks_of};
+use super::routing::{ADMITTED, Routing, UNTRAINED, networks_of, write_admission};
 use super::{Answer, Model, Truth};
 use turaco_core::eval::Tape;
 use turaco_core::graph::Node;
@@ -59,8 +60,12 @@ pub struct Predictor {
     choices: Vec<usize>,
     /// Gives the row's group, or NaN.
     router: Tape,
-    constraint: Option<Tape>,
+    /// See [`write_admission`]. Nothing without a constraint or a guard.
+    admission: Option<Tape>,
+    aliases: Aliases,
     groups: Vec<Group>,
+    /// See [`Routing::spare`].
+    spare: usize,
     networks: Vec<CompiledNetwork>,
     /// The network that gives every row in the ranges all its outputs in order, if one does. It needs no routing.
     sole: Option<usize>,
@@ -88,7 +93,7 @@ struct Task<'a> {
 #[derive(Default)]
 struct Scratch {
     routes: Vec<f64>,
-    allowed: Vec<f64>,
+    admissions: Vec<f64>,
     /// The rows of each group.
     members: Vec<Vec<u32>>,
     unanswered: Vec<u32>,
@@ -107,21 +112,25 @@ impl Predictor {
         model.check()?;
         let (routing, mut problem) = (Routing::new(model)?, model.problem.clone());
         let route = routing.write(&mut problem.graph);
+        let inside = problem.constraint.unwrap_or_else(|| problem.graph.push(Node::Truth(true)));
+        let admission = write_admission(inside, &model.guards, &mut problem.graph);
         let graph = &problem.graph;
+        let admission = (graph.constant(admission) != Some(ADMITTED)).then(|| Tape::new(graph, &[admission]));
         let is_choice = |&input: &usize| matches!(problem.inputs[input].distribution, Distribution::Choice(_));
         let bounds = problem.inputs.iter().map(|input| input.distribution.bounds());
-        let constraint = problem.constraint.filter(|&id| graph.folded(id) != Node::Truth(true));
         let (lows, highs): (Vec<f64>, Vec<f64>) =
             bounds.map(|(low, high)| (low.max(f64::MIN), high.min(f64::MAX))).unzip();
         let choices: Vec<usize> = (0..problem.inputs.len()).filter(is_choice).collect();
         Ok(Self {
             width: lows.len(),
             bounds: [lows, highs].map(|ends| ends.repeat(TILE.div_ceil(ends.len().max(1)).next_multiple_of(32))),
-            sole: routing.sole_network(&model.networks).filter(|_| constraint.is_none()),
+            sole: routing.sole_network(&model.networks).filter(|_| admission.is_none()),
             gaps: model.gaps(),
             choices,
             router: Tape::new(graph, &[route]),
-            constraint: constraint.map(|constraint| Tape::new(graph, &[constraint])),
+            admission,
+            aliases: Aliases::new(model),
+            spare: routing.spare,
             groups: routing.groups.iter().map(|answers| Group::new(answers)).collect(),
             networks: model.networks.iter().map(|network| CompiledNetwork::new(network, graph)).collect(),
             exact: (model.truth == Truth::Program).then(|| Tape::new(graph, &problem.output_nodes())),
@@ -143,9 +152,7 @@ impl Predictor {
     /// Uses all of rayon's threads where there is enough work. The result does not depend on their number.
     pub fn predict(&self, inputs: &Rows, request: Request) -> Result<Prediction> {
         self.problem.check_width(inputs.width())?;
-        let mut prediction = self.predict_values(inputs.values(), Request { paths: false, ..request })?;
-        prediction.paths = request.paths.then(|| self.problem.route(inputs));
-        Ok(prediction)
+        self.predict_values(inputs.values(), request)
     }
 
     /// As [`Predictor::predict`], for rows that lie one after another in borrowed memory.
@@ -155,7 +162,7 @@ impl Predictor {
             let names = self.problem.input_names().join(", ");
             return Err(Error::Data(format!("{} numbers do not fill rows of the inputs {names}", inputs.len())));
         }
-        let rows = inputs.len() / width;
+        let (rows, inputs) = (inputs.len() / width, &*self.aliases.resolve(inputs, width));
         let mut prediction = Prediction {
             outputs: Rows::filled(rows, outputs, 0.0),
             flags: vec![None; rows],
@@ -200,7 +207,7 @@ impl Predictor {
                 return Ok(None);
             }
         }
-        let mut flags = [None];
+        let (mut flags, row) = ([None], &*self.aliases.resolve(row, self.width));
         self.run(Task { inputs: row, outputs, flags: &mut flags, gradients: &mut [] }, extrapolate);
         Ok(flags[0])
     }
@@ -271,18 +278,24 @@ impl Predictor {
         scratch.members.resize(scratch.members.len().max(self.groups.len()), Vec::new());
         scratch.routes.resize(rows, 0.0);
         self.router.run_slice(task.inputs, width, &mut scratch.routes);
-        if let Some(constraint) = &self.constraint {
-            scratch.allowed.resize(rows, 0.0);
-            constraint.run_slice(task.inputs, width, &mut scratch.allowed);
+        if let Some(admission) = &self.admission {
+            scratch.admissions.resize(rows, 0.0);
+            admission.run_slice(task.inputs, width, &mut scratch.admissions);
         }
         for (index, (row, &route)) in task.inputs.chunks_exact(width).zip(&scratch.routes).enumerate() {
-            let inside = (are_in_range || self.are_in_range(row))
-                && !route.is_nan()
-                && (self.constraint.is_none() || scratch.allowed[index] == 1.0);
+            let admission = if self.admission.is_some() { scratch.admissions[index] } else { ADMITTED };
+            let inside = (are_in_range || self.are_in_range(row)) && !route.is_nan() && admission >= ADMITTED;
             // NaN converts to 0, which is the group without answers.
-            let group = route as u32 as usize;
-            if !inside || group == UNTRAINED {
-                task.flags[index] = Some(if inside { self.gaps.untrained } else { Flag::OutsideDomain });
+            let mut group = route as u32 as usize;
+            if !inside || group == UNTRAINED || admission != ADMITTED {
+                task.flags[index] = Some(match (inside, group) {
+                    (false, _) => Flag::OutsideDomain,
+                    (true, UNTRAINED) => self.gaps.untrained,
+                    (true, _) => Flag::ALL[admission as usize - 1],
+                });
+                if route == UNTRAINED as f64 {
+                    group = self.spare;
+                }
                 if !extrapolate || group == UNTRAINED || row.iter().any(|x| x.is_nan()) {
                     task.outputs[index * outputs] = f64::NAN;
                     continue;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Answer, Model, Network, Reach};
+use super::{Answer, Guard, Model, Network, Reach, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Path;
 use turaco_core::sort::Arrange;
@@ -11,6 +11,8 @@ use turaco_core::{Error, Problem, Result};
 
 /// The group of every row that no trained region takes. It has no answers.
 pub const UNTRAINED: usize = 0;
+/// What [`write_admission`] gives a row that is inside the domain, and that no guard takes.
+pub const ADMITTED: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -32,6 +34,8 @@ pub struct Routing {
     /// A fork leads only to forks before it.
     pub forks: Vec<Fork>,
     pub root: Target,
+    /// The group that guesses for an untrained path on request, or [`UNTRAINED`] if none does.
+    pub spare: usize,
 }
 
 /// A node of the tree of paths, before equal branches are merged.
@@ -81,7 +85,13 @@ impl Routing {
                 }),
             };
         }
-        Ok(Self { groups, forks, root: targets[0] })
+        // A program answers for its own untrained paths, and a stand-in's original does.
+        let guesses = model.truth == Truth::Outside && model.guarantee.is_none();
+        let trained =
+            model.regions.iter().zip(group_of).filter(|&(region, group)| region.labels > 0 && group != UNTRAINED);
+        let spare =
+            trained.filter(|_| guesses).max_by_key(|(region, _)| region.labels).map_or(UNTRAINED, |(_, group)| group);
+        Ok(Self { groups, forks, root: targets[0], spare })
     }
 
     /// Adds a node whose value is the row's group, or NaN where a condition on the way has no value.
@@ -109,6 +119,17 @@ impl Routing {
     pub fn conditions(&self) -> impl Iterator<Item = NodeId> {
         self.forks.iter().map(|fork| fork.condition)
     }
+}
+
+/// Adds a node that is 0 unless `inside` holds, and then the code of the first guard that holds, or else [`ADMITTED`].
+/// It is NaN where one of those conditions has no value.
+pub fn write_admission(inside: NodeId, guards: &[Guard], graph: &mut Graph) -> NodeId {
+    let (admitted, outside) = (graph.number(ADMITTED), graph.number(0.0));
+    let code = guards.iter().rfold(admitted, |otherwise, guard| {
+        let code = graph.number(f64::from(guard.flag as u8));
+        graph.push(Node::Select(guard.condition, code, otherwise))
+    });
+    graph.push(Node::Select(inside, code, outside))
 }
 
 /// The networks that some answers draw on, each once, in rising order.

@@ -18,8 +18,8 @@ const ROUNDING: f64 = 1e-14;
 pub struct Errors {
     /// The number of rows.
     pub rows: usize,
-    /// Rows that the surrogate did not answer. Each scores as the output's mean would, unless it is unresolved: the
-    /// original answers those.
+    /// Rows that the surrogate did not answer. One that a guard flags is scored by the surrogate's guess, and an
+    /// unresolved one is left to the original. Any other scores as the output's mean would.
     pub flagged: usize,
     /// The mean over rows and outputs.
     pub error: f64,
@@ -51,7 +51,7 @@ pub struct OutputScore {
     pub name: String,
     /// What one unit of error is in the user's units.
     pub unit: f64,
-    /// The mean over the rows.
+    /// The mean over the rows that have its true value, or NaN if none does.
     pub error: f64,
 }
 
@@ -67,42 +67,54 @@ pub struct Score {
     pub outputs: Vec<OutputScore>,
 }
 
-/// Scores a model against the true outputs of some rows, which must be finite.
+/// Scores a model against the true outputs of some rows, which must be finite. NaN stands for one that is not
+/// known, in a row that has others.
 pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     model.problem.check_labels(inputs, truths)?;
     if inputs.is_empty() {
         return Err(Error::Data("there are no rows to score the model on".to_owned()));
     }
-    if let Some(row) = truths.iter().position(|row| row.iter().any(|value| !value.is_finite())) {
+    if let Some(row) =
+        truths.iter().position(|row| row.iter().any(|y| y.is_infinite()) || row.iter().all(|y| y.is_nan()))
+    {
         return Err(Error::Data(format!("row {} has a true value that is not finite", row + 1)));
     }
-    let prediction = Predictor::new(model)?.predict(inputs, Request::default())?;
-    let spreads = Spread::of_columns(truths);
+    let prediction = Predictor::new(model)?.predict(inputs, Request { extrapolate: true, ..Request::default() })?;
+    let known = |output: usize| truths.column(output).filter(|value| !value.is_nan()).collect::<Vec<_>>();
+    let (spreads, counts): (Vec<Spread>, Vec<usize>) =
+        (0..truths.width()).map(known).map(|values| (Spread::of(values.iter().copied()), values.len())).unzip();
     let (mut lines, line_of_row) = lines(model, &model.problem.route(inputs));
     let names = model.problem.output_names();
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
     let is_relative = model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
-    let mut misses = vec![0.0; names.len()];
+    let mut misses = Vec::new();
     for (row, line) in line_of_row.into_iter().enumerate() {
         let flagged = prediction.flags[row].is_some();
-        for (output, (spread, &truth)) in spreads.iter().zip(truths.row(row)).enumerate() {
+        misses.clear();
+        for (output, &truth) in truths.row(row).iter().enumerate().filter(|(_, truth)| !truth.is_nan()) {
+            let (spread, own) = (&spreads[output], prediction.outputs.row(row)[output]);
             let guess = match prediction.flags[row] {
-                None => prediction.outputs.row(row)[output],
+                None => own,
+                Some(flag) if flag.is_guarded() && own.is_finite() => own,
                 Some(Flag::Unresolved) => truth,
                 Some(_) => spread.mean,
             };
             let unit = if is_relative { truth.abs().max(f64::MIN_POSITIVE) } else { spread.unit };
-            misses[output] = Spread { unit, ..*spread }.miss(guess, truth);
-            sums[output] += misses[output];
+            let miss = Spread { unit, ..*spread }.miss(guess, truth);
+            misses.push(miss);
+            sums[output] += miss;
         }
         overall.add(inputs.row(row), &misses, flagged);
         lines[line].errors.add(inputs.row(row), &misses, flagged);
     }
     lines.retain(|line| line.errors.rows > 0);
     lines.iter_mut().map(|line| &mut line.errors).chain([&mut overall]).for_each(Errors::finish);
-    let outputs = names.into_iter().zip(spreads).zip(sums);
-    let outputs =
-        outputs.map(|((name, spread), sum)| OutputScore { name, unit: spread.unit, error: sum / inputs.len() as f64 });
+    let outputs = names.into_iter().zip(spreads).zip(sums.into_iter().zip(counts));
+    let outputs = outputs.map(|((name, spread), (sum, count))| OutputScore {
+        name,
+        unit: spread.unit,
+        error: sum / count as f64,
+    });
     Ok(Score { overall, paths: lines, outputs: outputs.collect() })
 }
 

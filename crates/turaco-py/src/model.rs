@@ -1,15 +1,16 @@
 //! A trained model.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use serde_json::json;
 use turaco_cli::options::ExportArgs;
-use turaco_core::Original;
+use turaco_core::{Original, Rows};
 use turaco_export::{Constant, Flagged, Values};
-use turaco_model::{Predictor, Request, Truth};
+use turaco_model::{Flag, IntervalPredictor, Prediction, Predictor, Request, Truth};
 
 use crate::convert::{OrRaise, shaped, to_json, to_rows};
 use crate::data::Data;
@@ -30,6 +31,8 @@ const SLICE_WORK: u64 = 1 << 33;
 pub struct Model {
     model: turaco_model::Model,
     predictor: Predictor,
+    /// Built when an interval is first asked for.
+    intervals: OnceLock<IntervalPredictor>,
 }
 
 type Array<'py> = Bound<'py, PyArrayDyn<f64>>;
@@ -39,7 +42,7 @@ type Answers = (Vec<f64>, Vec<u8>);
 
 impl Model {
     pub fn new(model: turaco_model::Model) -> turaco_core::Result<Self> {
-        Ok(Self { predictor: Predictor::new(&model)?, model })
+        Ok(Self { predictor: Predictor::new(&model)?, model, intervals: OnceLock::new() })
     }
 
     pub fn predictor(&self) -> &Predictor {
@@ -75,6 +78,32 @@ impl Model {
             }
         }
         Ok(all)
+    }
+
+    /// Gathers the tables that `job` makes of each slice of the rows and its prediction.
+    fn with_intervals<'py, const N: usize>(
+        &self,
+        x: &PyReadonlyArray2<'py, f64>,
+        extrapolate: bool,
+        job: impl Fn(&IntervalPredictor, &Rows, &Prediction) -> turaco_core::Result<[Rows; N]> + Sync,
+    ) -> PyResult<[Array<'py>; N]> {
+        let intervals = match self.intervals.get() {
+            Some(intervals) => intervals,
+            None => IntervalPredictor::new(&self.model).map(|new| self.intervals.get_or_init(|| new)).or_raise()?,
+        };
+        let (py, rows, outputs) = (x.py(), to_rows(x), self.shape().1);
+        let size = (SLICE_WORK / (self.predictor.cost() + intervals.cost()).max(1)).max(1) as usize;
+        let (pool, mut all) = (threads::shared(py)?, [(); N].map(|()| Rows::new(outputs)));
+        // With no rows, the level must still be checked.
+        for start in (0..rows.len().max(1)).step_by(size) {
+            py.check_signals()?;
+            let slice = rows.select(start..rows.len().min(start + size));
+            let request = Request { extrapolate, ..Request::default() };
+            let run = || job(intervals, &slice, &self.predictor.predict(&slice, request)?);
+            let parts = py.detach(|| pool.install(run)).or_raise()?;
+            all.iter_mut().zip(&parts).for_each(|(all, part)| all.append(part));
+        }
+        Ok(all.map(|table| shaped(py, &[rows.len(), outputs], table.into_values())))
     }
 
     /// The answers in the shape that goes with `x`. Nothing unless `x` is a plain float64 array of the right width.
@@ -133,6 +162,25 @@ impl Model {
 
     fn predict<'py>(&self, x: &Bound<'py, PyAny>, extrapolate: bool, gradients: bool) -> PyResult<Option<Array<'py>>> {
         Ok(self.predict_array(x, Request { extrapolate, gradients, paths: false })?.map(|(values, _)| values))
+    }
+
+    fn interval<'py>(&self, x: PyReadonlyArray2<'py, f64>, level: f64, extrapolate: bool) -> PyResult<[Array<'py>; 2]> {
+        self.with_intervals(&x, extrapolate, |intervals, rows, prediction| {
+            intervals.around(rows, prediction, level).map(|interval| [interval.low, interval.high])
+        })
+    }
+
+    fn deviations<'py>(&self, x: PyReadonlyArray2<'py, f64>, extrapolate: bool) -> PyResult<Array<'py>> {
+        let [deviations] = self.with_intervals(&x, extrapolate, |intervals, rows, prediction| {
+            Ok([intervals.deviations(rows, prediction)?])
+        })?;
+        Ok(deviations)
+    }
+
+    /// By their codes, from 1.
+    #[staticmethod]
+    fn flag_names() -> [&'static str; Flag::ALL.len()] {
+        Flag::ALL.map(Flag::name)
     }
 
     fn flags<'py>(&self, x: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyArray1<u8>>>> {

@@ -51,6 +51,6 @@ pub use turaco_export::{Export, ExportOptions, Flagged, Precision, Target, expor
 pub use turaco_front::{Language, load, parse, read};
 pub use turaco_learn::fit::{FitOptions, Learner, Loss, Training};
 pub use turaco_learn::simulator::{Command, JournalFile, SimulatorOptions};
-pub use turaco_model::{Assessment, Flag, Model, Prediction, Predictor, Request};
+pub use turaco_model::{Assessment, Flag, Interval, IntervalPredictor, Model, Prediction, Predictor, Request};
 pub use turaco_table::Labelled;
 pub use turaco_workflow::{Fitted, Goal, Labels, Outcome, evaluate, fit, sample};

@@ -72,7 +72,7 @@ impl Args {
 }
 
 fn describe(assessment: &Assessment, program: &Program) -> String {
-    let Assessment { score, gradient_error, jumps, speed, .. } = assessment;
+    let Assessment { score, coverage, gradient_error, jumps, speed, .. } = assessment;
     let line = |name: String, errors: &Errors| {
         let sizes = [errors.error, errors.rms, errors.worst].map(text::number);
         [name, errors.rows.to_string(), errors.flagged.to_string()].into_iter().chain(sizes).collect()
@@ -82,11 +82,15 @@ fn describe(assessment: &Assessment, program: &Program) -> String {
     let mut lines =
         vec![text::table(&header, &["path"], paths.chain([line("all".into(), &score.overall)])), String::new()];
     lines.push(
-        "Errors are in units of each output's standard deviation. An unresolved row is left to the original, and \
-         any other flagged row scores as the mean would."
+        "Errors are in units of each output's standard deviation. An unresolved row is left to the original, a \
+         row outside the domain or on an untrained path scores as the mean would, and any other by the surrogate's guess."
             .into(),
     );
     lines.push(format!("The worst input is {}.", program.describe_row(&score.overall.worst_input)));
+    lines.extend(
+        coverage
+            .map(|share| format!("The 95% interval holds {:.1}% of the true values in answered rows.", 100.0 * share)),
+    );
     lines.extend(gradient_error.map(|error| format!("The gradient's relative error is {}.", text::number(error))));
     lines.extend(jumps.iter().take(JUMP_LINES).map(|jump| {
         let ([a, b], mean, worst) =

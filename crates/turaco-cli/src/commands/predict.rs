@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde_json::json;
+use serde_json::{Map, Value};
 use turaco_core::{LabelSource, Monitor, Program, Rows};
 use turaco_model::Model;
-use turaco_model::{Flag, Prediction, Predictor, Request, Truth};
+use turaco_model::{Flag, Interval, IntervalPredictor, Prediction, Predictor, Request, Truth};
 use turaco_table::{Cells, Column};
 
 use crate::console::Console;
-use crate::options::OriginalArgs;
+use crate::options::{OriginalArgs, level};
 use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:
   turaco predict pipe.safetensors --inputs rows.csv -o predictions.csv
   turaco predict pipe.safetensors --inputs rows.parquet -o slopes.parquet --gradient
+  turaco predict pipe.safetensors --inputs rows.csv --interval 0.95
   turaco predict wetbulb.safetensors --inputs rows.csv --original examples/wetbulb.c
   cat rows.csv | turaco predict pipe.safetensors --inputs -";
 
@@ -39,6 +40,10 @@ pub struct Args {
     /// Adds the derivative of each output by each input, in columns such as dy/dx
     #[arg(long)]
     gradient: bool,
+
+    /// Adds the ends of the interval that holds this share of new runs, in columns such as y_low and y_high
+    #[arg(long, value_name = "LEVEL", value_parser = level)]
+    interval: Option<f64>,
 
     /// Gives a flagged row the surrogate's guess, where it has one
     #[arg(long, conflicts_with = "original")]
@@ -75,20 +80,26 @@ impl Args {
             Device::Gpu if self.gradient => bail!("gradients are computed on the CPU; leave out --device gpu"),
             Device::Gpu => on_gpu(&model, console)?,
         };
+        let intervals =
+            self.interval.map(|level| IntervalPredictor::new(&model).map(|own| (own, level))).transpose()?;
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
         let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
         let mut counts = BTreeMap::<Flag, u64>::new();
         let rows =
             turaco_table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
                 let mut prediction = predict(rows, request)?;
+                let interval = intervals.as_ref().map(|(own, level)| own.around(rows, &prediction, *level));
+                let mut interval = interval.transpose()?;
                 if let Some(original) = &mut original {
-                    fall_back(rows, &mut prediction, original)?;
+                    fall_back(rows, &mut prediction, interval.as_mut(), original)?;
                 }
+                let ends = interval.as_ref().map(side_by_side);
                 let (flags, paths) = (&prediction.flags, prediction.paths.unwrap_or_default());
                 flags.iter().flatten().for_each(|flag| *counts.entry(*flag).or_default() += 1);
                 let (path, flag) = (|row| paths.name(row), |row: usize| flags[row].map_or("", Flag::name));
                 let mut cells = vec![Cells::Text(&path), Cells::Numbers(&prediction.outputs), Cells::Text(&flag)];
                 cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
+                cells.extend(ends.as_ref().map(Cells::Numbers));
                 writer.write(rows.len(), &cells)
             })?;
         if !counts.is_empty() {
@@ -105,13 +116,9 @@ impl Args {
                 counts.iter().map(|(flag, &rows)| format!("{} as {}", text::count(rows, "row"), flag.meaning()));
             console.note(&format!("flagged {}; {content}", kinds.collect::<Vec<_>>().join(" and ")));
         }
-        let count = |flag| counts.get(&flag).copied().unwrap_or(0);
-        let result = json!({
-            "rows": rows,
-            "outside_domain": count(Flag::OutsideDomain),
-            "untrained_path": count(Flag::UntrainedPath),
-            "unresolved": count(Flag::Unresolved),
-        });
+        let count = |flag: Flag| (flag.name().replace('-', "_"), counts.get(&flag).copied().unwrap_or(0).into());
+        let result: Map<String, Value> =
+            [("rows".to_owned(), rows.into())].into_iter().chain(Flag::ALL.map(count)).collect();
         console.result(&result, || format!("wrote {} to {}", text::count(rows, "row"), text::file(&self.output)))
     }
 
@@ -124,18 +131,32 @@ impl Args {
                 program.inputs.iter().map(|input| format!("d{}/d{}", output.name, input.name)),
             ));
         }
+        for output in program.outputs.iter().filter(|_| self.interval.is_some()) {
+            columns.extend(Column::numbers(["low", "high"].map(|end| format!("{}_{end}", output.name))));
+        }
         columns
     }
 }
 
-/// Gives flagged rows the original's values. It has no derivatives to give.
-fn fall_back(rows: &Rows, prediction: &mut Prediction, original: &mut dyn LabelSource) -> turaco_core::Result<()> {
+/// The two ends of each output in turn.
+fn side_by_side(Interval { low, high }: &Interval) -> Rows {
+    let ends = low.values().iter().zip(high.values()).flat_map(|(&low, &high)| [low, high]);
+    Rows::from_values(ends.collect(), 2 * low.width())
+}
+
+/// Gives flagged rows the original's values, which leave no doubt. It has no derivatives to give.
+fn fall_back(
+    rows: &Rows,
+    prediction: &mut Prediction,
+    interval: Option<&mut Interval>,
+    original: &mut dyn LabelSource,
+) -> turaco_core::Result<()> {
     let flagged: Vec<usize> = (0..rows.len()).filter(|&row| prediction.flags[row].is_some()).collect();
     let values = original.label(&rows.select(flagged.iter().copied()))?;
-    flagged
-        .into_iter()
-        .zip(values.iter())
-        .for_each(|(row, values)| prediction.outputs.row_mut(row).copy_from_slice(values));
+    let ends = interval.into_iter().flat_map(|Interval { low, high }| [low, high]);
+    for table in ends.chain([&mut prediction.outputs]) {
+        flagged.iter().zip(values.iter()).for_each(|(&row, values)| table.row_mut(row).copy_from_slice(values));
+    }
     Ok(())
 }
 

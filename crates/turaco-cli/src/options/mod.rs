@@ -14,4 +14,4 @@ pub use export::ExportArgs;
 pub use fit::FitArgs;
 pub(crate) use fit::OUTSIDE;
 pub(crate) use program::{OriginalArgs, ProgramArgs};
-pub(crate) use values::{assignment, finite, positive_count};
+pub(crate) use values::{assignment, finite, level, positive_count};

@@ -15,6 +15,12 @@ pub fn finite(text: &str) -> Result<f64, String> {
     text.trim().parse().ok().filter(|value: &f64| value.is_finite()).ok_or(format!("`{text}` is not a finite number"))
 }
 
+/// The share of runs that an interval holds.
+pub fn level(text: &str) -> Result<f64, String> {
+    let level = text.trim().parse().ok().filter(|&level: &f64| 0.0 < level && level < 1.0);
+    level.ok_or_else(|| "it must lie between 0 and 1, as 0.95 does".into())
+}
+
 /// A count of 1 or more.
 pub fn positive_count(text: &str) -> Result<usize, String> {
     text.trim().parse().ok().filter(|&count| count > 0).ok_or_else(|| "it must be a whole number of 1 or more".into())

@@ -78,7 +78,8 @@ pub(crate) fn fit_without(
     let mut budget = budget(options, source.pool().map(Rows::len))?;
     let planned = if options.target_error.is_some() { budget.min(TARGET_PLAN) } else { budget };
     let plan = analysis.plan(options.strategy(), planned)?;
-    let routing = problem.routing_cost(plan.strata.len());
+    // Paths that share their networks need no routing, so only the check of the domain is certain.
+    let routing = problem.conditions_cost(&[]);
     if let Some(limit) = options.max_cost.filter(|&limit| limit <= routing) {
         let cause = message![option("max_cost"), " is ", limit, ", but routing alone takes ", routing];
         return Err(Error::options(cause.then(" operations a row")));

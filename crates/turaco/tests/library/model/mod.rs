@@ -1,17 +1,18 @@
 //! Models are built here by hand, with random weights, so that these tests depend on no learner.
 
 mod file;
+mod intervals;
 mod predict;
 mod score;
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use turaco_core::eval::{Scalar, Tape};
-use turaco_core::graph::{Binary, Node, Unary};
-use turaco_core::program::{Distribution, Path, Reach};
+use turaco_core::graph::{Binary, Comparison, Node, Unary};
+use turaco_core::program::{Bounds, Distribution, Path, Reach};
 use turaco_core::{Program, Rows};
 use turaco_model::Model;
-use turaco_model::{Answer, Body, Link, Network, OutputScale, Region, Truth};
+use turaco_model::{Answer, Body, Flag, Guard, Intervals, Link, Network, OutputScale, Region, Truth};
 use turaco_nn::kernel::{Power, Profile, Term};
 use turaco_nn::{Activation, KernelExpansion, Layer, Mlp};
 
@@ -62,6 +63,24 @@ pub fn imitating(source: &str, answer: &str) -> Model {
     let answers = (0..inputs.len()).map(|network| Answer::Network { network, output: 0 }).collect();
     let networks = inputs.iter().map(network).collect();
     Model { regions: vec![region("rest", answers)], networks, ..Model::new(program, Truth::Program) }
+}
+
+/// `10 x` for `x` on [-1, 1], with a deviation of `x²`, within [-12, 6]. It has no data above 0.5, its simulator fails
+/// above 0.8, and its path below -0.9 is untrained. The program is `3 x`.
+pub fn doubtful(truth: Truth) -> Model {
+    let source = "fun (x in [-1, 1]) { if (x < -0.9) { y = 3 * x; } else { y = x * 3; } return y; }";
+    let mut model = Model { truth, ..imitating(source, "fun (x) { return 10 * x, x * x; }") };
+    let deviation = model.regions[0].answers.split_off(1);
+    model.regions.push(region("l", Vec::new()));
+    model.intervals = Some(Intervals { deviations: vec![deviation, Vec::new()], tails: vec![0.0] });
+    model.problem.outputs[0].bounds = Bounds { low: Some(-12.0), high: Some(6.0) };
+    model.networks[0].outputs[0].bounds = model.problem.outputs[0].bounds;
+    for (least, flag) in [(0.8, Flag::SimulatorFails), (0.5, Flag::NoData)] {
+        let graph = &mut model.problem.graph;
+        let (x, least) = (graph.push(Node::Input(0)), graph.number(least));
+        model.guards.push(Guard { condition: graph.push(Node::Compare(Comparison::Less, least, x)), flag });
+    }
+    Model::from_bytes(&model.to_bytes().unwrap()).unwrap()
 }
 
 /// Has each feature of the format: shared networks, constants, links, and terms and layers of every shape.

@@ -69,7 +69,7 @@ fn a_flagged_row_is_exact_or_empty_and_a_guess_only_on_request() {
     check(&model, true, [-5.0, -20.0, 0.5, 2.0, nan, nan], [10.0, 10.0, 1.0, 0.25, nan, nan]);
     model.truth = Truth::Outside;
     check(&model, false, [-5.0, nan, nan, nan, nan, nan], [10.0, nan, nan, nan, nan, nan]);
-    check(&model, true, [-5.0, -20.0, nan, nan, nan, nan], [10.0, 10.0, nan, nan, nan, nan]);
+    check(&model, true, [-5.0, -20.0, 2.5, 40.0, nan, nan], [10.0, 10.0, 10.0, 10.0, nan, nan]);
 }
 
 #[test]
@@ -82,6 +82,20 @@ fn a_row_outside_the_choices_or_the_constraint_or_without_a_path_is_outside_the_
     model.problem.constraint = Some(graph.push(Node::Compare(Comparison::Less, x, most)));
     let flags = predict(&model, &[0.8, 3.0, 0.0, 1.0, 0.0, 2.0, 0.95, 1.0, -0.75, 1.0], ALL).flags;
     assert_eq!(flags.iter().map(Option::is_some).collect::<Vec<_>>(), [false, false, true, true, true]);
+}
+
+#[test]
+fn a_fixed_or_listed_value_may_arrive_as_a_float() {
+    let source =
+        "fun (g in [0.758, 0.758], k in {0.1, 0.7, 16777217}) { if (k <= 0.1) { y = g; } else { y = 2; } return y; }";
+    let mut model = imitating(source, "fun (g, k) { return g + k; }");
+    model.regions.push(region("r", vec![Answer::Constant(2.0)]));
+    let [g, k] = [0.758f32, 0.1].map(f64::from);
+    let prediction = predict(&model, &[g, k, 0.758, k, g.next_up(), 0.1, 0.758, 16777216.0], ALL);
+    assert_eq!(prediction.flags, [None, None, Some(Flag::OutsideDomain), Some(Flag::OutsideDomain)]);
+    assert_eq!(prediction.outputs.values()[..2], [0.758 + 0.1; 2]);
+    assert_eq!(prediction.paths.unwrap().name(0), "l");
+    assert_eq!(Predictor::new(&model).unwrap().predict_row(&[g, k], &mut [0.0], false).unwrap(), None);
 }
 
 #[test]

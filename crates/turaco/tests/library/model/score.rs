@@ -24,6 +24,14 @@ fn errors_are_in_deviations_and_a_flagged_row_scores_as_the_mean() {
 }
 
 #[test]
+fn a_blank_true_value_is_passed_over() {
+    let model = imitating("fun (x) { return x, x; }", "fun (x) { return x, 2 * x; }");
+    let truths = Rows::from_values(vec![-1.0, -1.0, 0.0, f64::NAN, 1.0, 1.0], 2);
+    let score = evaluate(&model, &column(&[-1.0, 0.0, 1.0]), &truths).unwrap();
+    assert_close(&[score.outputs[0].error, score.outputs[1].error, score.overall.error], &[0.0, 1.0, 1.0 / 3.0], 1e-15);
+}
+
+#[test]
 fn constant_huge_and_tiny_outputs_give_finite_errors() {
     for (truth, guess, error) in
         [("5", "5", 0.0), ("5", "6", 0.2), ("0", "0.5", 0.5), ("1e200 * x", "2e200 * x", 1.0), ("1e-200 * x", "0", 1.0)]
