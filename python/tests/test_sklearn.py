@@ -51,6 +51,6 @@ def test_an_array_has_the_columns_of_the_frame_that_was_fitted(pipe):
 def test_a_fold_that_lacks_a_path_still_gets_numbers():
     program = turaco.parse("fun (x in [-1, 1]) { if (x > 0) { y = sqrt(x); } else { y = x * x; } return y; }")
     x = np.linspace(-1, 1, 40)[:, None]
-    y = program.run(x)[:, 0]
+    y = np.where(x > 0, np.sqrt(abs(x)), x * x)[:, 0]
     assert np.isfinite(cross_val_score(TuracoRegressor(program), x, y, cv=KFold(2), error_score="raise")).all()
     assert np.isnan(TuracoRegressor(program, extrapolate=False).fit(x[20:], y[20:]).predict(x[:20])).all()
