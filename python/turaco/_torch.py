@@ -61,11 +61,15 @@ class Surrogate(torch.nn.Module):
 
     def forward(self, x: Tensor, extrapolate: bool = False) -> Tensor:
         """A flagged row gives NaN, unless `extrapolate` asks for the surrogate's guess."""
-        y, covered = self._run(x)
-        return y if extrapolate else torch.where(covered[..., None], y, torch.nan)
+        y, flags = self._run(x)
+        return y if extrapolate else torch.where(flags[..., None] == 0, y, torch.nan)
 
     def covered(self, x: Tensor) -> Tensor:
-        """Whether each row is inside the domain and on a trained path."""
+        """Whether each row is free of flags."""
+        return self.flags(x) == 0
+
+    def flags(self, x: Tensor) -> Tensor:
+        """Each row's flag, as the number that an export to C returns."""
         return self._run(x.detach())[1]
 
     def _run(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -82,7 +86,7 @@ class Surrogate(torch.nn.Module):
                 values[output] = _contained(ARITHMETIC[operator], operands)
             else:
                 values[output] = OTHERS[operator](*operands, **dict(attributes))
-        return values["y"].reshape(*x.shape[:-1], values["y"].shape[1]), values["covered"].reshape(x.shape[:-1])
+        return values["y"].reshape(*x.shape[:-1], values["y"].shape[1]), values["flag"].reshape(x.shape[:-1])
 
 
 def _contained(function: Callable[..., Tensor], operands: list[Tensor]) -> Tensor:

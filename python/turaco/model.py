@@ -115,10 +115,14 @@ class Model:
         name: str | None = None,
         precision: Literal["f32", "f64"] | None = None,
         gradient: bool = False,
+        interval: float | None = None,
         flagged: Literal["nan", "exact", "guess"] | None = None,
         seed: int = 0,
     ) -> Result:
-        """Writes a surrogate that needs no Turaco, and returns its measured deviation from this model."""
+        """Writes a surrogate that needs no Turaco, and returns its measured deviation from this model.
+
+        `interval` is a level, such as 0.95, and adds that interval to C, Rust and ONNX.
+        """
         keywords = {name: value for name, value in locals().items() if name != "self"}
         return Result.from_json(self._native.export(keywords))
 

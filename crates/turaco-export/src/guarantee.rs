@@ -19,7 +19,7 @@ const MEASURED_ROWS: usize = 1 << 15;
 pub fn in_single_precision(model: &Model, target: Target) -> Result<impl Fn(&Rows) -> Rows + use<>> {
     let style = Style { target, precision: Precision::F32, inputs: &model.problem.inputs };
     let (lowered, outputs) = (Lowered::new(model, style, Flagged::Nan, false)?, model.problem.outputs.len());
-    let exact = lower_route(&model.problem, &Routing::new(model)?, Style { precision: Precision::F64, ..style });
+    let exact = lower_route(model, &Routing::new(model)?, Style { precision: Precision::F64, ..style });
     Ok(move |rows: &Rows| {
         let mut results = lowered.emulate(rows, outputs, Precision::F32);
         let groups = lowered

@@ -9,6 +9,7 @@
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod gpu;
 mod guarantee;
+mod interval;
 mod lower;
 mod narrow;
 #[allow(missing_docs, reason = "not in the public API")]
@@ -29,6 +30,7 @@ use serde::Serialize;
 pub use trial::Deviation;
 pub use turaco_model::routine::{Precision, Target};
 
+use self::interval::LoweredInterval;
 use self::lower::Lowered;
 use self::source::Naming;
 use self::trial::Trial;
@@ -37,6 +39,7 @@ use turaco_core::{Error, Monitor, Result, message, option, option_set};
 use turaco_model::Model;
 use turaco_model::Truth;
 use turaco_model::routine::Style;
+use turaco_model::routing::networks_of;
 
 /// What [`export`] gives.
 #[derive(Clone, Debug)]
@@ -66,6 +69,8 @@ pub struct ExportSummary {
     pub outputs: usize,
     /// What it gives for a flagged row.
     pub flagged: Flagged,
+    /// The level of its intervals, if it has any.
+    pub interval: Option<f64>,
     /// How far it is from the model.
     #[serde(flatten)]
     pub deviation: Deviation,
@@ -91,7 +96,8 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
         // Another network would not have been checked against the tolerance.
         _ => (Cow::Borrowed(model), 0),
     };
-    let operations: u64 = narrowed.networks.iter().map(|network| network.body.cost()).sum();
+    let answers: Vec<_> = narrowed.regions.iter().flat_map(|region| region.answers.iter().copied()).collect();
+    let operations: u64 = networks_of(&answers).into_iter().map(|at| narrowed.networks[at].body.cost()).sum();
     if target.is_shader() && operations > SHADER_OPERATIONS {
         return Err(Error::Export(format!(
             "the networks take {operations} operations in all, and a shader may hold {SHADER_OPERATIONS}"
@@ -102,24 +108,28 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
     if target.is_shader() {
         guarantee::check_tables(&lowered)?;
     }
-    let deviation = trial.compare(&lowered.emulate(&trial.inputs, program.outputs.len(), precision));
+    let emulated = lowered.emulate(&trial.inputs, program.outputs.len(), precision);
+    let deviation = trial.compare(&emulated);
     let allowed_deviation = match (precision, &model.guarantee) {
         (Precision::F64, _) => None,
         (Precision::F32, None) => Some(narrow::allowance(model)),
         (Precision::F32, Some(guarantee)) => Some(guarantee::check_rounding(model, guarantee, target, options.seed)?),
     };
-    let header = naming
-        .as_ref()
-        .filter(|_| target == Target::C)
-        .map(|naming| source::header(model, &lowered, precision, naming));
+    let interval = options.interval.map(|level| {
+        LoweredInterval::new(model, (level, &trial.strays(&emulated, level)), (style, flagged), options.seed, monitor)
+    });
+    let interval = interval.transpose()?;
+    let parts = (&lowered, interval.as_ref());
+    let header =
+        naming.as_ref().filter(|_| target == Target::C).map(|naming| source::header(model, parts, precision, naming));
 
     let (bytes, function, core_function) = match Language::of(target).zip(naming) {
         Some((language, naming)) => {
-            (source::print(&narrowed, &lowered, language, precision, &naming).into_bytes(), naming.name, naming.core)
+            (source::print(&narrowed, parts, language, precision, &naming).into_bytes(), naming.name, naming.core)
         }
         None => {
-            let (name, graph) = (name.unwrap_or(DEFAULT_NAME), onnx::build(&lowered, program.outputs.len(), precision));
-            (onnx::encode(graph, program, precision, name), name.to_owned(), name.to_owned())
+            let (name, graph) = (name.unwrap_or(DEFAULT_NAME), onnx::build(parts, program.outputs.len(), precision));
+            (onnx::encode(graph, program, (precision, options.interval), name), name.to_owned(), name.to_owned())
         }
     };
     let summary = ExportSummary {
@@ -130,6 +140,7 @@ pub fn export(model: &Model, options: &ExportOptions, monitor: &dyn Monitor) -> 
         inputs: program.inputs.len(),
         outputs: program.outputs.len(),
         flagged,
+        interval: options.interval,
         deviation,
         allowed_deviation,
         replaced_networks,
@@ -144,7 +155,7 @@ pub fn tensor_graph(model: &Model, flagged: Flagged) -> Result<TensorGraph> {
     let (precision, flagged) =
         settle(model, &ExportOptions { flagged: Some(flagged), ..ExportOptions::new(Target::Onnx) })?;
     let style = Style { target: Target::Onnx, precision, inputs: &model.problem.inputs };
-    Ok(onnx::build(&Lowered::new(model, style, flagged, false)?, model.problem.outputs.len(), precision))
+    Ok(onnx::build((&Lowered::new(model, style, flagged, false)?, None), model.problem.outputs.len(), precision))
 }
 
 /// Fills in the defaults, and refuses what the target or the model cannot give.
@@ -157,11 +168,14 @@ fn settle(model: &Model, options: &ExportOptions) -> Result<(Precision, Flagged)
         message!["shaders compute in f32, so ", option_set("precision", "f64"), " is for c, rust and onnx"]
     } else if options.gradient && ![Target::C, Target::Rust].contains(&target) {
         message![option("gradient"), " is for c and rust"]
+    } else if options.interval.is_some() && target.is_shader() {
+        message![option("interval"), " is for c, rust and onnx"]
     } else if flagged == Flagged::Exact && !exact {
         "this model learnt from outside labels, so the program has no exact values to give flagged rows".into()
     } else if options.name.as_deref() == Some("") {
         message![option("name"), " cannot be empty"]
     } else {
+        options.interval.map(|level| model.widths(level)).transpose()?;
         return Ok((precision, flagged));
     };
     Err(Error::options(problem))

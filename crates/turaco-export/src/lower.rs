@@ -8,10 +8,10 @@ use super::options::Flagged;
 use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Distribution;
 use turaco_core::{Problem, Result, Rows};
-use turaco_model::Answer;
-use turaco_model::Model;
-use turaco_model::routine::{Builder, Precision, Routine, Style};
-use turaco_model::routing::{Routing, networks_of};
+use turaco_model::alias::Aliases;
+use turaco_model::routine::{Builder, GIVEN, Precision, Routine, Style};
+use turaco_model::routing::{Routing, UNTRAINED, networks_of, write_admission};
+use turaco_model::{Answer, Flag, Gaps, Model};
 
 /// Up to this many listed values are quicker to compare one by one than to round.
 const FEW_CHOICES: usize = 8;
@@ -25,9 +25,16 @@ pub(super) struct Routines {
 }
 
 pub(super) struct Lowered {
-    /// Gives 1 if the row is inside the domain, and then the row's group. Both may be NaN.
+    /// Gives the row with its [`Aliases`] replaced, if it can have any. All other routines read that.
+    pub resolve: Option<Routine>,
+    /// Gives the row's [admission](write_admission), and then its group. Both may be NaN.
     pub route: Routine,
     pub groups: Vec<Vec<Answer>>,
+    /// The group that guesses for an untrained path, if guesses are asked for and one does.
+    pub spare: Option<usize>,
+    pub gaps: Gaps,
+    /// The flags that its guards give.
+    pub guarded: Vec<Flag>,
     pub values: Routines,
     pub gradients: Option<Routines>,
     pub flagged: Flagged,
@@ -36,7 +43,7 @@ pub(super) struct Lowered {
 impl Lowered {
     pub fn new(model: &Model, style: Style, flagged: Flagged, gradient: bool) -> Result<Self> {
         let (program, routing) = (&model.problem, Routing::new(model)?);
-        let (route, graph) = (lower_route(program, &routing, style), &program.graph);
+        let (route, graph) = (lower_route(model, &routing, style), &program.graph);
         let routines = |gradient: bool| Routines {
             networks: (networks_of(&routing.groups.concat()).into_par_iter())
                 .map(|index| (index, model.networks[index].lower(index, graph, style, gradient)))
@@ -44,7 +51,20 @@ impl Lowered {
             exact: (flagged == Flagged::Exact).then(|| lower_program(program, style, gradient)),
         };
         let (values, gradients) = (routines(false), gradient.then(|| routines(true)));
-        Ok(Self { route, groups: routing.groups, values, gradients, flagged })
+        Ok(Self {
+            resolve: lower_aliases(&Aliases::new(model), style),
+            route,
+            spare: Some(routing.spare).filter(|&spare| spare != UNTRAINED && flagged == Flagged::Guess),
+            groups: routing.groups,
+            gaps: model.gaps(),
+            guarded: Flag::ALL
+                .into_iter()
+                .filter(|&flag| model.guards.iter().any(|guard| guard.flag == flag))
+                .collect(),
+            values,
+            gradients,
+            flagged,
+        })
     }
 
     /// The outputs of each row, which are NaN where it is flagged.
@@ -74,9 +94,27 @@ impl Lowered {
     }
 }
 
-pub(super) fn lower_route(program: &Problem, routing: &Routing, style: Style) -> Routine {
-    let (mut graph, mut builder) = (program.graph.clone(), Builder::new(style));
-    let roots = [inside(program, style.precision, &mut graph), routing.write(&mut graph)];
+/// In f32 a value and its alias are one number.
+fn lower_aliases(aliases: &Aliases, style: Style) -> Option<Routine> {
+    if aliases.columns.is_empty() || style.precision == Precision::F32 {
+        return None;
+    }
+    let mut builder = Builder::new(style);
+    let mut row = builder.elements(GIVEN);
+    for (column, pairs) in &aliases.columns {
+        let given = row[*column];
+        for pair in pairs {
+            let (alias, value) = (builder.number(pair.0), builder.number(pair.1));
+            row[*column] = builder.choose((given, Comparison::Equal, alias), value, row[*column]);
+        }
+    }
+    Some(builder.finish(&row))
+}
+
+pub(super) fn lower_route(model: &Model, routing: &Routing, style: Style) -> Routine {
+    let (mut graph, mut builder) = (model.problem.graph.clone(), Builder::new(style));
+    let inside = inside(&model.problem, style.precision, &mut graph);
+    let roots = [write_admission(inside, &model.guards, &mut graph), routing.write(&mut graph)];
     let roots = builder.copy(&graph, &roots);
     builder.finish(&roots)
 }
@@ -94,7 +132,7 @@ fn lower_program(program: &Problem, style: Style, gradient: bool) -> Routine {
     builder.finish(&[outputs, gradients].concat())
 }
 
-/// A number that is 1 inside the domain. The bounds are rounded as the inputs will be, so rounding flags no row.
+/// Whether a row is inside the domain. The bounds are rounded as the inputs will be, so rounding flags no row.
 fn inside(program: &Problem, precision: Precision, graph: &mut Graph) -> NodeId {
     let mut all = graph.push(Node::Truth(true));
     for (column, input) in program.inputs.iter().enumerate() {
@@ -123,9 +161,7 @@ fn inside(program: &Problem, precision: Precision, graph: &mut Graph) -> NodeId 
         }
         all = tests.into_iter().fold(all, |all, test| graph.push(Node::Logic(Logic::And, all, test)));
     }
-    let all = program.constraint.map_or(all, |constraint| graph.push(Node::Logic(Logic::And, all, constraint)));
-    let (yes, no) = (graph.number(1.0), graph.number(0.0));
-    graph.push(Node::Select(all, yes, no))
+    program.constraint.map_or(all, |constraint| graph.push(Node::Logic(Logic::And, all, constraint)))
 }
 
 fn are_whole_steps(values: &[f64]) -> bool {

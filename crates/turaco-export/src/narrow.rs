@@ -56,7 +56,7 @@ pub(super) fn narrow<'a>(
 ) -> Result<(Cow<'a, Model>, usize)> {
     let (routing, allowed) = (Routing::new(model)?, allowance(model));
     let (route, groups) =
-        (lower_route(&model.problem, &routing, style), samples::by_group(model, &routing, GROUP_ROWS, seed, monitor)?);
+        (lower_route(model, &routing, style), samples::by_group(model, &routing, GROUP_ROWS, seed, monitor)?);
     for rows in &groups {
         check_range(model, rows, &trial.predictor.predict(rows, Request::default())?.outputs, trial)?;
     }
@@ -108,7 +108,8 @@ fn replace_networks<'a>(
     for (index, student) in used.iter().zip(students.collect::<Vec<_>>()) {
         if let Some(student) = student? {
             let Model { problem: program, networks, .. } = narrowed.to_mut();
-            networks[*index] = student.install(&mut program.graph);
+            let old = std::mem::replace(&mut networks[*index], student.install(&mut program.graph));
+            networks[*index].outputs.iter_mut().zip(old.outputs).for_each(|(new, old)| new.bounds = old.bounds);
             replaced += 1;
         }
     }
@@ -143,13 +144,13 @@ fn original_of<'a>(
 
 fn check_routing(model: &Model, routing: &Routing, style: Style, trial: &Trial) -> Result<()> {
     let [narrow, wide] = [Precision::F32, Precision::F64].map(|precision| {
-        lower_route(&model.problem, routing, Style { precision, ..style }).emulate_groups(&trial.inputs, precision)
+        lower_route(model, routing, Style { precision, ..style }).emulate_groups(&trial.inputs, precision)
     });
     let strays = narrow.iter().zip(&wide).filter(|(narrow, wide)| narrow != wide).count();
     if strays as f64 > 0.01 * wide.len() as f64 {
         return Err(Error::Export(format!(
             "cannot export in f32: the program's conditions overflow or lose their digits, and send {strays} of {} rows \
-             down another path; {ADVICE}",
+             down another path, or flag them; {ADVICE}",
             wide.len()
         )));
     }

@@ -12,7 +12,7 @@ choices! {
         Nan "nan",
         /// The program's own value, so the export holds the whole program.
         Exact "exact",
-        /// The surrogate's extrapolation, or NaN on an untrained path.
+        /// The surrogate's extrapolation, or NaN where it has none.
         Guess "guess",
     }
 }
@@ -37,6 +37,8 @@ pub struct ExportOptions {
     pub precision: Option<Precision>,
     /// Adds a function that gives the derivatives too. For C and Rust.
     pub gradient: bool,
+    /// Adds the interval that holds this share of new runs. For C, Rust and ONNX.
+    pub interval: Option<f64>,
     /// By default NaN. A shader function that keeps its original's signature has no way to return a flag, so its
     /// default is the exact value, where the program gave the labels.
     pub flagged: Option<Flagged>,
@@ -47,7 +49,7 @@ pub struct ExportOptions {
 impl ExportOptions {
     /// The defaults for a target.
     pub fn new(target: Target) -> Self {
-        Self { target, name: None, precision: None, gradient: false, flagged: None, seed: 0 }
+        Self { target, name: None, precision: None, gradient: false, interval: None, flagged: None, seed: 0 }
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::samples;
+use turaco_core::sort::Arrange;
 use turaco_core::{Result, Rows};
 use turaco_model::Model;
 use turaco_model::{Predictor, Request, Spread};
@@ -42,6 +43,17 @@ impl Trial {
         let covered = || (0..inputs.len()).filter(|&row| prediction.flags[row].is_none());
         let (inputs, outputs) = (inputs.select(covered()), prediction.outputs.select(covered()));
         Ok(Self { predictor, inputs, spreads: Spread::of_columns(&outputs), outputs })
+    }
+
+    /// For each output, the distance from the model that the share `level` of these values keep within.
+    pub fn strays(&self, outputs: &Rows, level: f64) -> Vec<f64> {
+        let stray = |output: usize| {
+            let misses = outputs.column(output).zip(self.outputs.column(output)).map(|(a, b)| (a - b).abs());
+            let mut misses: Vec<f64> = misses.filter(|miss| miss.is_finite()).collect();
+            misses.arrange_by(f64::total_cmp);
+            misses.get((level * misses.len() as f64) as usize).or(misses.last()).copied().unwrap_or(0.0)
+        };
+        (0..outputs.width()).map(stray).collect()
     }
 
     /// A value that is not finite was flagged, and counts as the mean would, or as one unit if that is more.

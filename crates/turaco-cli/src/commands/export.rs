@@ -15,6 +15,7 @@ Examples:
   turaco export pipe.safetensors --to c -o pipe.c
   turaco export pipe.safetensors --to rust --name friction --gradient -o friction.rs
   turaco export pipe.safetensors --to onnx --precision f32 -o pipe.onnx
+  turaco export pipe.safetensors --to c --interval 0.95 -o pipe.c
   turaco export shade.safetensors --to glsl -o shade.glsl";
 
 /// Writes a surrogate as one file that needs no Turaco

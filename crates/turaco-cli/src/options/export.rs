@@ -8,7 +8,7 @@ use turaco_core::{Monitor, Result, file};
 use turaco_export::{ExportOptions, ExportSummary, Flagged, Precision, Target, export};
 use turaco_model::Model;
 
-use super::values::one_of;
+use super::values::{level, one_of};
 
 /// How every header that Turaco writes begins.
 const OWN_HEADER: &[u8] = b"// A surrogate of";
@@ -35,6 +35,10 @@ pub struct ExportArgs {
     #[arg(long)]
     gradient: bool,
 
+    /// Adds the interval that holds this share of new runs, for C, Rust and ONNX
+    #[arg(long, value_name = "LEVEL", value_parser = level)]
+    interval: Option<f64>,
+
     /// What a flagged row holds: NaN, the exact program's value, or the surrogate's guess
     /// [default: nan, and exact where the export replaces an imported shader function]
     #[arg(long, value_name = "VALUE", ignore_case = true, value_parser = one_of(Flagged::ALL, Flagged::name))]
@@ -57,6 +61,7 @@ impl ExportArgs {
             name: self.name.clone(),
             precision: self.precision,
             gradient: self.gradient,
+            interval: self.interval,
             flagged: self.flagged.or(self.extrapolate.then_some(Flagged::Guess)),
             seed: self.seed,
         };

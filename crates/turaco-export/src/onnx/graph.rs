@@ -17,7 +17,7 @@ pub(super) mod element {
 
 /// The ONNX export as plain data, for programs that would rather not read protobuf.
 ///
-/// It takes `x` and gives `y` and `covered`. The operators are those of opset 17, in an order in which they can run.
+/// It takes `x` and gives `y`, `covered` and `flag`. The operators are those of opset 17, in an order in which they can run.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct TensorGraph {
     /// The names of weights and biases start with `network`.
@@ -68,6 +68,12 @@ pub(super) struct Tensors {
     graph: TensorGraph,
     constants: FxHashSet<String>,
     operations: FxHashMap<Key, String>,
+    /// Single numbers that are 0 or 1 in f32 alone.
+    nearly_neutral: FxHashSet<String>,
+    /// For a column that was taken from a larger tensor, that tensor and the place in it.
+    pub origins: FxHashMap<String, (Tensor, usize)>,
+    /// Starts the names of tables, so that those of two models stay apart.
+    pub scope: &'static str,
 }
 
 impl Tensors {
@@ -77,12 +83,22 @@ impl Tensors {
             graph: TensorGraph::default(),
             constants: FxHashSet::default(),
             operations: FxHashMap::default(),
+            nearly_neutral: FxHashSet::default(),
+            origins: FxHashMap::default(),
+            scope: "",
         }
     }
 
     pub fn constant(&mut self, name: String, shape: &[usize], values: impl FnOnce() -> Values) -> Tensor {
         if self.constants.insert(name.clone()) {
-            self.graph.constants.push(Constant { name: name.clone(), shape: shape.to_vec(), values: values() });
+            let values = values();
+            let is_nearly = |value: f64| [0.0, 1.0].iter().any(|&end| value != end && f64::from(value as f32) == end);
+            if self.precision == Precision::F64
+                && matches!(&values, Values::Numbers(own) if own.len() == 1 && is_nearly(own[0]))
+            {
+                self.nearly_neutral.insert(name.clone());
+            }
+            self.graph.constants.push(Constant { name: name.clone(), shape: shape.to_vec(), values });
         }
         Tensor { name, by_row: false }
     }
@@ -104,8 +120,8 @@ impl Tensors {
     }
 
     /// Names the outputs, and drops what they do not need.
-    pub fn finish(mut self, outputs: [(Tensor, &str); 2]) -> TensorGraph {
-        for (tensor, name) in &outputs {
+    pub fn finish(mut self, outputs: &[(Tensor, &str)]) -> TensorGraph {
+        for (tensor, name) in outputs {
             let (inputs, output) = (vec![tensor.name.clone()], (*name).to_owned());
             self.graph.operations.push(Operation { operator: "Identity", inputs, output, attributes: Vec::new() });
         }
@@ -118,6 +134,26 @@ impl Tensors {
         self.graph.operations.retain(|operation| needed.contains(&operation.output));
         self.graph.constants.retain(|constant| needed.contains(&constant.name));
         self.graph
+    }
+
+    /// ONNX Runtime rounds a constant to f32 before it asks whether the operation does nothing. A choice that reads the
+    /// other operand is no constant to it.
+    fn kept(&mut self, operand: &Tensor, other: &Tensor) -> Tensor {
+        if !self.nearly_neutral.contains(&operand.name) {
+            return operand.clone();
+        }
+        let either = self.compare(Comparison::Less, other, operand);
+        self.apply("Where", &[&either, operand, operand], &[])
+    }
+
+    /// `1 - 2 sin²(x / 2)`, since older versions of ONNX Runtime have `Sin` in f64, but not `Cos`.
+    fn precise_cos(&mut self, x: &Tensor) -> Tensor {
+        let [half, one] = [0.5, 1.0].map(|value| self.number(value));
+        let angle = self.binary(Binary::Mul, x, &half);
+        let sine = self.unary(Unary::Sin, &angle);
+        let square = self.binary(Binary::Mul, &sine, &sine);
+        let twice = self.binary(Binary::Add, &square, &square);
+        self.binary(Binary::Sub, &one, &twice)
     }
 
     /// ONNX Runtime has `Atan` in f32 alone. Adding the tangent of that angle's error gives all the digits of f64.
@@ -154,6 +190,7 @@ impl Domain for Tensors {
     fn unary(&mut self, op: Unary, x: &Tensor) -> Tensor {
         let operator = match op {
             Unary::Atan if self.precision == Precision::F64 => return self.precise_atan(x),
+            Unary::Cos if self.precision == Precision::F64 => return self.precise_cos(x),
             Unary::Neg => "Neg",
             Unary::Sin => "Sin",
             Unary::Cos => "Cos",
@@ -182,7 +219,8 @@ impl Domain for Tensors {
             Binary::Pow => "Pow",
             Binary::Atan2 => unreachable!("rewriting has replaced atan2"),
         };
-        self.apply(operator, &[a, b], &[])
+        let (a, b) = (self.kept(a, b), self.kept(b, a));
+        self.apply(operator, &[&a, &b], &[])
     }
 
     fn compare(&mut self, op: Comparison, a: &Tensor, b: &Tensor) -> Tensor {

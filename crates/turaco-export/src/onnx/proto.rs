@@ -1,9 +1,11 @@
 //! The messages of `onnx.proto` that an export needs, with that file's field numbers.
 
 use prost::Message;
+use serde_json::{Value, json};
 
 use super::graph::{Constant, Operation, TensorGraph, Values, element};
 use turaco_core::Problem;
+use turaco_model::Flag;
 use turaco_model::routine::Precision;
 
 /// Those of ONNX 1.12, which is old enough for runtimes in use to read.
@@ -63,6 +65,9 @@ struct NodeProto {
     input: Vec<String>,
     #[prost(string, tag = "2")]
     output: String,
+    /// Older versions of ONNX Runtime name the nodes that they fuse after these, and refuse two of one name.
+    #[prost(string, tag = "3")]
+    name: String,
     #[prost(string, tag = "4")]
     op_type: String,
     #[prost(message, repeated, tag = "5")]
@@ -128,14 +133,25 @@ struct Dimension {
     dim_param: Option<String>,
 }
 
-/// The metadata lists the names of the columns, as JSON.
-pub(crate) fn encode(graph: TensorGraph, program: &Problem, precision: Precision, name: &str) -> Vec<u8> {
+/// The metadata lists the names of the columns and of the flags, and gives the level of any interval, as JSON.
+pub(crate) fn encode(
+    graph: TensorGraph,
+    program: &Problem,
+    (precision, level): (Precision, Option<f64>),
+    name: &str,
+) -> Vec<u8> {
     let number = if precision == Precision::F32 { element::FLOAT } else { element::DOUBLE };
-    let columns = [("inputs", program.input_names()), ("outputs", program.output_names())];
-    let entry = |(key, names): (&str, _)| StringStringEntryProto {
-        key: key.to_owned(),
-        value: serde_json::Value::from(names).to_string(),
-    };
+    let flags: Vec<&str> = [""].into_iter().chain(Flag::ALL.map(Flag::name)).collect();
+    let mut metadata = vec![
+        ("inputs", json!(program.input_names())),
+        ("outputs", json!(program.output_names())),
+        ("flags", json!(flags)),
+    ];
+    metadata.extend(level.map(|level| ("interval", json!(level))));
+    let entry = |(key, value): (&str, Value)| StringStringEntryProto { key: key.to_owned(), value: value.to_string() };
+    let table = |name: &str| rows(name, number, Some(program.outputs.len()));
+    let mut output = vec![table("y"), rows("covered", element::BOOL, None), rows("flag", element::INT64, None)];
+    output.extend(level.iter().flat_map(|_| ["low", "high"].map(table)));
     let model = ModelProto {
         ir_version: IR_VERSION,
         producer_name: "turaco".to_owned(),
@@ -145,10 +161,10 @@ pub(crate) fn encode(graph: TensorGraph, program: &Problem, precision: Precision
             name: name.to_owned(),
             initializer: graph.constants.into_iter().map(|constant| tensor(constant, number)).collect(),
             input: vec![rows("x", number, Some(program.inputs.len()))],
-            output: vec![rows("y", number, Some(program.outputs.len())), rows("covered", element::BOOL, None)],
+            output,
         },
         opset_import: OperatorSetIdProto { domain: String::new(), version: OPSET },
-        metadata_props: columns.map(entry).into(),
+        metadata_props: metadata.into_iter().map(entry).collect(),
     };
     model.encode_to_vec()
 }
@@ -157,6 +173,7 @@ fn node(Operation { operator, inputs, output, attributes }: Operation) -> NodePr
     let attribute = |(name, i): (&str, i64)| AttributeProto { name: name.to_owned(), i, r#type: INTEGER_ATTRIBUTE };
     NodeProto {
         input: inputs,
+        name: format!("{operator}_{output}"),
         output,
         op_type: operator.to_owned(),
         attribute: attributes.into_iter().map(attribute).collect(),

@@ -15,8 +15,14 @@ enum Held {
 impl Tensors {
     /// The routine's results as columns. Here and below, `x` has shape `[rows, inputs]`.
     pub fn run(&mut self, routine: &Routine, x: &Tensor) -> Vec<Tensor> {
+        let given = self.transpose(x);
+        self.run_on(routine, given, x)
+    }
+
+    /// The same for a routine that is given other numbers than `x`, as `[numbers, rows]`.
+    pub fn run_on(&mut self, routine: &Routine, given: Tensor, x: &Tensor) -> Vec<Tensor> {
         let mut arrays = vec![Held::Columns(Vec::new()); routine.arrays.len()];
-        arrays[GIVEN] = Held::Whole(self.transpose(x));
+        arrays[GIVEN] = Held::Whole(given);
         self.run_steps(routine, &routine.steps, x, &mut arrays);
         (0..routine.results()).map(|index| self.column(&arrays[routine.result()], index)).collect()
     }
@@ -31,8 +37,7 @@ impl Tensors {
                         (true, false) if routine.arrays[array].len == units => tensors.whole(&arrays[array], x),
                         (true, false) => {
                             let whole = tensors.whole(&arrays[array], x);
-                            let [start, end] = [offset, offset + units].map(|at| tensors.integer(at as i64));
-                            tensors.apply("Slice", &[&whole, &start, &end], &[])
+                            tensors.slice(&whole, offset, units)
                         }
                         (false, _) => tensors.column(&arrays[array], offset),
                     }
@@ -74,8 +79,9 @@ impl Tensors {
     fn rows_of(&mut self, routine: &Routine, table: ArrayId, row: &Held, width: usize, x: &Tensor) -> Tensor {
         let (table, row) = (&routine.arrays[table], self.column(row, 0));
         let shape = [table.len / width, width];
-        let table =
-            self.constant(table.name.clone(), &shape, || Values::Numbers(table.table.clone().unwrap_or_default()));
+        let table = self.constant(format!("{}{}", self.scope, table.name), &shape, || {
+            Values::Numbers(table.table.clone().unwrap_or_default())
+        });
         let row = self.flatten(&row, x);
         let row = self.apply("Cast", &[&row], &[("to", element::INT64.into())]);
         self.apply("Gather", &[&table, &row], &[("axis", 0)])
@@ -100,9 +106,21 @@ impl Tensors {
         self.apply("Transpose", &[tensor], &[])
     }
 
-    /// Joins columns into a tensor of shape `[columns, rows]`.
+    fn slice(&mut self, whole: &Tensor, start: usize, len: usize) -> Tensor {
+        let [start, end] = [start, start + len].map(|at| self.integer(at as i64));
+        self.apply("Slice", &[whole, &start, &end], &[])
+    }
+
+    /// Joins columns into a tensor of shape `[columns, rows]`. Those that lay side by side before are moved as one.
     pub fn side_by_side(&mut self, columns: &[Tensor], x: &Tensor) -> Tensor {
-        let columns: Vec<Tensor> = columns.iter().map(|column| self.with_rows(column, x)).collect();
+        let columns: Vec<_> = columns.iter().map(|column| (column, self.origins.get(&column.name).cloned())).collect();
+        let runs =
+            columns.chunk_by(|a, b| matches!((&a.1, &b.1), (Some((a, i)), Some((b, j))) if a == b && i + 1 == *j));
+        let part = |run: &[(&Tensor, Option<(Tensor, usize)>)]| match &run[0] {
+            (_, Some((whole, start))) if run.len() > 1 => self.slice(whole, *start, run.len()),
+            (column, _) => self.with_rows(column, x),
+        };
+        let columns: Vec<Tensor> = runs.map(part).collect();
         match columns.as_slice() {
             [column] => column.clone(),
             _ => self.apply("Concat", &columns.iter().collect::<Vec<_>>(), &[("axis", 0)]),
@@ -119,7 +137,7 @@ impl Tensors {
         if column.by_row { column.clone() } else { self.expand(column, x, 1) }
     }
 
-    fn expand(&mut self, value: &Tensor, x: &Tensor, width: usize) -> Tensor {
+    pub fn expand(&mut self, value: &Tensor, x: &Tensor, width: usize) -> Tensor {
         let (rows, width) = (self.apply("Shape", &[x], &[("end", 1)]), self.integer(width as i64));
         let shape = self.apply("Concat", &[&width, &rows], &[("axis", 0)]);
         self.apply("Expand", &[value, &shape], &[])
@@ -135,8 +153,12 @@ impl Tensors {
     fn column(&mut self, array: &Held, index: usize) -> Tensor {
         match array {
             Held::Whole(tensor) => {
-                let index = self.integer(index as i64);
-                self.apply("Gather", &[tensor, &index], &[("axis", 0)])
+                let place = self.integer(index as i64);
+                let column = self.apply("Gather", &[tensor, &place], &[("axis", 0)]);
+                if tensor.by_row {
+                    self.origins.insert(column.name.clone(), (tensor.clone(), index));
+                }
+                column
             }
             Held::Columns(columns) => columns[index].clone(),
         }
@@ -148,6 +170,6 @@ impl Tensors {
         let name = if len == array.len { array.name.clone() } else { format!("{}{}", array.name, offset / len) };
         let table = &array.table.as_deref().unwrap_or_default()[offset..][..len];
         let by_unit = (0..units).flat_map(|unit| table[unit..].iter().copied().step_by(units));
-        self.constant(name, &[units, width], || Values::Numbers(by_unit.collect()))
+        self.constant(format!("{}{name}", self.scope), &[units, width], || Values::Numbers(by_unit.collect()))
     }
 }

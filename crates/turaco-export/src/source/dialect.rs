@@ -56,6 +56,11 @@ pub(super) struct Loops {
     /// Names a part of a table, given the name, the table, the start and the length.
     pub view: &'static str,
     pub gradient_entry: &'static str,
+    pub interval_entry: &'static str,
+    /// An entry that only the file itself calls.
+    pub private_entry: &'static str,
+    /// An integer as a number.
+    pub number: &'static str,
     /// `print_exponential` gives the blanks.
     pub exponential: &'static str,
 }
@@ -131,6 +136,9 @@ pub(super) const C: Dialect = Dialect {
         // With the table in sight, GCC goes through it for each read, which takes gigabytes for a large model.
         view: "static const $T *const volatile $0_table = $1;\nconst $T *$0 = $0_table + $2;",
         gradient_entry: "int $0(const $T *in, $T *out, $T *gradient) {",
+        interval_entry: "int $0(const $T *in, $T *low, $T *high) {",
+        private_entry: "static int $0(const $T *in, $T *out) {",
+        number: "($T)$0",
         exponential: "\
 static inline $T $0(const $T x) {
     $T whole = $1, margin = $2, power;
@@ -184,6 +192,11 @@ pub(super) const RUST: Dialect = Dialect {
         view: "let $0 = &$1[$2..][..$3];",
         gradient_entry: "#[allow(clippy::all, non_snake_case)]
 pub fn $0(input: &[$T; $1], output: &mut [$T; $2], gradient: &mut [$T; $3]) -> i32 {",
+        interval_entry: "#[allow(clippy::all, non_snake_case)]
+pub fn $0(input: &[$T; $1], low: &mut [$T; $2], high: &mut [$T; $2]) -> i32 {",
+        private_entry: "#[allow(clippy::all, non_snake_case)]
+fn $0(input: &[$T; $1], output: &mut [$T; $2]) -> i32 {",
+        number: "$0 as $T",
         exponential: "\
 #[allow(clippy::all, non_snake_case)]
 #[inline(always)]

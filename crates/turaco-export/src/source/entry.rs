@@ -5,32 +5,59 @@ use super::printer::Printer;
 use crate::lower::Lowered;
 use crate::options::Flagged;
 use turaco_model::Model;
-use turaco_model::routing::{UNTRAINED, networks_of};
+use turaco_model::routing::{ADMITTED, UNTRAINED, networks_of};
 use turaco_model::{Answer, Flag};
 
 const LISTED_PATHS: usize = 6;
 
-pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowered, name: &str, gradient: bool) {
-    let (dialect, prefix) = (printer.dialect, printer.prefix.clone());
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entry {
+    Values,
+    Gradients,
+    /// Values, for the file's own use.
+    Private,
+}
+
+pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowered, name: &str, entry: Entry) {
+    let (dialect, prefix, gradient) = (printer.dialect, printer.prefix.clone(), entry == Entry::Gradients);
     let (width, outputs) = (model.problem.inputs.len(), model.problem.outputs.len());
     let (slopes, suffix) = if gradient { (outputs * width, "_gradient") } else { (0, "") };
-    let head = dialect.loops.as_ref().filter(|_| gradient).map_or(dialect.entry, |loops| loops.gradient_entry);
+    let head = match (&dialect.loops, entry) {
+        (Some(loops), Entry::Gradients) => loops.gradient_entry,
+        (Some(loops), Entry::Private) => loops.private_entry,
+        _ => dialect.entry,
+    };
+    printer.gap();
+    printer.say(head, &[&name, &width, &outputs, &slopes]);
+    let mut input = dialect.entry_arrays[0].to_owned();
+    if lowered.resolve.is_some() {
+        let resolved = printer.fill(dialect.lent, &[&"resolved"]);
+        printer.say(dialect.array, &[&"resolved", &width]);
+        printer.line(&format!("{prefix}_resolve({input}, {resolved});"));
+        input = resolved;
+    }
     let call = |printer: &mut Printer, routine: &str, target: &str| {
-        let (input, target) = (dialect.entry_arrays[0], printer.fill(dialect.lent, &[&target]));
-        printer.line(&format!("{prefix}_{routine}({input}, {target});"));
+        printer.line(&format!("{prefix}_{routine}({input}, {});", printer.fill(dialect.lent, &[&target])));
     };
     let [outside, untrained, unanswered] =
-        [Flag::OutsideDomain, model.gaps().untrained, model.gaps().unanswered].map(|flag| flag as u8);
+        [Flag::OutsideDomain, lowered.gaps.untrained, lowered.gaps.unanswered].map(|flag| flag as u8);
     let [zero, one] = [0.0, 1.0].map(|value| printer.literal(value));
 
-    printer.say(head, &[&name, &width, &outputs, &slopes]);
     printer.say(dialect.array, &[&"route", &2]);
     call(printer, "route", "route");
     printer.say(dialect.var_integer, &[&"flag", &outside]);
-    printer.when(&format!("route[0] == {one} && route[1] == {zero}"), |printer| {
+    printer.when(&format!("{one} <= route[0] && route[1] == {zero}"), |printer| {
         printer.line(&format!("flag = {untrained};"))
     });
-    printer.when(&format!("route[0] == {one} && {one} <= route[1]"), |printer| printer.line("flag = 0;"));
+    let guarded = lowered.guarded.iter().map(|&flag| (f64::from(flag as u8), flag as u8));
+    for (admission, flag) in [(ADMITTED, 0)].into_iter().chain(guarded) {
+        let test = format!("route[0] == {} && {one} <= route[1]", printer.literal(admission));
+        printer.when(&test, |printer| printer.line(&format!("flag = {flag};")));
+    }
+    if let Some(spare) = lowered.spare.map(|group| printer.literal(group as f64)) {
+        printer.comment("The path with the most labels guesses for an untrained one.");
+        printer.when(&format!("route[1] == {zero}"), |printer| printer.line(&format!("route[1] = {spare};")));
+    }
 
     printer.say(dialect.zeros, &[&"result", &(outputs + slopes)]);
     let wanted = if lowered.flagged == Flagged::Guess { "" } else { "flag == 0 && " };
@@ -42,10 +69,11 @@ pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowere
                 printer.say(dialect.array, &[&array, &(own * if gradient { 1 + width } else { 1 })]);
                 call(printer, &format!("{array}{suffix}"), &array);
             }
-            answers
-                .iter()
-                .enumerate()
-                .for_each(|(index, answer)| print_answer(printer, model, index, answer, gradient));
+            let mut index = 0;
+            for run in answers.chunk_by(are_neighbours) {
+                print_answers(printer, model, index, run, gradient);
+                index += run.len();
+            }
         });
     }
 
@@ -77,17 +105,27 @@ pub(super) fn print_entry(printer: &mut Printer, model: &Model, lowered: &Lowere
     printer.close();
 }
 
-fn print_answer(printer: &mut Printer, model: &Model, index: usize, answer: &Answer, gradient: bool) {
+fn are_neighbours(answer: &Answer, next: &Answer) -> bool {
+    matches!(*answer, Answer::Network { network, output } if *next == Answer::Network { network, output: output + 1 })
+}
+
+/// A constant, or some outputs of a network in order, as the results from `index` on.
+fn print_answers(printer: &mut Printer, model: &Model, index: usize, run: &[Answer], gradient: bool) {
     let (width, outputs) = (model.problem.inputs.len(), model.problem.outputs.len());
-    match *answer {
+    match run[0] {
         Answer::Constant(value) => printer.line(&format!("result[{index}] = {};", printer.literal(value))),
         Answer::Network { network, output } => {
-            printer.line(&format!("result[{index}] = network{network}[{output}];"));
+            let mut copy = |to: usize, from: usize, count: usize| {
+                let line = |at: &str| format!("result[{}] = network{network}[{}];", shifted(to, at), shifted(from, at));
+                match count {
+                    1 => printer.line(&line("0")),
+                    _ => printer.repeat("j", count, |printer| printer.line(&line("j"))),
+                }
+            };
+            copy(index, output, run.len());
             if gradient {
                 let own = model.networks[network].outputs.len();
-                let (to, from) = (shifted(outputs + index * width, "j"), shifted(own + output * width, "j"));
-                printer
-                    .repeat("j", width, |printer| printer.line(&format!("result[{to}] = network{network}[{from}];")));
+                copy(outputs + index * width, own + output * width, run.len() * width);
             }
         }
     }

@@ -1,11 +1,15 @@
 //! A routine as a function, after the tables that it reads.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::expression::{Context, print_formula};
 use super::printer::Printer;
 use crate::options::Language;
+use turaco_core::graph::Node;
 use turaco_model::routine::{Array, ArrayId, Formula, GIVEN, Read, Routine, Step};
+
+/// An array this long is copied by a loop.
+const LONG_COPY: usize = 16;
 
 /// Prints each table once, though a network's two routines both read it.
 pub(super) fn print_tables(printer: &mut Printer, routines: &[&Routine]) {
@@ -159,7 +163,8 @@ impl<'a> Function<'a> {
                 let values =
                     self.formula(printer, formula, "j", if is_lanewise { Context::Lanes } else { Context::Plain });
                 self.declare(printer, target, printer.dialect.array);
-                for (index, value) in values.into_iter().enumerate() {
+                let copied = self.copy_arrays(printer, target, formula);
+                for (index, value) in values.into_iter().enumerate().filter(|&(index, _)| !copied[index]) {
                     let value = if self.indices[target] { format!("(int)({value})") } else { value };
                     printer.line(&format!("{} = {value};", self.element(target, index)));
                 }
@@ -202,6 +207,30 @@ impl<'a> Function<'a> {
                 printer.repeat("i", inputs, |printer| printer.repeat("j", units, |printer| printer.line(&update)));
             }
         }
+    }
+
+    /// Prints a loop for each long array that a [`Step::Fill`] only copies, to evenly spaced places. Tells which
+    /// places it has filled.
+    fn copy_arrays(&self, printer: &mut Printer, target: ArrayId, formula: &Formula) -> Vec<bool> {
+        let (mut copied, mut places) = (vec![false; formula.roots.len()], BTreeMap::<ArrayId, Vec<_>>::new());
+        for (index, &root) in formula.roots.iter().enumerate() {
+            if let Node::Input(read) = formula.graph.node(root) {
+                let Read { array, offset, .. } = self.routine.reads[read as usize];
+                places.entry(array).or_default().push((index, offset));
+            }
+        }
+        let is_plain = |array: ArrayId| self.layouts[array] == Layout::Plain && !self.indices[array];
+        for (array, places) in places.into_iter().filter(|(_, places)| places.len() >= LONG_COPY) {
+            let (first, stride) = (places[0].0, places[1].0 - places[0].0);
+            let is_even = places.iter().zip(0..).all(|(&place, unit)| place == (first + unit * stride, unit));
+            if is_even && is_plain(array) && is_plain(target) && printer.dialect.loops.is_some() {
+                let place = shifted(first, &if stride == 1 { "j".to_owned() } else { format!("j * {stride}") });
+                let copy = format!("{} = {};", self.element(target, place), self.element(array, "j"));
+                printer.repeat("j", places.len(), |printer| printer.line(&copy));
+                places.into_iter().for_each(|(index, _)| copied[index] = true);
+            }
+        }
+        copied
     }
 
     fn sum(&mut self, printer: &mut Printer, target: ArrayId, formula: &Formula, units: usize, lanes: usize) {

@@ -4,20 +4,23 @@ use super::batch;
 use super::introduction::print_introduction;
 use super::naming::Naming;
 use super::printer::Printer;
-use crate::lower::Lowered;
+use crate::interval::Parts;
 use crate::options::Language;
 use turaco_core::Problem;
 use turaco_core::program::{CScalar, CSignature, CType};
 use turaco_model::Model;
 use turaco_model::routine::Precision;
 
-pub(crate) fn header(model: &Model, lowered: &Lowered, precision: Precision, naming: &Naming) -> String {
+pub(crate) fn header(model: &Model, parts: Parts, precision: Precision, naming: &Naming) -> String {
     let mut printer = Printer::new(Language::C, precision, &naming.prefix);
-    print_introduction(&mut printer, model, lowered, naming);
+    print_introduction(&mut printer, model, parts, naming);
+    let (lowered, interval) = parts;
     let declare = |head: &str, name: &str| format!("{};", printer.fill(head, &[&name]).trim_end_matches(" {"));
     let mut declarations = vec![declare(printer.dialect.entry, &naming.core), declare(batch::HEAD, &naming.prefix)];
     let gradient = printer.dialect.loops.as_ref().filter(|_| lowered.gradients.is_some());
     declarations.extend(gradient.map(|loops| declare(loops.gradient_entry, &format!("{}_gradient", naming.prefix))));
+    let interval = printer.dialect.loops.as_ref().filter(|_| interval.is_some());
+    declarations.extend(interval.map(|loops| declare(loops.interval_entry, &format!("{}_interval", naming.prefix))));
     let original = model.problem.c_signature.as_ref();
     declarations.extend(
         original.filter(|own| !own.is_static).map(|own| format!("{};", own.prototype(&format!("{}_fast", own.name)))),

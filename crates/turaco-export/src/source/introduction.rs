@@ -3,13 +3,13 @@
 use super::drop_in::borrowed_names;
 use super::naming::Naming;
 use super::printer::Printer;
-use crate::lower::Lowered;
+use crate::interval::Parts;
 use crate::options::{Flagged, Language};
 use turaco_core::Problem;
 use turaco_core::program::{CSignature, Distribution, Input};
-use turaco_model::{Guarantee, Model};
+use turaco_model::{Flag, Guarantee, Model};
 
-pub(super) fn print_introduction(printer: &mut Printer, model: &Model, lowered: &Lowered, naming: &Naming) {
+pub(super) fn print_introduction(printer: &mut Printer, model: &Model, (lowered, interval): Parts, naming: &Naming) {
     let program = &model.problem;
     let [inputs, outputs] = printer.dialect.entry_arrays;
     let source = if program.source.name.is_empty() { "a program" } else { &program.source.name };
@@ -39,15 +39,14 @@ pub(super) fn print_introduction(printer: &mut Printer, model: &Model, lowered: 
     for (index, output) in program.outputs.iter().enumerate() {
         printer.comment(&format!("    {outputs}[{index}]  {}", output.name));
     }
-    let other =
-        if model.guarantee.is_some() { "3 for one that is unresolved" } else { "2 for one on an untrained path" };
-    printer.comment(&format!(
-        "It returns 0 for a row that the surrogate covers, 1 for one outside the domain, and {other}."
-    ));
+    printer.comment("It returns 0 for a row that the surrogate covers, or else a flag:");
+    for &flag in [Flag::OutsideDomain, lowered.gaps.untrained].iter().chain(&lowered.guarded) {
+        printer.comment(&format!("    {}  {}: the row is {}", flag as u8, flag.name(), flag.meaning()));
+    }
     printer.comment(match lowered.flagged {
-        Flagged::Nan => "The outputs of those are NaN.",
-        Flagged::Exact => "The outputs of those are the exact program's.",
-        Flagged::Guess => "The outputs of those are a guess, or NaN where there is none.",
+        Flagged::Nan => "The outputs of a flagged row are NaN.",
+        Flagged::Exact => "The outputs of a flagged row are the exact program's.",
+        Flagged::Guess => "The outputs of a flagged row are a guess, or NaN where there is none.",
     });
     if printer.language == Language::C {
         printer.comment("");
@@ -66,6 +65,14 @@ pub(super) fn print_introduction(printer: &mut Printer, model: &Model, lowered: 
         printer.comment(&format!(
             "{prefix}_gradient also writes gradient[i * {width} + j], the derivative of output i by input j."
         ));
+    }
+    if let Some(interval) = interval {
+        printer.comment("");
+        printer.comment(&format!("{}_interval writes low[i] and high[i], and returns the same flag.", naming.prefix));
+        printer.comment(&match interval.deviations {
+            Some(_) => format!("Output i of a new run lies between them with the probability {}.", interval.level),
+            None => "The original's output i lies between them, by the tolerance.".to_owned(),
+        });
     }
 }
 

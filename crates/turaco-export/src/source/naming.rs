@@ -24,7 +24,8 @@ impl<'a> Naming<'a> {
             signature.filter(|signature| is_native(signature, language) || !is_reserved(&signature.name, language));
         let name = chosen.or(original.map(|signature| signature.name.as_str())).unwrap_or(DEFAULT_NAME).to_owned();
         let original = program.c_signature.as_ref().filter(|_| language == Language::C);
-        if original.is_some_and(|original| [name.clone(), format!("{name}_batch")].contains(&original.name)) {
+        let own = ["", "_batch", "_interval"].map(|suffix| format!("{name}{suffix}"));
+        if original.is_some_and(|original| own.contains(&original.name)) {
             let problem = format!("the function cannot be named {name:?}, since the original has that name");
             return Err(Error::options(message![problem, "; choose another with ", option("name")]));
         }

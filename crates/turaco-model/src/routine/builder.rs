@@ -7,7 +7,8 @@ use super::rewrite::rewrite;
 use super::style::{Precision, Style, Target};
 use crate::slopes::{Slope, Writer, write_slopes};
 use turaco_core::eval::Tape;
-use turaco_core::graph::{Binary, Graph, Node, NodeId};
+use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId};
+use turaco_core::program::Bounds;
 
 /// Interleaved sums in a loop: enough for the widest vectors of f64, or to hide the latency of narrow ones.
 const LANES: usize = 8;
@@ -24,6 +25,11 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(style: Style<'a>) -> Self {
         Self::start(style, style.inputs.len(), if style.has_loops() { LANES } else { 1 })
+    }
+
+    /// For a routine that is given so many numbers, which are not the program's inputs.
+    pub fn with_given(style: Style<'a>, given: usize) -> Self {
+        Self::start(Style { inputs: &[], ..style }, given, 1)
     }
 
     /// For a routine whose operations are only counted, so that nothing is padded.
@@ -81,6 +87,44 @@ impl<'a> Builder<'a> {
     /// `array[offset + unit]`, for the formula of a loop.
     pub fn by_unit(&mut self, array: ArrayId, offset: usize) -> NodeId {
         self.read(Read { array, offset, by_unit: true })
+    }
+
+    /// One of the values for each unit, for the formula of a loop. They get a table only if they differ.
+    pub fn per_unit(&mut self, name: String, values: Vec<f64>) -> NodeId {
+        if values.iter().all(|&value| value == values[0]) {
+            return self.number(values[0]);
+        }
+        let table = self.table(name, values);
+        self.by_unit(table, 0)
+    }
+
+    /// The value, moved within each unit's own bounds. NaN stays.
+    pub fn clamp_units(&mut self, prefix: &str, mut value: NodeId, bounds: &[Bounds]) -> NodeId {
+        let floors = bounds.iter().map(|bounds| bounds.low.unwrap_or(f64::NEG_INFINITY)).collect();
+        let ceilings = bounds.iter().map(|bounds| bounds.high.unwrap_or(f64::INFINITY)).collect();
+        for (name, bounds, is_floor) in [("floors", floors, true), ("ceilings", ceilings, false)] {
+            let bound = self.per_unit(format!("{prefix}_{name}"), bounds);
+            if !self.graph.constant(bound).is_some_and(f64::is_infinite) {
+                let (lesser, greater) = if is_floor { (value, bound) } else { (bound, value) };
+                value = self.choose((lesser, Comparison::Less, greater), bound, value);
+            }
+        }
+        value
+    }
+
+    /// `if a op b { then } else { otherwise }`
+    pub fn choose(&mut self, (a, op, b): (NodeId, Comparison, NodeId), then: NodeId, otherwise: NodeId) -> NodeId {
+        let condition = self.graph.push(Node::Compare(op, a, b));
+        self.graph.push(Node::Select(condition, then, otherwise))
+    }
+
+    /// The result of a [`Step::Dense`] whose elements, in order, are these values.
+    pub fn dense_result(&mut self, values: &[NodeId]) -> Option<ArrayId> {
+        let Node::Input(read) = self.graph.node(*values.first()?) else { return None };
+        let array = self.routine.reads[read as usize].array;
+        let is_dense =
+            self.routine.steps.iter().any(|step| matches!(step, Step::Dense { target, .. } if *target == array));
+        (is_dense && self.elements(array) == values).then_some(array)
     }
 
     pub fn fill(&mut self, name: &str, values: &[NodeId]) -> ArrayId {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::form::Routine;
 use super::run::Tables;
 use super::style::Precision;
-use crate::routing::UNTRAINED;
+use crate::routing::{ADMITTED, UNTRAINED};
 use turaco_core::Rows;
 use turaco_core::eval::{BLOCK, Block, Domain, Lanes};
 use turaco_core::graph::{Binary, Comparison, Logic, Unary};
@@ -28,7 +28,7 @@ impl Routine {
     /// For the routine that routes: the group of each row, or [`UNTRAINED`] for any row that it flags.
     pub fn emulate_groups(&self, inputs: &Rows, precision: Precision) -> Vec<usize> {
         let routes = self.emulate(inputs, precision);
-        routes.iter().map(|route| if route[0] == 1.0 { route[1] as usize } else { UNTRAINED }).collect()
+        routes.iter().map(|route| if route[0] == ADMITTED { route[1] as usize } else { UNTRAINED }).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! Every export is built and run. Shaders need the feature `gpu`.
 
 mod black_box;
+mod intervals;
+mod modes;
 mod narrow;
 #[cfg(feature = "gpu")]
 mod shaders;
@@ -173,7 +175,7 @@ fn a_flagged_row_is_nan_or_exact_or_a_guess() {
                 gradient,
                 "",
             );
-            assert_eq!(outcome.flags, [0, 1, if target == Target::Onnx { 1 } else { 2 }, 1]);
+            assert_eq!(outcome.flags, [0, 1, 2, 1]);
             assert_close(outcome.outputs.values(), &outputs, 1e-6);
             assert_close(outcome.gradients.values(), if gradient { &gradients } else { &[] }, 0.0);
         }
@@ -203,6 +205,35 @@ fn nan_in_an_input_a_condition_or_a_result_is_flagged() {
         let outcome = run(&exported(&model, &ExportOptions::new(target)), &column(&[-0.5, 0.5, -1.0, 1.0, f64::NAN]));
         assert_eq!(outcome.flags, [0, 0, 1, 1, 1]);
     }
+}
+
+#[test]
+fn constants_that_are_zero_or_one_in_f32_alone_are_kept() {
+    let source = "fun (x in [0, 1], y in [0, 1]) {
+      if (x * 1.00000002 > 1) { z = 1; } else { z = 2; }
+      return 1e47 * (1e-47 * sin(3 * x) + 2e-47 - y * 1e-48), 1e8 * (y / 0.99999999 - y), z;
+    }";
+    let mut model = imitating(source, source);
+    model.regions.push(region("l", vec![Answer::Constant(7.0); 3]));
+    let rows = Rows::from_values(vec![0.5, 0.25, 0.99999999, 0.5], 2);
+    let outcome = run(&exported(&model, &ExportOptions::new(Target::Onnx)), &rows);
+    assert_close(outcome.outputs.values(), &[1.5f64.sin() + 1.975, 0.25, 2.0, 7.0, 7.0, 7.0], 1e-7);
+}
+
+#[test]
+fn a_fixed_or_listed_value_may_arrive_as_a_float() {
+    let source = "fun (g in [0.758, 0.758], k in {0.1, 0.7}) { if (k <= 0.1) { y = g; } else { y = 2; } return y; }";
+    let mut model = imitating(source, "fun (g, k) { return g + k; }");
+    model.regions.push(region("r", vec![Answer::Constant(2.0)]));
+    let rows = [0.758f32, 0.1, 0.758, 0.7, 0.758f32.next_up(), 0.1].map(f64::from);
+    let (rows, expected) = (Rows::from_values(rows.repeat(20), 2), [0.858, 2.0, f64::NAN].repeat(20));
+    for_each_form(|target, precision| {
+        let export = exported(&model, &options(target, precision));
+        let is_batch = (target, precision) == (Target::C, Precision::F64);
+        let outcome = if is_batch { run_batch(&export, &rows, "-O1") } else { run(&export, &rows) };
+        assert_eq!(outcome.flags, [0, 0, 1].repeat(20));
+        assert_close(outcome.outputs.values(), &expected, if precision == Precision::F64 { 1e-15 } else { 1e-6 });
+    });
 }
 
 #[test]

@@ -28,8 +28,7 @@ fn each_form_gives_the_models_values_flags_and_gradients_in_every_target() {
             let (gradient, flagged) = (has_gradient(target) && precision == Precision::F64, Some(Flagged::Exact));
             let export = exported(&model, &ExportOptions { gradient, flagged, ..options(target, precision) });
             let outcome = run_with(&export, &rows, gradient, "-O2");
-            let told = |flag: &u8| if target == Target::Onnx { u8::from(*flag > 0) } else { *flag };
-            assert_eq!(outcome.flags, flags.iter().map(told).collect::<Vec<_>>(), "{source}");
+            assert_eq!(outcome.flags, flags, "{source}");
             if precision == Precision::F64 {
                 assert_close(outcome.outputs.values(), expected.outputs.values(), 1e-12);
             }

@@ -13,22 +13,26 @@ pub const TARGETS: &[Target] = &[Target::C, Target::Rust, Target::Onnx];
 
 pub struct Outcome {
     pub outputs: Rows,
-    /// What the function returned. ONNX tells only 0 from 1.
+    /// What the function returned.
     pub flags: Vec<u8>,
     pub gradients: Rows,
 }
 
+/// Its arguments name the outputs to write after the flag.
 const RUN_ONNX: &str = "
 import sys, numpy, onnx, onnxruntime
 onnx.checker.check_model('export', full_check=True)
+nodes = onnx.load('export').graph.node
+assert len({node.name for node in nodes}) == len(nodes)
 session = onnxruntime.InferenceSession('export')
 kind = numpy.float32 if session.get_inputs()[0].type == 'tensor(float)' else numpy.float64
+assert kind == numpy.float32 or all(node.op_type != 'Cos' for node in nodes)
 x = numpy.fromfile('rows').reshape(-1, session.get_inputs()[0].shape[1]).astype(kind)
-y, covered = session.run(['y', 'covered'], {'x': x})
-assert y.dtype == kind and covered.dtype == bool and covered.shape == (len(x),)
+covered, flag, *tables = session.run(['covered', 'flag', *sys.argv[1:]], {'x': x})
+assert tables[0].dtype == kind and covered.dtype == bool and numpy.array_equal(covered, flag == 0)
 for part in x[:0], x[:1]:
-    assert session.run(['y'], {'x': part})[0].shape == (len(part), y.shape[1])
-numpy.column_stack([~covered, y]).astype(numpy.float64).tofile('results')
+    assert session.run(None, {'x': part})[0].shape == (len(part), tables[0].shape[1])
+numpy.column_stack([flag, *tables]).astype(numpy.float64).tofile('results')
 ";
 
 /// Runs a command in a folder with the files `export`, `rows` and `main`, and reads its `results`.
@@ -71,18 +75,31 @@ pub fn run_batch(export: &Export, rows: &Rows, flags: &str) -> Outcome {
 
 /// `flags` are the C compiler's.
 pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Outcome {
+    let ExportSummary { inputs, outputs, .. } = export.summary;
+    call(export, rows, gradient.then_some(("gradient", inputs * outputs)), flags)
+}
+
+/// The flags, the low ends and the high ones.
+pub fn run_interval(export: &Export, rows: &Rows) -> (Vec<u8>, Rows, Rows) {
+    let outcome = call(export, rows, Some(("interval", export.summary.outputs)), "-O1");
+    (outcome.flags, outcome.outputs, outcome.gradients)
+}
+
+/// `other` names a function that fills a second array, and gives that one's length.
+fn call(export: &Export, rows: &Rows, other: Option<(&str, usize)>, flags: &str) -> Outcome {
     let ExportSummary { target, precision, core_function: ref name, inputs, outputs, .. } = export.summary;
-    let (slopes, narrow) = (if gradient { inputs * outputs } else { 0 }, precision == Precision::F32);
+    let ((suffix, slopes), narrow) = (other.unwrap_or(("gradient", 0)), precision == Precision::F32);
     let (width, count) = (1 + outputs + slopes, rows.len());
     let natively = |main: (&str, String), command: &str| natively(export, rows, main, command);
     let values = match target {
         Target::C => {
             let number = if narrow { "float" } else { "double" };
-            let call = if gradient { format!("{name}_gradient(x, y, y + {outputs})") } else { format!("{name}(x, y)") };
+            let call =
+                if other.is_some() { format!("{name}_{suffix}(x, y, y + {outputs})") } else { format!("{name}(x, y)") };
             let main = format!(
                 "#include <stdio.h>
                 int {name}(const {number} *in, {number} *out);
-                int {name}_gradient(const {number} *in, {number} *out, {number} *gradient);
+                int {name}_{suffix}(const {number} *in, {number} *out, {number} *gradient);
                 int main(void) {{
                     double given[{inputs}], results[{width}];
                     {number} x[{inputs}], y[{width}];
@@ -98,8 +115,8 @@ pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Ou
         }
         Target::Rust => {
             let number = precision.name();
-            let call = if gradient {
-                format!("{name}_gradient(&x, &mut y, &mut slopes)")
+            let call = if other.is_some() {
+                format!("{name}_{suffix}(&x, &mut y, &mut slopes)")
             } else {
                 format!("{name}(&x, &mut y)")
             };
@@ -119,7 +136,10 @@ pub fn run_with(export: &Export, rows: &Rows, gradient: bool, flags: &str) -> Ou
             );
             natively(("main.rs", main), "rustc --edition 2021 -D warnings main.rs && ./main")
         }
-        Target::Onnx => natively(("main.py", RUN_ONNX.to_owned()), "python3 main.py"),
+        Target::Onnx => {
+            let tables = if other.is_some() { "low high" } else { "y" };
+            natively(("main.py", RUN_ONNX.to_owned()), &format!("python3 main.py {tables}"))
+        }
         Target::Glsl | Target::Wgsl => run_shader(export, rows),
     };
     assert_eq!(values.len(), count * width);
