@@ -41,6 +41,7 @@ def test_a_stand_in_keeps_its_values_and_gradients(source):
 def test_a_flagged_row_is_nan_unless_a_guess_is_asked_for(model):
     module, x = model.to_torch(), torch.tensor([[[450, 0.001], [1000, 0.001]]])
     assert module.covered(x).tolist() == [[False, True]]
+    assert module.flags(x).tolist() == [[1, 0]]
     assert module(x).isnan().tolist() == [[[True], [False]]]
     np.testing.assert_allclose(
         module(x, extrapolate=True)[0].detach(), model(x[0].numpy(), extrapolate=True), rtol=1e-6

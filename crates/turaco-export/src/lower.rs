@@ -8,7 +8,7 @@ use super::options::Flagged;
 use turaco_core::graph::{Comparison, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Distribution;
 use turaco_core::{Problem, Result, Rows};
-use turaco_model::alias::Aliases;
+use turaco_model::roundings::Roundings;
 use turaco_model::routine::{Builder, GIVEN, Precision, Routine, Style};
 use turaco_model::routing::{Routing, UNTRAINED, networks_of, write_admission};
 use turaco_model::{Answer, Flag, Gaps, Model};
@@ -25,7 +25,7 @@ pub(super) struct Routines {
 }
 
 pub(super) struct Lowered {
-    /// Gives the row with its [`Aliases`] replaced, if it can have any. All other routines read that.
+    /// Gives the row with its [`Roundings`] replaced, if it can have any. All other routines read that.
     pub resolve: Option<Routine>,
     /// Gives the row's [admission](write_admission), and then its group. Both may be NaN.
     pub route: Routine,
@@ -52,7 +52,7 @@ impl Lowered {
         };
         let (values, gradients) = (routines(false), gradient.then(|| routines(true)));
         Ok(Self {
-            resolve: lower_aliases(&Aliases::new(model), style),
+            resolve: lower_roundings(&Roundings::new(model), style),
             route,
             spare: Some(routing.spare).filter(|&spare| spare != UNTRAINED && flagged == Flagged::Guess),
             groups: routing.groups,
@@ -94,18 +94,18 @@ impl Lowered {
     }
 }
 
-/// In f32 a value and its alias are one number.
-fn lower_aliases(aliases: &Aliases, style: Style) -> Option<Routine> {
-    if aliases.columns.is_empty() || style.precision == Precision::F32 {
+/// In f32 a value and its rounding are one number.
+fn lower_roundings(roundings: &Roundings, style: Style) -> Option<Routine> {
+    if roundings.columns.is_empty() || style.precision == Precision::F32 {
         return None;
     }
     let mut builder = Builder::new(style);
     let mut row = builder.elements(GIVEN);
-    for (column, pairs) in &aliases.columns {
+    for (column, pairs) in &roundings.columns {
         let given = row[*column];
         for pair in pairs {
-            let (alias, value) = (builder.number(pair.0), builder.number(pair.1));
-            row[*column] = builder.choose((given, Comparison::Equal, alias), value, row[*column]);
+            let (rounded, value) = (builder.number(pair.0), builder.number(pair.1));
+            row[*column] = builder.choose((given, Comparison::Equal, rounded), value, row[*column]);
         }
     }
     Some(builder.finish(&row))

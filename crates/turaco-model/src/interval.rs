@@ -6,7 +6,7 @@ use turaco_core::eval::Tape;
 use turaco_core::program::Bounds;
 use turaco_core::{Error, Result, Rows};
 
-use crate::alias::Aliases;
+use crate::roundings::Roundings;
 use crate::{Answer, Model, Prediction, Predictor, Region, Request, Truth};
 
 /// The level of an interval, unless another is asked for.
@@ -108,7 +108,7 @@ pub struct IntervalPredictor {
     outline: Model,
     /// Nothing for a stand-in.
     deviations: Option<Predictor>,
-    aliases: Aliases,
+    roundings: Roundings,
     exact: Option<Tape>,
 }
 
@@ -125,7 +125,7 @@ impl IntervalPredictor {
                 ..Model::new(problem.clone(), model.truth)
             },
             deviations: model.deviations().as_ref().map(Predictor::new).transpose()?,
-            aliases: Aliases::new(model),
+            roundings: Roundings::new(model),
             exact: (model.truth == Truth::Program).then(|| Tape::new(&problem.graph, &problem.output_nodes())),
         })
     }
@@ -178,7 +178,7 @@ impl IntervalPredictor {
         if let Some(exact) = &self.exact {
             let flagged: Vec<usize> = (0..flags.len()).filter(|&row| flags[row].is_some()).collect();
             let (rows, width) = (inputs.select(flagged.iter().copied()), inputs.width());
-            let values = exact.run_rows(&Rows::from_values(self.aliases.resolve(rows.values(), width).into(), width));
+            let values = exact.run_rows(&Rows::from_values(self.roundings.resolve(rows.values(), width).into(), width));
             for (row, _) in flagged.into_iter().zip(values.iter()).filter(|&(row, values)| outputs.row(row) == values) {
                 halves.row_mut(row).fill(0.0);
             }

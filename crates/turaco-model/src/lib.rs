@@ -2,8 +2,6 @@
 
 #![deny(missing_docs)]
 
-#[allow(missing_docs, reason = "not in the public API")]
-pub mod alias;
 mod assess;
 mod check;
 mod corrupt;
@@ -18,6 +16,8 @@ mod jumps;
 mod lower;
 mod network;
 mod predict;
+#[allow(missing_docs, reason = "not in the public API")]
+pub mod roundings;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod routine;
 #[allow(missing_docs, reason = "not in the public API")]

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use rayon::prelude::*;
 
-use super::alias::Aliases;
 use super::flag::{Flag, Gaps};
 use super::network::{Buffers, CompiledNetwork};
+use super::roundings::Roundings;
 use super::routing::{ADMITTED, Routing, UNTRAINED, networks_of, write_admission};
 use super::{Answer, Model, Truth};
 use turaco_core::eval::Tape;
@@ -62,7 +62,7 @@ pub struct Predictor {
     router: Tape,
     /// See [`write_admission`]. Nothing without a constraint or a guard.
     admission: Option<Tape>,
-    aliases: Aliases,
+    roundings: Roundings,
     groups: Vec<Group>,
     /// See [`Routing::spare`].
     spare: usize,
@@ -129,7 +129,7 @@ impl Predictor {
             choices,
             router: Tape::new(graph, &[route]),
             admission,
-            aliases: Aliases::new(model),
+            roundings: Roundings::new(model),
             spare: routing.spare,
             groups: routing.groups.iter().map(|answers| Group::new(answers)).collect(),
             networks: model.networks.iter().map(|network| CompiledNetwork::new(network, graph)).collect(),
@@ -162,7 +162,7 @@ impl Predictor {
             let names = self.problem.input_names().join(", ");
             return Err(Error::Data(format!("{} numbers do not fill rows of the inputs {names}", inputs.len())));
         }
-        let (rows, inputs) = (inputs.len() / width, &*self.aliases.resolve(inputs, width));
+        let (rows, inputs) = (inputs.len() / width, &*self.roundings.resolve(inputs, width));
         let mut prediction = Prediction {
             outputs: Rows::filled(rows, outputs, 0.0),
             flags: vec![None; rows],
@@ -207,7 +207,7 @@ impl Predictor {
                 return Ok(None);
             }
         }
-        let (mut flags, row) = ([None], &*self.aliases.resolve(row, self.width));
+        let (mut flags, row) = ([None], &*self.roundings.resolve(row, self.width));
         self.run(Task { inputs: row, outputs, flags: &mut flags, gradients: &mut [] }, extrapolate);
         Ok(flags[0])
     }

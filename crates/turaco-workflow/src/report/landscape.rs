@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::axis::{Axis, extent, rounded};
 use super::chart::{COLOURS, Chart, PLOT, colour};
 use super::image::{ERROR_RAMP, Ramp, VALUE_RAMP, data_url, rgb};
-use super::page::{figure, path_colours, path_legend};
+use super::page::{figure, path_colours, path_legend, shown, shown_remark};
 use turaco_core::eval::Tape;
 use turaco_core::program::{Input, Paths};
 use turaco_core::{Result, Rows};
@@ -16,6 +16,8 @@ const CURVE_POINTS: usize = 600;
 /// Pixels along each side of a map.
 const SIDE: usize = 300;
 const OUTPUTS: usize = 3;
+/// The most numbers that are predicted at once, of which only the drawn outputs are kept.
+const BLOCK_NUMBERS: usize = 1 << 20;
 const LABEL_DOTS: usize = 500;
 /// How many powers of ten below the worst error a picture tells apart.
 const ERROR_DECADES: i32 = 4;
@@ -38,12 +40,12 @@ pub(super) fn section(fit: &Fit, paths: &[String], remark: &str) -> Result<Marku
     Ok(html! {
         h2 { "The function" }
         p {
-            (remark) " Lines mark where paths meet, and dots the labels."
-            @if outputs > OUTPUTS { " These are the first " (OUTPUTS) " of " (outputs) " outputs." }
+            (remark) " Dots mark the labels" @if paths.len() > 1 { ", and lines where paths meet" } "."
+            (shown_remark(outputs, OUTPUTS))
         }
         div.figures {
             @if landscape.axes.len() == 2 { (landscape.path_map()) }
-            @for output in 0..outputs.min(OUTPUTS) {
+            @for output in 0..landscape.outputs.len() {
                 @if landscape.axes.len() == 2 { (landscape.maps(output)) } @else { (landscape.curves(output)) }
             }
         }
@@ -55,6 +57,8 @@ struct Landscape<'a> {
     fit: &'a Fit,
     names: &'a [String],
     columns: Vec<usize>,
+    /// Those that are drawn. `predicted` and `truth` have a column for each.
+    outputs: Vec<usize>,
     axes: Vec<Axis>,
     grid: Rows,
     paths: Paths,
@@ -77,20 +81,29 @@ impl<'a> Landscape<'a> {
             }
             grid.push(&row);
         }
-        let prediction = Predictor::new(&fit.model)?.predict(&grid, Request::default())?;
-        let mut predicted = prediction.outputs;
-        for (row, _) in prediction.flags.iter().enumerate().filter(|(_, flag)| flag.is_some()) {
-            predicted.row_mut(row).fill(f64::NAN);
+        let (predictor, outputs) = (Predictor::new(&fit.model)?, shown(program.outputs.len(), OUTPUTS));
+        let mut predicted = Rows::new(outputs.len());
+        for block in grid.values().chunks(BLOCK_NUMBERS.div_ceil(program.outputs.len()) * grid.width()) {
+            let prediction = predictor.predict_values(block, Request::default())?;
+            let mut drawn = prediction.outputs.select_columns(&outputs);
+            for (row, _) in prediction.flags.iter().enumerate().filter(|(_, flag)| flag.is_some()) {
+                drawn.row_mut(row).fill(f64::NAN);
+            }
+            predicted.append(&drawn);
         }
-        let exact = || Tape::new(&program.graph, &program.output_nodes()).run_rows(&grid);
-        let truth = (fit.model.truth == Truth::Program).then(exact);
-        Ok(Self { fit, names, columns, axes, paths: program.route(&grid), grid, predicted, truth })
+        let nodes: Vec<_> = outputs.iter().filter_map(|&output| program.outputs[output].node).collect();
+        let truth = (fit.model.truth == Truth::Program).then(|| Tape::new(&program.graph, &nodes).run_rows(&grid));
+        Ok(Self { fit, names, columns, outputs, axes, paths: program.route(&grid), grid, predicted, truth })
+    }
+
+    fn name(&self, output: usize) -> &str {
+        &self.fit.model.problem.outputs[self.outputs[output]].name
     }
 
     /// The true values where they are known, and else the surrogate's, with a caption that says which.
     fn values(&self, output: usize) -> (String, Vec<f64>) {
-        let name = &self.fit.model.problem.outputs[output].name;
-        let caption = if self.truth.is_some() { name.clone() } else { format!("{name}, by the surrogate") };
+        let name = self.name(output);
+        let caption = if self.truth.is_some() { name.to_owned() } else { format!("{name}, by the surrogate") };
         (caption, self.truth.as_ref().unwrap_or(&self.predicted).column(output).collect())
     }
 
@@ -100,7 +113,7 @@ impl<'a> Landscape<'a> {
         let errors: Vec<f64> = pairs.map(|(truth, predicted)| (truth - predicted).abs()).collect();
         let worst = extent(errors.iter().copied()).map(|range| range.1).filter(|&worst| worst > 0.0).unwrap_or(1e-16);
         let axis = Axis::logarithmic("absolute error", [worst / 10f64.powi(ERROR_DECADES), worst]);
-        Some((format!("Error of {}", self.fit.model.problem.outputs[output].name), errors, axis))
+        Some((format!("Error of {}", self.name(output)), errors, axis))
     }
 
     fn labels(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
@@ -108,8 +121,9 @@ impl<'a> Landscape<'a> {
     }
 
     fn curves(&self, output: usize) -> Markup {
-        let ((caption, values), name) = (self.values(output), &self.fit.model.problem.outputs[output].name);
-        let labels = || self.labels().map(|(inputs, outputs)| (inputs[self.columns[0]], outputs[output]));
+        let ((caption, values), name) = (self.values(output), self.name(output));
+        let label = |(inputs, outputs): (&[f64], &[f64])| (inputs[self.columns[0]], outputs[self.outputs[output]]);
+        let labels = || self.labels().map(label).filter(|label| label.1.is_finite());
         let heights = values.iter().copied().chain(labels().map(|label| label.1));
         let chart = Chart { x: self.axes[0].clone(), y: Axis::linear(name, heights) };
         let content = html! {
@@ -149,7 +163,12 @@ impl<'a> Landscape<'a> {
     fn path_map(&self) -> Markup {
         let pale = |index: usize| rgb(colour(index)).map(|channel| channel / 2 + 110);
         let pixels = path_colours(&self.paths, self.names).into_iter().map(|index| index.map_or(NO_VALUE, pale));
-        self.map("Paths and labels", pixels.collect(), true, &path_legend(self.names))
+        self.map(
+            if self.names.len() > 1 { "Paths and labels" } else { "Labels" },
+            pixels.collect(),
+            true,
+            &path_legend(self.names),
+        )
     }
 
     fn maps(&self, output: usize) -> Markup {

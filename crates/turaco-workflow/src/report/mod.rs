@@ -3,10 +3,12 @@
 mod axis;
 mod chart;
 mod comparison;
+mod coverage;
 mod image;
 mod landscape;
 mod model;
 mod page;
+mod scatter;
 pub mod text;
 
 use std::path::Path;

@@ -4,8 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::{COLOURS, colour, shortened};
 use super::text;
-use turaco_core::Program;
 use turaco_core::program::{Path, Paths, Reach, Site};
+use turaco_core::{Program, Span};
 
 /// A page needs nothing from elsewhere and runs no script, and tells the browser to hold it to that.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -13,6 +13,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 /// How much of a long program a page shows.
 const CONDITIONS: usize = 12;
 const CONDITION_LETTERS: usize = 80;
+const CONDITION_OPERATIONS: u64 = 30;
 const SOURCE_LETTERS: usize = 20_000;
 pub(super) const PATHS: usize = 30;
 
@@ -43,6 +44,16 @@ pub(super) fn page(program: &Program, title: &str, body: &Markup) -> String {
 
 pub(super) const ERROR_MEANING: &str =
     "Error is the mean absolute error, in units of each output's standard deviation, averaged over the outputs.";
+
+/// At most `most` of the outputs, spread evenly: the first few of a time series say little of the rest.
+pub(super) fn shown(outputs: usize, most: usize) -> Vec<usize> {
+    let count = outputs.min(most);
+    (0..count).map(|index| (2 * index + 1) * outputs / (2 * count)).collect()
+}
+
+pub(super) fn shown_remark(outputs: usize, most: usize) -> Markup {
+    html! { @if outputs > most { " These are " (most) " of the " (outputs) " outputs, evenly spaced." } }
+}
 
 /// Headline figures, each under its name.
 pub(super) fn facts(facts: &[(&str, String)]) -> Markup {
@@ -80,6 +91,9 @@ pub(super) fn path_colours(paths: &Paths, names: &[String]) -> Vec<Option<usize>
 }
 
 pub(super) fn path_legend(names: &[String]) -> Markup {
+    if names.len() < 2 {
+        return html! {};
+    }
     let named = names.iter().take(COLOURS.len() - 1).map(|name| text::path(name));
     legend(named.chain((names.len() >= COLOURS.len()).then(|| "others".to_owned())))
 }
@@ -120,6 +134,10 @@ fn condition(program: &Program, site: &Site) -> String {
     let written = program.source.excerpt(site.span);
     if written.contains(['<', '>', '=']) && written.len() <= CONDITION_LETTERS && !written.contains('\n') {
         return written.to_owned();
+    }
+    // A learnt border has no place in the source, and its formula would fill the page.
+    if site.span == Span::default() && program.graph.cone_cost(&[site.condition]) > CONDITION_OPERATIONS {
+        return "a learnt border".to_owned();
     }
     turaco_front::print_expression(program, &program.graph, site.condition)
 }

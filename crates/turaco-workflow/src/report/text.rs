@@ -30,6 +30,11 @@ pub fn path(path: &str) -> String {
     }
 }
 
+/// A column's name, cut if it would not fit beside others.
+pub fn name(name: &str) -> String {
+    super::chart::shortened(name, 60)
+}
+
 /// A file's size, such as `12.3 kB`.
 pub fn bytes(bytes: u64) -> String {
     let (unit, name) = if bytes < 1_000_000 { (1e3, "kB") } else { (1e6, "MB") };

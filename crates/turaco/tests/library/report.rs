@@ -1,6 +1,7 @@
 use turaco_analysis::analyze;
-use turaco_core::{Program, Rows, Silent};
-use turaco_learn::fit::{FitOptions, ProgramLabels, TableLabels, fit};
+use turaco_core::{Problem, Program, Rows, Silent};
+use turaco_learn::fit::{FitOptions, ProgramLabels, TableLabels, Validation, fit};
+use turaco_model::{Answer, Intervals};
 use turaco_workflow::compare::{CompareOptions, Curve, Experiment};
 use turaco_workflow::report;
 
@@ -83,4 +84,38 @@ fn a_fit_to_outside_labels_is_never_judged_by_the_program() {
     let page = report::fit_page(&program, &analysis, &fitted).unwrap();
     assert!(page.contains("y, by the surrogate") && page.contains(">700</text>") && page.contains("Estimated error"));
     assert!(!page.contains("absolute error</text>") && !page.contains("<th>Error</th>"));
+}
+
+/// The page of a table with no program. Each output is tried on 100 rows, of which its 95% interval holds 80.
+fn page_of_table(outputs: usize) -> String {
+    let mut problem = Problem::black_box("rig.csv", &["inlet <b> (K)", "a/b"], &["y"]).unwrap();
+    problem.input_names().iter().for_each(|name| problem.set_range(name, 0.0, 1.0).unwrap());
+    let inputs = crate::model::sample(&problem, 20, 0);
+    let labels = Rows::from_values(inputs.iter().map(|row| row[0] * row[1]).collect(), 1);
+    let analysis = analyze(&problem, &Default::default(), &Silent).unwrap();
+    let source = &mut TableLabels::new(&inputs, &labels).unwrap();
+    let mut fitted = fit(&problem, &analysis, source, &FitOptions::default(), &Silent).unwrap();
+
+    let names: Vec<String> = (0..outputs).map(|output| format!("t<{output}>")).collect();
+    problem.outputs = Problem::black_box("", &["x"], &names).unwrap().outputs;
+    fitted.model.problem.outputs.clone_from(&problem.outputs);
+    fitted.model.regions.iter_mut().for_each(|region| region.answers = region.answers.repeat(outputs));
+    fitted.outputs = fitted.outputs.select_columns(&vec![0; outputs]);
+    let deviations = vec![vec![Answer::Constant(1.0); outputs]; fitted.model.regions.len()];
+    fitted.model.intervals = Some(Intervals { deviations, tails: vec![Intervals::NORMAL; outputs] });
+    let truths = (1..=100).map(|row| f64::from(row) * 1.95 / 80.0).chain([f64::NAN]);
+    let [truths, predicted, deviations] = [truths.collect(), vec![0.0; 101], vec![1.0; 101]]
+        .map(|column| Rows::from_values(column, 1).select_columns(&vec![0; outputs]));
+    fitted.validation = Some(Validation { truths, predicted, deviations });
+    report::fit_page(&problem, &analysis, &fitted).unwrap()
+}
+
+#[test]
+fn a_page_without_a_program_shows_the_coverage_and_stays_small_with_many_outputs() {
+    for outputs in [2, 1000] {
+        let page = page_of_table(outputs);
+        assert!(page.contains("The 95% interval holds 80.0% of the true values, on 100 labels"));
+        assert!(page.contains("inlet &lt;b&gt; (K)") && !page.contains("t<1") && !page.contains("Complexity"));
+        assert!(!page.contains("\"NaN") && page.len() < 1 << 20, "{}", page.len());
+    }
 }

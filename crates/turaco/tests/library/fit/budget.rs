@@ -88,6 +88,13 @@ fn max_cost_bounds_the_work_or_names_the_cause() {
 }
 
 #[test]
+fn max_cost_charges_only_the_routing_that_the_model_does() {
+    let case = Case::new("fun (x) { y = x; repeat (60) { if (y > 0.3) { y = y - 0.05; } } return y + sin(x); }");
+    let plain = case.fit(&budget(80)).model.cost().unwrap();
+    assert!(case.fit(&FitOptions { max_cost: Some(plain), ..budget(80) }).model.cost().unwrap() <= plain);
+}
+
+#[test]
 fn new_rows_go_where_the_labels_leave_most_to_learn() {
     let case = Case::new("fun (x, y) { if (x < 0) { z = x + y; } else { z = sin(5*x + y) * cos(4*y); } return z; }");
     let sample =

@@ -11,12 +11,12 @@ const FINEST_TOLERANCE: f64 = 1e-6;
 
 /// The numbers that stand for others.
 #[derive(Clone, Debug, Default)]
-pub struct Aliases {
-    /// Each input that has any, with its pairs of an alias and the value, in rising order.
+pub struct Roundings {
+    /// Each input that has any, with its pairs of a rounding and the value, in rising order.
     pub columns: Vec<(usize, Vec<(f64, f64)>)>,
 }
 
-impl Aliases {
+impl Roundings {
     pub fn new(model: &Model) -> Self {
         if model.guarantee.as_ref().is_some_and(|guarantee| guarantee.tolerance < FINEST_TOLERANCE) {
             return Self::default();
@@ -25,13 +25,13 @@ impl Aliases {
         Self { columns: columns.filter(|(_, pairs)| !pairs.is_empty()).collect() }
     }
 
-    /// The rows with each alias replaced. They are copied only if they hold one.
+    /// The rows with each rounding replaced. They are copied only if they hold one.
     #[inline]
     pub fn resolve<'a>(&self, rows: &'a [f64], width: usize) -> Cow<'a, [f64]> {
         let mut resolved = Cow::Borrowed(rows);
         for (column, pairs) in &self.columns {
             for cell in (*column..rows.len()).step_by(width).filter(|&cell| is_single(rows[cell])) {
-                if let Ok(found) = pairs.binary_search_by(|(alias, _)| alias.total_cmp(&rows[cell])) {
+                if let Ok(found) = pairs.binary_search_by(|(rounded, _)| rounded.total_cmp(&rows[cell])) {
                     resolved.to_mut()[cell] = pairs[found].1;
                 }
             }
