@@ -1,13 +1,17 @@
 #![no_main]
 
 use turaco_model::Model;
-use turaco_model::{Predictor, Request};
+use turaco_model::{IntervalPredictor, Predictor, Request};
 use twox_hash::XxHash64;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Model::from_bytes(&reseal(bytes).unwrap_or_else(|| bytes.to_vec())) else { return };
     let request = Request { extrapolate: true, gradients: true, paths: true };
-    Predictor::new(&model).unwrap().predict(&turaco_fuzz::middle_row(&model.problem), request).unwrap();
+    let row = turaco_fuzz::middle_row(&model.problem);
+    let prediction = Predictor::new(&model).unwrap().predict(&row, request).unwrap();
+    if model.has_intervals() {
+        IntervalPredictor::new(&model).unwrap().around(&row, &prediction, 0.9).unwrap();
+    }
 });
 
 /// Mends the header's length and the checksum, which would otherwise stop nearly every mutation.

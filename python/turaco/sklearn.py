@@ -65,7 +65,11 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Table, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
         """With `return_std`, also the deviation of a new run, noise included: 1.96 of them reach the 95% interval."""
         check_is_fitted(self)
-        x = as_matrix(validate_data(self, X, reset=False), self.model_.inputs) if self.program is None else self._rows(X)
+        x = (
+            as_matrix(validate_data(self, X, reset=False), self.model_.inputs)
+            if self.program is None
+            else self._rows(X)
+        )
         y = self.model_.predict(x, extrapolate=self.extrapolate)
         # Another path's formulas may have no value on a path that the training rows lacked.
         lacking = np.isnan(y) & ~np.isnan(x).any(axis=1, keepdims=True) & self.extrapolate

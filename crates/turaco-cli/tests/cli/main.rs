@@ -7,6 +7,7 @@ mod export;
 mod fit;
 mod format;
 mod imports;
+mod intervals;
 mod limits;
 mod manual;
 mod native;
