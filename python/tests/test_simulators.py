@@ -1,11 +1,12 @@
 """Python simulators, the journal, and executors up to a cluster."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_a_broken_simulator_is_named(simulator, cause):
 @pytest.mark.parametrize(
     ("stop", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (MemoryError, turaco.SimulatorError)]
 )
-def test_a_stopped_fit_resumes_and_pays_for_nothing_twice(stop, raised, local):
+def test_a_stopped_fit_resumes_and_pays_for_nothing_twice(stop, raised):
     paid = []
 
     def simulator(rows):
@@ -104,8 +105,8 @@ def test_a_stopped_fit_resumes_and_pays_for_nothing_twice(stop, raised, local):
     assert isinstance(caught.value.__cause__ or caught.value, stop)
     Path("mended").touch()
     resumed = PROGRAM.fit(60, simulator=simulator, batch_rows=5)
-    assert len(paid) == len(set(paid)) == 60
-    assert np.array_equal(resumed(PROBES), local(PROBES))
+    assert (len(set(paid)), len(paid), resumed.summary.simulator.rechecked) == (60, 62, 2)
+    assert resumed.evaluate((PROBES, solve(PROBES))).error < 0.01
 
 
 def test_a_changed_simulator_never_gets_the_old_labels():
@@ -124,11 +125,50 @@ def test_a_changed_simulator_never_gets_the_old_labels():
     assert [reused(scaled), reused(scaled), reused(scaled, labels="j")] == [0, 10, 0]
     scaled.settings["scale"] = 2.0
     assert reused(scaled) == 0
-    with pytest.raises(turaco.SimulatorError, match="scale has changed"):
-        reused(scaled, labels="j")
-    assert reused(scaled, labels="j", trust_labels=True) == 10
+    assert [reused(scaled, labels="j", trust_labels=True), reused(scaled, labels="j")] == [10, 0]
+    assert len(journalled("j.stale-1.csv")) == 10
     assert [reused(lambda rows, k=k: k * solve(rows)) for k in (3, 4, 3)] == [0, 0, 10]
     assert [reused(lambda rows: 5 * solve(rows)), reused(lambda rows: 6 * solve(rows))] == [0, 0]
+
+
+def test_a_change_behind_a_cache_gives_the_new_model():
+    for factor in (1, 2):
+        scale = functools.lru_cache(lambda factor=factor: factor)
+        model = PROGRAM.fit(60, simulator=lambda rows, scale=scale: scale() * solve(rows))
+        assert model.evaluate((PROBES, factor * solve(PROBES))).error < 0.01
+
+
+def test_a_fit_starts_from_its_journal_and_its_data_whatever_the_seed():
+    first = PROGRAM.fit(20, simulator=solve).summary.simulator
+    model = PROGRAM.fit(60, simulator=solve, seed=3, data=(PROBES[:30], solve(PROBES[:30])))
+    assert (model.labels, model.summary.simulator.reused, model.summary.simulator.simulated) == (60, 20, 10)
+    assert len(journalled(first.journal)) == 30
+
+
+def test_the_journal_of_a_seed_is_resumed():
+    Path(".turaco").mkdir()
+    PROGRAM.fit(20, simulator=solve, labels=".turaco/program-seed4.labels.csv")
+    assert PROGRAM.fit(20, simulator=solve, seed=4).summary.simulator.reused == 20
+
+
+def test_a_cancelled_executor_is_an_error_and_keeps_the_journal():
+    executor, submitted = ThreadPoolExecutor(1), threading.Semaphore(0)
+
+    class Counting(Executor):
+        def submit(self, *call):
+            future = executor.submit(*call)
+            submitted.release()
+            return future
+
+    def simulator(rows):
+        for _ in range(2):
+            submitted.acquire()
+        executor.shutdown(wait=False, cancel_futures=True)
+        return solve(rows)
+
+    with pytest.raises(turaco.SimulatorError, match="executor was shut down"):
+        PROGRAM.fit(20, simulator=simulator, executor=Counting(), strategy="uniform", batch_rows=10, labels="j")
+    assert len(journalled("j")) == 10
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

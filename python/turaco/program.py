@@ -4,13 +4,12 @@ import functools
 import html
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from turaco import _turaco
 from turaco._arrays import Floats, PathLike, Table, as_matrix, as_rows, is_path, known_rows, labelled_rows
 from turaco._function import module_text
-from turaco._simulator import Simulator, outcomes
+from turaco._simulator import Simulator, journal_stem, outcomes
 from turaco.errors import OptionsError
 from turaco.model import Model
 from turaco.options import CompareOptions, Domain, FitOptions, PlanOptions, domain_texts, takes
@@ -92,7 +91,7 @@ class Program:
     def fit(self, budget: int | None = None, **options: "Unpack[FitOptions]") -> Model:
         """The fastest stand-in that holds a `tolerance`, or a surrogate from at most `budget` labels.
 
-        The program gives the labels, unless `data` or `simulator` does.
+        The program gives the labels, unless `data` or `simulator` does. With both, the simulator adds to the data.
 
         data: a pair `(x, y)`, a frame with input and output columns, or a CSV or Parquet file.
         simulator: a function from [rows, inputs] to [rows, outputs], with NaN in a row that failed; or a shell command.
@@ -103,12 +102,10 @@ class Program:
         data, simulator, executor, labels = (
             rest.pop(name, None) for name in ("data", "simulator", "executor", "labels")
         )
-        if data is not None and simulator is not None:
-            raise OptionsError("labels come from `data` or from `simulator`, not from both")
         if executor is not None and not callable(simulator):
             raise OptionsError("an executor runs a simulator that is a Python function, and none was given")
         if callable(simulator):
-            simulator = Simulator(simulator, self.outputs, executor)
+            simulator = Simulator(simulator, executor)
             if rest.get("timeout") is not None and executor is None:
                 raise OptionsError("a Python function cannot be stopped, so a timeout needs an executor or a command")
         if executor is not None and rest.get("jobs") is None:
@@ -119,7 +116,7 @@ class Program:
             keywords,
             data=None if data is None else labelled_rows(data, self.inputs, self.outputs),
             simulator=simulator,
-            journal=_journal_stem(self.name, rest.get("seed") or 0) if is_unnamed else None,
+            journal=journal_stem(self.name, rest.get("seed") or 0) if is_unnamed else None,
         )
         return Model(native, Result.from_json(summary))
 
@@ -187,10 +184,3 @@ def _restore(state: str) -> Program:
 
 def _run_trial(program: Program, keywords: "_turaco._Keywords", job: str) -> str:
     return program._native.run_trial(keywords, job)
-
-
-def _journal_stem(name: str, seed: int) -> Path:
-    """Fits with other seeds ask for other rows, and get their own journals so that they can run side by side."""
-    folder = Path(".turaco")
-    folder.mkdir(exist_ok=True)
-    return folder / f"{Path(name).stem}-seed{seed}"

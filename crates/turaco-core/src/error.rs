@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use crate::{Message, Spelling, message, option};
+use crate::{Fault, Message, Spelling, message, option};
 
 /// The result of anything that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -56,8 +56,15 @@ pub enum Error {
         /// How many there are.
         actual: usize,
     },
-    /// A simulator could not be run, or gave too few labels.
+    /// A function or a simulator failed, in the words that it or its language gave.
     Simulator(String),
+    /// A simulator broke the protocol, or its journal cannot be used.
+    Simulation {
+        /// What happened.
+        fault: Fault,
+        /// The end of the simulator's error output, if it had any.
+        remarks: String,
+    },
     /// No model could be learnt from the labels.
     Training(String),
     /// A model file is cut or corrupt.
@@ -152,7 +159,7 @@ impl Error {
             Self::Domain(_) => ErrorKind::Domain,
             Self::Options(_) | Self::Invalid { .. } | Self::Limit { .. } => ErrorKind::Options,
             Self::Data(_) | Self::Columns { .. } | Self::Count { .. } => ErrorKind::Data,
-            Self::Simulator(_) => ErrorKind::Simulator,
+            Self::Simulator(_) | Self::Simulation { .. } => ErrorKind::Simulator,
             Self::Training(_) => ErrorKind::Training,
             Self::Model(_) | Self::Format { .. } => ErrorKind::Model,
             Self::Export(_) => ErrorKind::Export,
@@ -172,6 +179,8 @@ impl Error {
             | Self::Training(text)
             | Self::Model(text)
             | Self::Export(text) => text.clone(),
+            Self::Simulation { fault, remarks } if remarks.is_empty() => fault.to_string(),
+            Self::Simulation { fault, remarks } => format!("{fault}\nThe simulator said:\n{remarks}"),
             Self::Options(message) => message.spelled(spelling),
             Self::Invalid { option: name, expected, actual } => {
                 message![option(name), " must be ", expected, ", not ", actual].spelled(spelling)

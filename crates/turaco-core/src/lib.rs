@@ -6,6 +6,7 @@ mod choices;
 mod error;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod eval;
+mod fault;
 pub mod file;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod graph;
@@ -25,6 +26,7 @@ pub mod sort;
 mod source;
 
 pub use error::{Error, ErrorKind, Result};
+pub use fault::Fault;
 pub use labels::LabelSource;
 pub use message::{Message, Piece, Spelling, option, option_entry, option_set};
 pub use monitor::{Monitor, Silent};

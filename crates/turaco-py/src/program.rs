@@ -10,7 +10,7 @@ use turaco_cli::options::{FitArgs, PlanArgs};
 use turaco_core::program::{Input, Presets};
 use turaco_core::{Monitor, Problem, Source, file};
 use turaco_front::Language;
-use turaco_learn::simulator::{Backend, Command, JournalFile};
+use turaco_learn::simulator::{Backend, Command, JournalFile, Labeller};
 use turaco_workflow::{Labels, Outcome};
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
@@ -162,7 +162,7 @@ impl Program {
         Ok(to_array(py, rows))
     }
 
-    /// At most one of `data`, `simulator` and `function` gives the labels. `journal` is the stem of an unnamed one.
+    /// Either `function`, or `data` and `simulator`, give the labels. `journal` is the stem of an unnamed one.
     #[pyo3(signature = (keywords, *, data=None, simulator=None, journal=None, function=None))]
     fn fit(
         &self,
@@ -177,14 +177,14 @@ impl Program {
         if simulator.is_none() {
             options.check_without_simulator(false).or_raise()?;
         }
-        let running = options.simulator(journal.map_or(JournalFile::None, JournalFile::Beside));
+        let running = options.simulator(journal.map_or(JournalFile::None, JournalFile::Shared));
         job::run(py, |job| {
             options.report.as_deref().map_or(Ok(()), file::check_writable)?;
             let mut function = function.map(|function| Function::new(function, job));
             let labelled = data.map(|data| data.labelled(program, job)).transpose()?;
             let backend = simulator.map(|simulator| -> Box<dyn Backend> {
                 match simulator {
-                    Simulator::Command(line) => Box::new(Command::new(&line, program)),
+                    Simulator::Command(line) => Box::new(Command::new(&line)),
                     Simulator::Callable(simulator) => {
                         Box::new(Callable { simulator, job, on_caller: running.jobs == 1 })
                     }
@@ -192,8 +192,12 @@ impl Program {
             });
             let labels = match (&mut function, &labelled, &backend) {
                 (Some(function), ..) => Labels::Function(function),
+                (.., Some(backend)) => {
+                    let mut labeller = Labeller::new(backend.as_ref(), &running, job)?;
+                    labelled.iter().for_each(|labelled| labeller.add_table(labelled));
+                    Labels::Simulator(Box::new(labeller))
+                }
                 (_, Some(labelled), _) => Labels::Table { labelled, ranges_are_set: self.ranges_are_set },
-                (.., Some(backend)) => Labels::Simulator(backend.as_ref(), &running),
                 _ => Labels::Program,
             };
             let setting = setting(&options.plan.analysis, recorded, program, job)?;

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use turaco_core::{Error, Result, Rows};
-use turaco_learn::simulator::{Backend, Batch, Identity};
+use turaco_learn::simulator::{Backend, Batch};
 
 use crate::convert::{to_array, to_rows};
 use crate::job::Job;
@@ -19,36 +18,15 @@ pub struct Callable<'a> {
 }
 
 impl Backend for Callable<'_> {
-    fn identity(&self) -> Identity {
-        let mut identity = Identity::default();
-        Python::attach(|py| {
-            let parts = self.simulator.call_method0(py, "identity");
-            match parts.and_then(|parts| parts.extract::<Vec<(String, bool, PyBackedBytes)>>(py)) {
-                Ok(parts) => parts.into_iter().for_each(|(name, is_code, content)| {
-                    if is_code { identity.add_code(name, &content) } else { identity.add_state(name, &content) }
-                }),
-                // A simulator that cannot be told from others must match no journal.
-                Err(raised) => {
-                    identity.add_code("the simulator", format!("{:?}", std::time::SystemTime::now()).as_bytes());
-                    self.job.fail(raised, Error::Simulator);
-                }
-            }
-        });
-        identity
-    }
-
     fn run(&self, inputs: &Rows, batch: &mut Batch<'_>) -> Result<()> {
         let fail = |raised| self.job.fail(raised, |cause| Error::Simulator(format!("the simulator failed: {cause}")));
         let steps = Python::attach(|py| self.simulator.call_method1(py, "run", (to_array(py, inputs.clone()),)));
         let steps = Arc::new(steps.map_err(fail)?);
         let outcome = loop {
             let steps = steps.clone();
-            let step = move |py: Python<'_>| -> PyResult<Option<Rows>> {
-                let answer = steps.call_method0(py, "__next__")?;
-                Ok(answer.extract::<Option<_>>(py)?.as_ref().map(to_rows))
-            };
+            let step = move |py: Python<'_>| steps.call_method0(py, "__next__")?.extract::<Option<(Py<PyAny>,)>>(py);
             match (if self.on_caller { self.job.on_caller(step) } else { Python::attach(step) }).map_err(fail) {
-                Ok(Some(outputs)) => break batch.deliver(&outputs),
+                Ok(Some((answer,))) => break self.read(&answer, inputs.len(), batch, fail),
                 waiting => match waiting.and_then(|_| batch.check()) {
                     Ok(()) => {}
                     stop => break stop,
@@ -58,5 +36,27 @@ impl Backend for Callable<'_> {
         // Dropping the generator cancels a future that still waits.
         Python::attach(|_| drop(steps));
         outcome
+    }
+}
+
+impl Callable<'_> {
+    /// Delivers what the function returned for so many rows.
+    fn read(
+        &self,
+        answer: &Py<PyAny>,
+        rows: usize,
+        batch: &mut Batch<'_>,
+        fail: impl Fn(PyErr) -> Error,
+    ) -> Result<()> {
+        let names = batch.names();
+        let outputs = Python::attach(|py| -> Result<Rows> {
+            let simulator = self.simulator.bind(py);
+            let columns = || simulator.call_method1("columns", (answer, rows))?.extract::<Vec<String>>();
+            let outputs = names.outputs().map_or_else(|| names.learn(&columns().map_err(&fail)?), Ok)?;
+            let matrix =
+                || -> PyResult<Rows> { Ok(to_rows(&simulator.call_method1("matrix", (answer, outputs))?.extract()?)) };
+            matrix().map_err(&fail)
+        })?;
+        batch.deliver(&outputs)
     }
 }

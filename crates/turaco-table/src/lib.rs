@@ -13,7 +13,7 @@ mod writer;
 use std::path::Path;
 
 pub use block::{Block, Columns, Gaps, Place};
-pub use csv::{TextReader, write_header, write_rows};
+pub use csv::{TextReader, number_columns, write_header, write_rows};
 pub use labelled::LeftOut;
 pub use labelled::{Labelled, complete_rows, join, read_known, scan};
 pub use reader::Reader;

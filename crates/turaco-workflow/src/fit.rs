@@ -8,7 +8,7 @@ use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
 use turaco_core::rows::extent;
 use turaco_core::{LabelSource, Monitor, Original, Problem, Result, Rows, random};
 use turaco_learn::fit::{self, Fit, FitOptions, ProgramLabels, TableLabels};
-use turaco_learn::simulator::{Backend, Labeller, SimulatorOptions, Tally};
+use turaco_learn::simulator::{Labeller, Tally};
 use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, verdict};
 use turaco_table::Labelled;
 use turaco_tolerance::StandIn;
@@ -35,8 +35,8 @@ pub enum Labels<'a> {
         /// Keeps the program's ranges even where the table leaves part of them empty.
         ranges_are_set: bool,
     },
-    /// Something costly, whose labels go to a journal.
-    Simulator(&'a dyn Backend, &'a SimulatorOptions),
+    /// Something costly, whose labels go to a journal, with any rows that were labelled elsewhere.
+    Simulator(Box<Labeller<'a>>),
     /// Anything else, which is asked in rounds and within a budget.
     Source(&'a mut dyn LabelSource),
 }
@@ -169,23 +169,9 @@ fn learn(
             fit.summary.failed_rows += left_out;
             (fit, None)
         }
-        Labels::Simulator(backend, options) => {
-            let mut labeller = Labeller::new(program, backend, options, monitor)?;
-            let outcome = learn(&mut labeller);
-            match (&outcome, labeller.saved_labels(), labeller.tally().reused) {
-                (Err(_), Some((path, count)), _) => {
-                    let count = text::count(count, "label");
-                    monitor.note(&format!(
-                        "the journal {} holds {count}; run the same fit again to resume",
-                        path.display()
-                    ));
-                }
-                (Ok(_), Some((path, _)), reused @ 1..) => {
-                    monitor.note(&format!("took {} from the journal {}", text::count(reused, "label"), path.display()));
-                }
-                _ => {}
-            }
-            (outcome?, Some(labeller.tally()))
+        Labels::Simulator(ref mut labeller) => {
+            let ranged = Problem { inputs: analysis.inputs().to_vec(), ..program.clone() };
+            labeller.serve(&ranged, options, learn).map(|(fit, tally)| (fit, Some(tally)))?
         }
     };
     let rows = match fit.model.truth {

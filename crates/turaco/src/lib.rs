@@ -45,12 +45,12 @@
 pub use turaco_analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
 pub use turaco_core::program::{Distribution, Path};
 pub use turaco_core::{
-    Error, ErrorKind, LabelSource, Message, Monitor, Original, Problem, Program, Result, Rows, Silent, Source,
+    Error, ErrorKind, Fault, LabelSource, Message, Monitor, Original, Problem, Program, Result, Rows, Silent, Source,
 };
 pub use turaco_export::{Export, ExportOptions, Flagged, Precision, Target, export};
 pub use turaco_front::{Language, load, parse, read};
 pub use turaco_learn::fit::{FitOptions, Learner, Loss, Training};
-pub use turaco_learn::simulator::{Command, JournalFile, SimulatorOptions};
+pub use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions};
 pub use turaco_model::{Assessment, Flag, Interval, IntervalPredictor, Model, Prediction, Predictor, Request};
 pub use turaco_table::Labelled;
 pub use turaco_workflow::{Fitted, Goal, Labels, Outcome, evaluate, fit, sample};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use turaco_core::{Monitor, file};
-use turaco_learn::simulator::{Command, JournalFile};
+use turaco_learn::simulator::{Command, JournalFile, Labeller};
 use turaco_table::Labelled;
 use turaco_workflow::{Goal, Labels};
 
@@ -35,8 +35,8 @@ pub struct Args {
     #[arg(long, short, value_name = "MODEL")]
     output: PathBuf,
 
-    /// Takes the labels from a table of inputs and outputs. Repeats
-    #[arg(long, value_name = "TABLE", conflicts_with = "simulator", help_heading = OUTSIDE)]
+    /// Takes the labels from a table of inputs and outputs; a simulator adds to them up to the budget. Repeats
+    #[arg(long, value_name = "TABLE", help_heading = OUTSIDE)]
     data: Vec<PathBuf>,
 
     /// Takes the labels from a shell command, which reads CSV inputs and writes CSV outputs in the same order. Its
@@ -58,12 +58,16 @@ impl Args {
             false => (self.program.load(console)?, None),
         };
         let labelled = (!self.data.is_empty()).then(|| Labelled::read(&self.data, &problem, console)).transpose()?;
-        let command = self.simulator.as_ref().map(|line| Command::new(line, &problem));
+        let command = self.simulator.as_deref().map(Command::new);
         let running = self.fit.simulator(self.journal());
         let labels = match (&mut function, &labelled, &command) {
             (Some(function), ..) => Labels::Function(function),
+            (.., Some(command)) => {
+                let mut labeller = Labeller::new(command, &running, console)?;
+                labelled.iter().for_each(|labelled| labeller.add_table(labelled));
+                Labels::Simulator(Box::new(labeller))
+            }
             (_, Some(labelled), _) => Labels::Table { labelled, ranges_are_set: self.program.sets_ranges() },
-            (.., Some(command)) => Labels::Simulator(command, &running),
             _ => Labels::Program,
         };
         let setting = self.fit.plan.analysis.options(&problem, console)?;

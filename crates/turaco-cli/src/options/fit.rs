@@ -53,11 +53,11 @@ pub struct FitArgs {
     #[command(flatten)]
     learner: LearnerArgs,
 
-    /// The journal of a simulator's paid labels, from which the same fit resumes
+    /// The journal of a simulator's paid labels, from all of which a fit starts
     #[arg(long, value_name = "FILE", help_heading = OUTSIDE)]
     pub labels: Option<PathBuf>,
 
-    /// Reuses the journal although the program or the simulator has changed
+    /// Reuses the journal without first running two of its rows again
     #[arg(long, help_heading = OUTSIDE)]
     trust_labels: bool,
 

@@ -45,18 +45,21 @@ fn each_command_names_the_fault_of_a_cut_corrupt_or_newer_file() {
     }
 }
 
-/// A journal is found by its rows, so this also holds a fit to the rows that it asked for then.
 #[test]
-fn a_journal_resumes_whole_without_the_simulator() {
+fn a_journal_resumes_whole() {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("cp '{}'/tests/journal-1/* .", env!("CARGO_MANIFEST_DIR")));
-    for (name, budget, rows, failed) in [("continuous", 30, 30, 2), ("discrete", 60, 50, 0)] {
+    for (name, rows, failed) in [("continuous", 30, 2), ("discrete", 50, 0)] {
         let journal = sandbox.read(&format!("{name}.labels.csv"));
-        let fit = format!("turaco fit {name}.t --budget {budget} --simulator 'sh simulator.sh' -o {name}.safetensors");
-        let summary = sandbox.json(&fit);
-        assert_eq!([&summary["simulator"]["reused"], &summary["simulator"]["simulated"]], [rows, 0], "{name}");
-        assert_eq!([&summary["labels"], &summary["failed_rows"]], [rows - failed, failed], "{name}");
-        assert!(summary["error"].as_f64().unwrap() < 1e-3, "{summary}");
-        assert!(!sandbox.path("ran").exists() && sandbox.read(&format!("{name}.labels.csv")) == journal, "{name}");
+        let fit = format!("turaco fit {name}.t --budget {rows} --simulator 'sh simulator.sh' -o {name}.safetensors");
+        for (option, rechecked) in [("--trust-labels", 0), ("", 2)] {
+            let summary = sandbox.json(&format!("rm -f ran; {fit} {option}"));
+            let tally = ["reused", "simulated", "rechecked"].map(|count| &summary["simulator"][count]);
+            assert_eq!(tally, [rows, 0, rechecked], "{name}");
+            assert_eq!([&summary["labels"], &summary["failed_rows"]], [rows - failed, failed], "{name}");
+            assert!(summary["error"].as_f64().unwrap() < 1e-3, "{summary}");
+            assert_eq!(sandbox.path("ran").exists(), rechecked > 0);
+            assert!(sandbox.read(&format!("{name}.labels.csv")) == journal, "{name}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Fits that are killed, and simulators that must end with them.
+//! Fits that start from paid labels, fits that are killed, and simulators that must end with them.
 #![cfg(unix)]
 
 use std::process::{Child, Stdio};
@@ -35,6 +35,14 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
+/// The model must be that of the simulator, with its output times `factor`.
+#[track_caller]
+fn assert_close(sandbox: &Sandbox, factor: f64) {
+    sandbox.write("x.csv", "x,w\n0.4,0.5\n-0.5,0.3\n").ok("turaco predict m.safetensors --inputs x.csv -o y.csv");
+    let (found, truths) = (sandbox.numbers("y.csv", "y"), [1.2f64.sin() * 0.5, -0.41]);
+    assert!(found.iter().zip(truths).all(|(y, truth)| (y - factor * truth).abs() < 0.01), "{found:?}");
+}
+
 fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
@@ -46,7 +54,7 @@ fn wait_until(what: &str, holds: impl Fn() -> bool) {
 /// Starts a fit, and returns once its simulator has stalled with `paid` labels in the journal.
 fn stalled_fit(sandbox: &Sandbox, paid: usize, jobs: usize) -> Child {
     let _ = std::fs::remove_file(sandbox.path("stalled"));
-    let mut command = sandbox.command(&format!("exec {FIT} --jobs {jobs}"));
+    let mut command = sandbox.command(&format!("exec {FIT} --trust-labels --jobs {jobs}"));
     let fit = command.env("STALL", paid.to_string()).stderr(Stdio::piped()).spawn().unwrap();
     wait_until("the stall", || {
         sandbox.path("stalled").exists() && sandbox.read("m.labels.csv").lines().count() == paid + 2
@@ -60,7 +68,7 @@ fn wait_for_simulators_to_end(sandbox: &Sandbox) {
 
 #[test]
 fn a_fit_that_is_killed_again_and_again_pays_for_no_label_twice() {
-    let (sandbox, undisturbed) = (sandbox(), sandbox());
+    let sandbox = sandbox();
     for (paid, jobs) in [(0, 1), (1, 1), (9, 2), (20, 1), (27, 3), (39, 1)] {
         let mut fit = stalled_fit(&sandbox, paid, jobs);
         fit.kill().unwrap();
@@ -68,17 +76,13 @@ fn a_fit_that_is_killed_again_and_again_pays_for_no_label_twice() {
         wait_for_simulators_to_end(&sandbox);
         assert!(!sandbox.path("m.safetensors").exists());
     }
-    let result = sandbox.json(FIT);
+    let result = sandbox.json(&format!("{FIT} --trust-labels"));
     assert_eq!(
         (result["simulator"]["reused"].as_u64(), result["simulator"]["simulated"].as_u64()),
         (Some(39), Some(1))
     );
     assert_eq!(sandbox.read("paid").lines().count(), 40);
-
-    undisturbed.ok(FIT);
-    let [resumed, whole] =
-        [&sandbox, &undisturbed].map(|sandbox| std::fs::read(sandbox.path("m.safetensors")).unwrap());
-    assert!(resumed == whole, "the resumed fit gave another model");
+    assert_close(&sandbox, 1.0);
     assert_eq!(sandbox.json("turaco fit p.t --data m.labels.csv -o again")["labels"], 40);
 }
 
@@ -93,4 +97,46 @@ fn ctrl_c_ends_the_simulator_and_says_where_the_labels_are() {
     assert!(output.status.code() == Some(130) && said.contains("5 labels") && said.contains("m.labels.csv"), "{said}");
     wait_for_simulators_to_end(&sandbox);
     assert_eq!(sandbox.json(FIT)["simulator"]["reused"], 5);
+}
+
+#[test]
+fn a_fit_starts_from_every_paid_label_whatever_its_budget_and_seed() {
+    let sandbox = sandbox();
+    for (budget, seed, labels, runs) in [(40, 0, 40, 40), (60, 1, 60, 62), (10, 2, 60, 64)] {
+        let fit = sandbox.json(&format!("{} --seed {seed}", FIT.replace("40", &budget.to_string())));
+        assert_eq!((fit["labels"].as_u64(), sandbox.read("paid").lines().count()), (Some(labels), runs));
+        assert_close(&sandbox, 1.0);
+    }
+    let narrow = sandbox.json(&format!("{FIT} --domain x=0.2..0.9"));
+    assert!(narrow["labels"] == 40 && narrow["simulator"]["reused"].as_u64() > Some(5), "{narrow}");
+}
+
+#[test]
+fn a_changed_simulator_gives_the_new_model_however_it_is_started() {
+    for journal in ["", "--labels paid.csv"] {
+        let sandbox = sandbox();
+        let fit = format!("{} {journal}", FIT.replace("python3 simulator.py", "python3 -B -m simulator"));
+        sandbox.ok(&fit);
+        sandbox.write("simulator.py", SIMULATOR.replace("print(math", "print(2 * (math").replace("w * w)", "w * w))"));
+        assert_eq!(sandbox.json(&fit)["labels"], 40);
+        assert_close(&sandbox, 2.0);
+        assert_eq!(sandbox.read("paid").lines().count(), 81);
+        let old = if journal.is_empty() { "m.labels.csv" } else { "paid.stale-1.csv" };
+        sandbox.ok(&format!("turaco fit p.t --data {old} -o m.safetensors"));
+        assert_close(&sandbox, 1.0);
+    }
+}
+
+#[test]
+fn a_simulator_adds_to_a_table() {
+    let sandbox = sandbox();
+    sandbox.ok("turaco sample p.t --budget 25 --no-labels -o x.csv");
+    sandbox.ok("python3 simulator.py < x.csv | paste -d, x.csv - > table.csv; rm paid");
+    let spent = sandbox.ok(&format!("{} --data table.csv", FIT.replace("40", "20")));
+    assert!(spent.stderr.contains("25 rows already labelled count against --budget") && !sandbox.path("paid").exists());
+    assert_eq!(sandbox.json(&format!("{FIT} --data table.csv"))["labels"], 40);
+    assert_eq!([sandbox.read("paid").lines().count(), sandbox.read("m.labels.csv").lines().count()], [15, 17]);
+    assert_close(&sandbox, 1.0);
+    sandbox.ok("cp m.labels.csv copy.csv");
+    assert_eq!(sandbox.json(&format!("{FIT} --data table.csv --data copy.csv"))["labels"], 40);
 }

@@ -1,18 +1,56 @@
 //! What a simulator must provide, and how it hands in labels.
 
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::Identity;
-use turaco_core::{Error, Monitor, Result, Rows};
+use turaco_core::{Fault, Monitor, Result, Rows};
+
+/// Columns that `run` and `predict` write beside the outputs.
+const NO_OUTPUTS: [&str; 2] = ["path", "flag"];
 
 /// A way to get labels: an outside command, a function, or a cluster.
 pub trait Backend: Sync {
-    /// It is asked again during a fit, to see what running has changed.
-    fn identity(&self) -> Identity;
-
     /// Delivers a row of outputs for each input row, in order and as early as it can. It may be called from several
     /// threads at once, and should call [`Batch::check`] while it waits.
     fn run(&self, inputs: &Rows, batch: &mut Batch<'_>) -> Result<()>;
+}
+
+/// The columns of a simulator's rows. With no program, the outputs are not known until its first answer.
+#[derive(Default)]
+pub struct Names {
+    inputs: Vec<String>,
+    outputs: OnceLock<Vec<String>>,
+}
+
+impl Names {
+    pub(super) fn new(inputs: Vec<String>) -> Self {
+        Self { inputs, outputs: OnceLock::new() }
+    }
+
+    /// The inputs' names, in the order of a row.
+    pub fn inputs(&self) -> &[String] {
+        &self.inputs
+    }
+
+    /// While this is nothing, a backend must call [`Names::learn`] before it delivers.
+    pub fn outputs(&self) -> Option<&[String]> {
+        self.outputs.get().map(Vec::as_slice)
+    }
+
+    /// Takes the outputs from the columns of an answer, which may also repeat the inputs.
+    pub fn learn(&self, columns: &[String]) -> Result<&[String]> {
+        let is_output = |name: &&String| !self.inputs.contains(name) && !NO_OUTPUTS.contains(&name.as_str());
+        let outputs: Vec<String> = columns.iter().filter(is_output).cloned().collect();
+        if outputs.is_empty() { Err(Fault::NoOutputs.into()) } else { Ok(self.set(outputs)) }
+    }
+
+    pub(super) fn set(&self, outputs: Vec<String>) -> &[String] {
+        self.outputs.get_or_init(|| outputs)
+    }
+
+    pub(super) fn columns(&self) -> Vec<String> {
+        [self.inputs(), self.outputs().unwrap_or_default()].concat()
+    }
 }
 
 /// One run of a simulator.
@@ -20,43 +58,46 @@ pub struct Batch<'a> {
     /// Takes the index of the first row, and the outputs from there on.
     accept: &'a dyn Fn(usize, &Rows) -> Result<()>,
     monitor: &'a dyn Monitor,
+    names: &'a Arc<Names>,
     timeout: Option<Duration>,
     last_delivery: Instant,
     expected: usize,
-    width: usize,
     delivered: usize,
     pub(super) remarks: String,
 }
 
 impl<'a> Batch<'a> {
     pub(super) fn new(
-        (expected, width): (usize, usize),
+        expected: usize,
+        names: &'a Arc<Names>,
         timeout: Option<Duration>,
         monitor: &'a dyn Monitor,
         accept: &'a dyn Fn(usize, &Rows) -> Result<()>,
     ) -> Self {
         let (last_delivery, remarks) = (Instant::now(), String::new());
-        Self { accept, monitor, timeout, last_delivery, expected, width, delivered: 0, remarks }
+        Self { accept, monitor, names, timeout, last_delivery, expected, delivered: 0, remarks }
+    }
+
+    /// The columns of the rows.
+    pub fn names(&self) -> Arc<Names> {
+        self.names.clone()
     }
 
     /// Hands in the next rows of outputs. One with a value that is not finite has failed.
     pub fn deliver(&mut self, outputs: &Rows) -> Result<()> {
-        if outputs.width() != self.width {
-            let (given, needed) = (outputs.width(), self.width);
-            return Err(Error::Simulator(format!(
-                "the simulator gave {given} outputs for each row, but the program has {needed}"
-            )));
+        let width = self.names.outputs().ok_or(Fault::NoOutputs)?.len();
+        if outputs.width() != width {
+            return Err(Fault::Outputs { expected: width, actual: outputs.width() }.into());
         }
         let (first, due) = (self.delivered, outputs.len().min(self.expected.saturating_sub(self.delivered)));
         let mut rows = outputs.select(0..due);
-        for row in (0..due).filter(|&row| !outputs.row(row).iter().all(|value| value.is_finite())) {
-            rows.row_mut(row).fill(f64::NAN);
-        }
+        // A run that lacks one output has gone wrong, so its others are not to be trusted.
+        (0..due).filter(|&row| has_failed(outputs.row(row))).for_each(|row| rows.row_mut(row).fill(f64::NAN));
         // Blank lines after the last answer are no answers.
         let surplus = outputs.iter().skip(due).filter(|row| !row.iter().all(|value| value.is_nan())).count();
         (self.delivered, self.last_delivery) = (first + due + surplus, Instant::now());
         if surplus > 0 {
-            return Err(self.miscount());
+            return Err(self.miscount().into());
         }
         (self.accept)(first, &rows)
     }
@@ -69,15 +110,10 @@ impl<'a> Batch<'a> {
     /// Fails once the fit is interrupted or the time limit has passed.
     pub fn check(&self) -> Result<()> {
         self.monitor.check()?;
-        match self.timeout.filter(|&timeout| self.last_delivery.elapsed() > timeout) {
-            Some(timeout) => Err(Error::Simulator(format!(
-                "the simulator reached the time limit: it gave no row for {} s, after {} of {}",
-                timeout.as_secs_f64(),
-                self.delivered,
-                self.expected
-            ))),
-            None => Ok(()),
-        }
+        let Some(timeout) = self.timeout.filter(|&timeout| self.last_delivery.elapsed() > timeout) else {
+            return Ok(());
+        };
+        Err(Fault::Timeout { seconds: timeout.as_secs_f64(), expected: self.expected, actual: self.delivered }.into())
     }
 
     /// Keeps what the simulator said, to be shown if it or one of its rows fails.
@@ -90,12 +126,11 @@ impl<'a> Batch<'a> {
         self.delivered > self.expected || (finished && self.delivered < self.expected)
     }
 
-    pub(super) fn miscount(&self) -> Error {
-        let given = if self.delivered > self.expected { "more".into() } else { self.delivered.to_string() };
-        Error::Simulator(format!(
-            "the simulator was given {} rows and answered {given}, so its answers cannot be matched to them; it must \
-             answer each row once, in order, with an empty or NaN cell where it fails",
-            self.expected
-        ))
+    pub(super) fn miscount(&self) -> Fault {
+        Fault::Rows { expected: self.expected, actual: self.delivered }
     }
+}
+
+pub(super) fn has_failed(outputs: &[f64]) -> bool {
+    !outputs.iter().all(|value| value.is_finite())
 }

@@ -1,7 +1,6 @@
 //! A simulator that is a shell command: CSV inputs on its standard input, CSV outputs on its standard output.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{ChildStderr, ChildStdout};
 use std::sync::Arc;
@@ -10,9 +9,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::process::Process;
-use super::{Backend, Batch, Identity};
-use turaco_core::{Error, Program, Result, Rows};
-use turaco_table::{Cells, Columns, Gaps, TextReader, write_header, write_rows};
+use super::{Backend, Batch, Names};
+use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
+use turaco_core::{Error, Fault, Result, Rows};
+use turaco_table::{Cells, Columns, Gaps, TextReader, number_columns, write_header, write_rows};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -25,23 +25,15 @@ const QUEUED: usize = 64;
 /// How much of the end of the command's error output is shown.
 const ERROR_BYTES: usize = 4096;
 
-/// Files in the command line that are part of the simulator, by extension. Others may be its logs.
-const SCRIPTS: [&str; 12] = ["py", "sh", "r", "jl", "m", "js", "pl", "rb", "awk", "lua", "jar", "t"];
-
-/// Larger files are told apart by size and date.
-const HASHED_BYTES: u64 = 16 << 20;
-
 /// A shell command that reads CSV inputs, and writes CSV outputs in the same order.
 pub struct Command {
     line: String,
-    inputs: Vec<String>,
-    outputs: Vec<String>,
 }
 
 impl Command {
-    /// The program gives the names of the columns.
-    pub fn new(line: &str, program: &Program) -> Self {
-        Self { line: line.to_owned(), inputs: program.input_names(), outputs: program.output_names() }
+    /// The line is run by `sh`, or on Windows by `cmd`.
+    pub fn new(line: &str) -> Self {
+        Self { line: line.to_owned() }
     }
 
     /// Passes on rows until the command has ended.
@@ -55,18 +47,13 @@ impl Command {
                 Ok(Err(fault)) => Some(fault),
                 Err(_) => None,
             };
-            let status =
-                process.status().map_err(|error| Error::Simulator(format!("the simulator was lost: {error}")))?;
+            let status = process.status().map_err(Fault::Process)?;
             let abandoned = silent && status.is_some() && ended.get_or_insert_with(Instant::now).elapsed() > LINGER;
             match (status, fault) {
                 (Some(status), fault) if !status.success() && (closed || abandoned || fault.is_some()) => {
-                    return Err(Error::Simulator(format!("the simulator failed ({status})")));
+                    return Err(Fault::Exit(status).into());
                 }
-                (_, Some(fault)) => {
-                    return Err(Error::Simulator(format!(
-                        "{fault}\nIt must write only CSV to standard output, and messages to standard error."
-                    )));
-                }
+                (_, Some(fault)) => return Err(Fault::Unreadable(Box::new(fault)).into()),
                 (Some(_), None) if closed || (abandoned && batch.is_complete()) => return Ok(()),
                 _ => {}
             }
@@ -80,40 +67,20 @@ impl Command {
 }
 
 impl Backend for Command {
-    fn identity(&self) -> Identity {
-        let mut identity = Identity::default();
-        identity.add_code("the command", self.line.as_bytes());
-        let words = self.line.split(|letter: char| letter.is_whitespace() || "\"'=;|&<>()".contains(letter));
-        let quoted = self.line.split(['"', '\'']).skip(1).step_by(2);
-        for (word, content) in words.chain(quoted).filter_map(|word| Some((word, content(Path::new(word))?))) {
-            let extension = Path::new(word).extension().unwrap_or_default().to_ascii_lowercase();
-            if SCRIPTS.iter().any(|script| extension == *script) || self.line.split_whitespace().next() == Some(word) {
-                identity.add_code(format!("the file {word}"), &content);
-            } else {
-                identity.add_state(format!("the file {word}"), &content);
-            }
-        }
-        identity
-    }
-
     /// Each pipe has a thread of its own, so none can fill while we wait on another.
     fn run(&self, inputs: &Rows, batch: &mut Batch<'_>) -> Result<()> {
-        let (process, mut input, output, errors) = Process::start(&self.line)
-            .map_err(|error| Error::Simulator(format!("the simulator could not be started: {error}")))?;
-        let (process, names, inputs) = (Arc::new(process), self.inputs.clone(), inputs.clone());
+        let (process, mut input, output, errors) = Process::start(&self.line).map_err(Fault::Process)?;
+        let (process, names, inputs) = (Arc::new(process), batch.names(), inputs.clone());
         // A simulator that stops reading shows it by its status or its count of rows.
         thread::spawn(move || {
-            write_header(&mut input, b',', names.iter().map(String::as_str))
+            write_header(&mut input, b',', names.inputs().iter().map(String::as_str))
                 .and_then(|()| write_rows(&mut input, b',', inputs.len(), &[Cells::Numbers(&inputs)]))
         });
         let (send_tail, tail) = mpsc::channel();
         thread::spawn(move || send_tail.send(read_tail(errors)));
         let (send_answer, answers) = mpsc::sync_channel(QUEUED);
-        let (output, columns) =
-            (Output { pipe: output, process: process.clone() }, Columns::new(&self.outputs, Gaps::KeepEmptyRows));
-        thread::spawn(move || {
-            read_answers(output, &columns, &send_answer).or_else(|fault| send_answer.send(Err(fault)))
-        });
+        let (output, names) = (Output { pipe: output, process: process.clone() }, batch.names());
+        thread::spawn(move || read_answers(output, &names, &send_answer).or_else(|fault| send_answer.send(Err(fault))));
 
         let outcome = Self::collect(&process, &answers, batch);
         process.end(outcome.is_ok());
@@ -143,12 +110,30 @@ impl Read for Output {
     }
 }
 
-fn read_answers(output: Output, columns: &Columns, answers: &SyncSender<Result<Rows>>) -> Result<()> {
-    let mut reader = TextReader::new(Path::new("the simulator's output"), output, columns)?;
+fn read_answers(output: Output, names: &Names, answers: &SyncSender<Result<Rows>>) -> Result<()> {
+    let (name, mut output, mut start) = (Path::new("the simulator's output"), BufReader::new(output), Vec::new());
+    let outputs = match names.outputs() {
+        Some(outputs) => outputs,
+        None => names.learn(&read_header(&mut output, &mut start).map_err(Error::file(name))?)?,
+    };
+    let mut reader =
+        TextReader::new(name, start.as_slice().chain(output), &Columns::new(outputs, Gaps::KeepEmptyRows))?;
     while let Some(block) = reader.next_block()? {
         answers.send(Ok(block.rows)).map_err(|_| Error::Interrupted)?;
     }
     Ok(())
+}
+
+/// The columns of numbers in an answer. `start` keeps the text that it took to tell them.
+fn read_header(output: &mut impl BufRead, start: &mut Vec<u8>) -> io::Result<Vec<String>> {
+    let (mut output, mut lines) = (output.take(TABLE_ROW_BYTES as u64), 0);
+    loop {
+        lines += 1;
+        let ended = output.read_until(b'\n', start)? == 0 || lines > TABLE_TITLE_LINES;
+        if let Some(columns) = number_columns(start, ended) {
+            return Ok(columns);
+        }
+    }
 }
 
 fn read_tail(mut errors: ChildStderr) -> String {
@@ -157,14 +142,4 @@ fn read_tail(mut errors: ChildStderr) -> String {
         tail.drain(..tail.len().saturating_sub(ERROR_BYTES));
     }
     String::from_utf8_lossy(&tail).into_owned()
-}
-
-/// What stands for a file's content. Nothing if the path is no plain file.
-fn content(path: &Path) -> Option<Vec<u8>> {
-    let file = fs::metadata(path).ok().filter(|file| file.is_file() && !turaco_core::file::is_stream(path))?;
-    if file.len() <= HASHED_BYTES {
-        return fs::read(path).ok();
-    }
-    let modified = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
-    Some(format!("{} {}", file.len(), modified.as_nanos()).into_bytes())
 }

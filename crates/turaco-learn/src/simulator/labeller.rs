@@ -1,267 +1,179 @@
-//! Serves a fit's requests for labels: from the journal where it can, and otherwise in batches.
+//! A simulator as the source of one fit's labels: first all that are already paid for, and then new runs.
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
+use turaco_core::{Error, Fault, LabelSource, Monitor, Problem, Result, Rows, message, option};
+use turaco_table::{Labelled, LeftOut};
 
-use super::journal::Journal;
-use super::{Backend, Batch, JournalFile};
-use turaco_core::LabelSource;
-use turaco_core::{Error, Monitor, Program, Result, Rows, limits};
-use turaco_table::LeftOut;
+use super::batch::has_failed;
+use super::resume::{Paid, Resumed, resume};
+use super::runner::{Answers, Runner};
+use super::{Backend, Names, SimulatorOptions};
+use crate::labels::bits;
+use crate::options::FitOptions;
 
-/// A simulator that holds its answers back loses a batch to a crash, while one that is slow to start pays for each.
-/// So a request is cut into at most this many batches for each job, of at least this many rows.
-const BATCHES_PER_JOB: usize = 20;
-const SMALL_BATCH: usize = 25;
-
-/// A simulator's log has changed by the time that this many deliveries are in, whenever in a row it writes.
-const WATCHED_DELIVERIES: usize = 3;
-
-/// How a simulator is run.
-#[derive(Clone, Debug)]
-pub struct SimulatorOptions {
-    /// Where its labels are kept.
-    pub journal: JournalFile,
-    /// Reuse a journal although the program or the simulator has changed.
-    pub trust_journal: bool,
-    /// Batches that run at once.
-    pub jobs: usize,
-    /// The most rows that it is given at once. By default that follows the budget and the jobs.
-    pub batch_rows: Option<usize>,
-    /// The most seconds that a batch may go without giving a row.
-    pub timeout: Option<f64>,
-}
-
-impl SimulatorOptions {
-    /// One job, with no timeout.
-    pub fn new(journal: JournalFile) -> Self {
-        Self { journal, trust_journal: false, jobs: 1, batch_rows: None, timeout: None }
-    }
-}
+/// Where a table has labels to go on with, a simulator is given up once this many rows have failed and none succeeded.
+const HOPELESS_ROWS: usize = 10;
 
 /// Where a fit's rows came from. Failed rows count too.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Tally {
-    /// Rows that the simulator ran.
+    /// New rows that the simulator ran.
     pub simulated: usize,
     /// Rows that the journal already held.
     pub reused: usize,
+    /// Runs that served only to check a journal.
+    pub rechecked: usize,
     /// The journal's file.
     pub journal: Option<String>,
 }
 
-/// Makes a [`Backend`] into the [`LabelSource`] of one fit.
+/// A [`Backend`] with its journal, for one fit.
 pub struct Labeller<'a> {
-    program: &'a Program,
-    backend: &'a dyn Backend,
-    monitor: &'a dyn Monitor,
-    jobs: usize,
-    batch_rows: Option<usize>,
-    timeout: Option<Duration>,
-    ledger: Mutex<Ledger>,
-    /// Counts over all requests so far.
-    rows_asked: usize,
-    batches_run: usize,
-    any_success: bool,
-}
-
-/// What the jobs share.
-struct Ledger {
-    journal: Option<Journal>,
-    tally: Tally,
-    deliveries: usize,
-    /// Of the request being served: its outputs, its first error, and what the simulator said of a failed row.
-    outputs: Rows,
-    error: Option<Error>,
-    remarks: String,
+    runner: Runner<'a>,
+    options: SimulatorOptions,
+    table: Paid,
+    /// Nothing until the journal is opened. Its `fresh` rows grow with the fit.
+    paid: Option<Resumed>,
 }
 
 impl<'a> Labeller<'a> {
-    /// Opens and locks the journal.
-    pub fn new(
-        program: &'a Program,
-        backend: &'a dyn Backend,
-        options: &SimulatorOptions,
-        monitor: &'a dyn Monitor,
-    ) -> Result<Self> {
-        let SimulatorOptions { jobs, batch_rows, .. } = *options;
-        if !(1..=limits::THREADS).contains(&jobs) {
-            return Err(Error::invalid("jobs", format!("from 1 to {}", limits::THREADS), jobs));
+    /// Checks the options. It opens and runs nothing yet.
+    pub fn new(backend: &'a dyn Backend, options: &SimulatorOptions, monitor: &'a dyn Monitor) -> Result<Self> {
+        let runner = Runner::new(backend, options, monitor)?;
+        Ok(Self { runner, options: options.clone(), table: Paid::default(), paid: None })
+    }
+
+    /// Adds rows that were labelled elsewhere. They count against the budget, and are not copied into the journal.
+    pub fn add_table(&mut self, labelled: &Labelled) {
+        self.table.append(&labelled.inputs, &labelled.outputs);
+    }
+
+    /// The names of the outputs of a simulator that has no program. The outputs of `problem` are not read.
+    ///
+    /// They come from checking the journal, or from its header if that is trusted. Failing those, the rows `first` are
+    /// run. Those are labels like any other: the fit that follows starts from them, and they count against its budget.
+    pub fn find_outputs(&mut self, problem: &Problem, first: &Rows) -> Result<Vec<String>> {
+        problem.check_width(first.width())?;
+        self.runner.names = Arc::new(Names::new(problem.input_names()));
+        let paid = self.paid.insert(resume(problem, &self.options, &mut self.runner)?);
+        if self.runner.names.outputs().is_none() {
+            let answers = self.runner.run(first, paid.journal.as_mut())?;
+            paid.fresh.append(first, &answers.outputs);
         }
-        if batch_rows == Some(0) {
-            return Err(Error::invalid("batch_rows", "at least 1", 0));
+        Ok(self.runner.names.outputs().unwrap_or_default().to_vec())
+    }
+
+    /// Opens the journal, and lets `fit` draw labels for a problem, whose ranges must be those of that fit.
+    pub fn serve<T>(
+        &mut self,
+        problem: &Problem,
+        options: &FitOptions,
+        fit: impl FnOnce(&mut dyn LabelSource) -> Result<T>,
+    ) -> Result<(T, Tally)> {
+        options.check()?;
+        if self.table.len() > 0 {
+            problem.check_labels(&self.table.inputs, &self.table.outputs)?;
         }
-        let duration = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
-        let invalid = |seconds| Error::invalid("timeout", "a positive number of seconds", seconds);
-        let timeout = options.timeout.map(|seconds| duration(seconds).ok_or_else(|| invalid(seconds))).transpose()?;
-        let journal = Journal::open(&options.journal, program, backend.identity(), options.trust_journal, monitor)?;
-        let tally =
-            Tally { journal: journal.as_ref().map(|journal| journal.path().display().to_string()), ..Tally::default() };
-        let ledger =
-            Ledger { journal, tally, deliveries: 0, outputs: Rows::default(), error: None, remarks: String::new() };
-        let ledger = Mutex::new(ledger);
-        Ok(Self {
-            program,
-            backend,
-            monitor,
-            jobs,
-            batch_rows,
-            timeout,
-            ledger,
-            rows_asked: 0,
-            batches_run: 0,
-            any_success: false,
-        })
-    }
-
-    /// Where the rows have come from so far.
-    pub fn tally(&self) -> Tally {
-        self.ledger().tally.clone()
-    }
-
-    /// The journal, if it holds any label, so that a caller can say where they are after a failure.
-    pub fn saved_labels(&self) -> Option<(PathBuf, usize)> {
-        let ledger = self.ledger();
-        ledger
-            .journal
-            .as_ref()
-            .filter(|journal| journal.len() > 0)
-            .map(|journal| (journal.path().to_owned(), journal.len()))
-    }
-
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Starts a request's outputs from the journal, and gives the rows that are still to be paid for.
-    fn recall(&self, inputs: &Rows) -> Vec<usize> {
-        let Ledger { journal, outputs, tally, .. } = &mut *self.ledger();
-        *outputs = Rows::filled(inputs.len(), self.program.outputs.len(), f64::NAN);
-        let mut unpaid = Vec::new();
-        for (index, row) in inputs.iter().enumerate() {
-            match journal.as_mut().and_then(|journal| journal.take(row)) {
-                Some(paid) => outputs.row_mut(index).copy_from_slice(paid),
-                None => unpaid.push(index),
-            }
-        }
-        tally.reused += inputs.len() - unpaid.len();
-        unpaid
-    }
-
-    /// After a failure no batch starts, but those that are running finish, since their labels are being paid for.
-    fn run_all(&self, inputs: &Rows, batches: &[&[usize]]) {
-        let next = AtomicUsize::new(0);
-        let work = || {
-            while self.ledger().error.is_none() {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(rows) = batches.get(index) else { break };
-                if let Err(error) =
-                    self.monitor.check().and_then(|()| self.run_one(self.batches_run + index, inputs, rows))
-                {
-                    self.ledger().error.get_or_insert(error);
-                }
+        let paid = match self.paid.take() {
+            Some(paid) => paid,
+            None => {
+                self.runner.names = Arc::new(Names::new(problem.input_names()));
+                self.runner.names.set(problem.output_names());
+                resume(problem, &self.options, &mut self.runner)?
             }
         };
-        // A single job stays on the caller's thread, which some simulators need.
-        std::thread::scope(|scope| {
-            (1..self.jobs.min(batches.len())).for_each(|_| drop(scope.spawn(work)));
-            work();
-        });
+        let (monitor, reused) = (self.runner.monitor, paid.reused.inside(problem));
+        let journal = paid.journal.as_ref().and_then(|journal| journal.path()).map(|path| path.display().to_string());
+        let name = journal.as_deref().unwrap_or_default();
+        if paid.reused.len() > 0 {
+            monitor.note(&describe_reuse(name, &paid.reused, &reused));
+        }
+        let mut known = reused.clone();
+        let fresh = paid.fresh.inside(problem);
+        known.append(&fresh.inputs, &fresh.outputs);
+        self.add_rows_of_table(&mut known, problem, options.budget);
+        let has_table = self.table.len() > 0;
+        let mut source = Source { problem, runner: &mut self.runner, paid, known, has_table };
+        let outcome = fit(&mut source);
+        let Source { paid, .. } = source;
+        let held = paid.journal.as_ref().map_or(0, |journal| journal.len());
+        if outcome.is_err() && journal.is_some() && held > 0 {
+            let held = count(held, "label");
+            monitor.note(&format!("the journal {name} holds {held}; run the same fit again to resume"));
+        }
+        let (simulated, reused) = (paid.fresh.len(), reused.len());
+        Ok((outcome?, Tally { simulated, reused, rechecked: self.runner.rows_run - simulated, journal }))
     }
 
-    fn run_one(&self, id: usize, request: &Rows, rows: &[usize]) -> Result<()> {
-        let inputs = request.select(rows.iter().copied());
-        let accept = |first: usize, outputs: &Rows| {
-            self.accept(id, &inputs.select(first..first + outputs.len()), outputs, &rows[first..])
-        };
-        let mut batch = Batch::new((rows.len(), self.program.outputs.len()), self.timeout, self.monitor, &accept);
-        let mut outcome = self.backend.run(&inputs, &mut batch);
-        let ledger = &mut *self.ledger();
-        if batch.is_misaligned(outcome.is_ok()) {
-            ledger.journal.iter_mut().try_for_each(|journal| journal.retract(|batch| batch == id))?;
-            outcome = Err(batch.miscount());
+    fn add_rows_of_table(&self, known: &mut Paid, problem: &Problem, budget: Option<usize>) {
+        let (inside, monitor) = (self.table.inside(problem), self.runner.monitor);
+        if inside.len() < self.table.len() {
+            let outside = count(self.table.len() - inside.len(), "row");
+            monitor.note(&format!("left out {outside} of the table, outside the ranges"));
         }
-        if let Some(journal) = &mut ledger.journal {
-            journal.forget_changed_state(|| self.backend.identity())?;
-            journal.sync()?;
+        // The table may be the journal, or a copy of it.
+        let key = |inputs: &[f64], outputs: &[f64]| bits(&[inputs, outputs].concat());
+        let journalled: FxHashSet<_> = known.inputs.iter().zip(known.outputs.iter()).map(|(x, y)| key(x, y)).collect();
+        let new = inside.filter(|inputs, outputs| !journalled.contains(&key(inputs, outputs)));
+        known.append(&new.inputs, &new.outputs);
+        if new.len() > 0 && budget.is_some_and(|budget| budget <= known.len()) {
+            let cause =
+                message!["the ", count(known.len(), "row"), " already labelled count against ", option("budget")];
+            monitor.advise(&cause.then(", which leaves none for the simulator to run; raise it to buy more"));
         }
-        if ledger.remarks.is_empty() && rows.iter().any(|&row| has_failed(ledger.outputs.row(row))) {
-            ledger.remarks.clone_from(&batch.remarks);
-        }
-        outcome.map_err(|error| match error {
-            Error::Simulator(cause) => Error::Simulator(with_remarks(cause, &batch.remarks)),
-            other => other,
-        })
-    }
-
-    /// `places` are the rows of the request that the outputs answer.
-    fn accept(&self, batch: usize, inputs: &Rows, outputs: &Rows, places: &[usize]) -> Result<()> {
-        let ledger = &mut *self.ledger();
-        ledger.deliveries += 1;
-        if let Some(journal) = &mut ledger.journal {
-            if ledger.deliveries <= WATCHED_DELIVERIES {
-                journal.forget_changed_state(|| self.backend.identity())?;
-            }
-            journal.append(batch, inputs, outputs)?;
-        }
-        outputs.iter().zip(places).for_each(|(row, &place)| ledger.outputs.row_mut(place).copy_from_slice(row));
-        ledger.tally.simulated += outputs.len();
-        self.monitor.advance(outputs.len() as u64);
-        Ok(())
-    }
-
-    fn report_failures(&mut self, inputs: &Rows, outputs: &Rows) -> Result<()> {
-        let mut failed = LeftOut::default();
-        for row in (0..inputs.len()).filter(|&row| has_failed(outputs.row(row))) {
-            failed.add(format_args!(
-                "row {} ({})",
-                self.rows_asked + row + 1,
-                self.program.describe_row(inputs.row(row))
-            ));
-        }
-        self.rows_asked += inputs.len();
-        self.any_success |= failed.count < inputs.len();
-        let remarks = std::mem::take(&mut self.ledger().remarks);
-        if failed.count > 0 && !self.any_success {
-            // The fault is then not in the rows, and they should be tried again once it is mended.
-            self.ledger().journal.iter_mut().try_for_each(|journal| journal.retract(|_| true))?;
-            let cause = format!("the simulator failed on every one of its {} rows", failed.count);
-            return Err(Error::Simulator(with_remarks(cause, &remarks)));
-        }
-        if failed.count > 0 {
-            self.monitor.note(&with_remarks(failed.describe("on which the simulator failed"), &remarks));
-        }
-        Ok(())
     }
 }
 
-impl LabelSource for Labeller<'_> {
+struct Source<'a, 'b> {
+    problem: &'a Problem,
+    runner: &'a mut Runner<'b>,
+    paid: Resumed,
+    known: Paid,
+    has_table: bool,
+}
+
+impl LabelSource for Source<'_, '_> {
     fn label(&mut self, inputs: &Rows) -> Result<Rows> {
-        let unpaid = self.recall(inputs);
-        let share = unpaid.len().div_ceil(self.jobs).max(1);
-        let size = self.batch_rows.unwrap_or(share.div_ceil((share / SMALL_BATCH).clamp(1, BATCHES_PER_JOB)));
-        let batches: Vec<&[usize]> = unpaid.chunks(size).collect();
-        self.monitor.stage("simulating", unpaid.len() as u64);
-        self.run_all(inputs, &batches);
-        self.batches_run += batches.len();
-        self.ledger().error.take().map_or(Ok(()), Err)?;
-        let mut outputs = std::mem::take(&mut self.ledger().outputs);
-        // A run that lacks one output has gone wrong, so its others are not to be trusted.
-        let rows = outputs.values_mut().chunks_mut(self.program.outputs.len());
-        rows.filter(|row| has_failed(row)).for_each(|row| row.fill(f64::NAN));
-        self.report_failures(inputs, &outputs)?;
+        let Answers { outputs, remarks } = self.runner.run(inputs, self.paid.journal.as_mut())?;
+        let (Resumed { journal, reused, fresh }, mut failed) = (&mut self.paid, LeftOut::default());
+        for row in (0..inputs.len()).filter(|&row| has_failed(outputs.row(row))) {
+            let number = reused.len() + fresh.len() + row + 1;
+            failed.add(format_args!("row {number} ({})", self.problem.describe_row(inputs.row(row))));
+        }
+        fresh.append(inputs, &outputs);
+        if failed.count == 0 {
+            return Ok(outputs);
+        }
+        let has_never_worked = reused.outputs.iter().chain(fresh.outputs.iter()).all(has_failed);
+        if has_never_worked && (!self.has_table || fresh.len() >= HOPELESS_ROWS) {
+            // The fault is then not in the rows, and they should be tried again once it is mended.
+            journal.iter_mut().try_for_each(|journal| journal.retract(|_| true))?;
+            return Err(Error::Simulation { fault: Fault::AllFailed(fresh.len()), remarks });
+        }
+        let said = if remarks.is_empty() { "" } else { "\nThe simulator said:\n" };
+        self.runner.monitor.note(&format!("{}{said}{remarks}", failed.describe("on which the simulator failed")));
         Ok(outputs)
     }
+
+    fn known(&self) -> Option<(&Rows, &Rows)> {
+        (self.known.len() > 0).then_some((&self.known.inputs, &self.known.outputs))
+    }
 }
 
-fn has_failed(outputs: &[f64]) -> bool {
-    !outputs.iter().all(|value| value.is_finite())
+fn describe_reuse(journal: &str, all: &Paid, inside: &Paid) -> String {
+    let mut text = format!("took {} from the journal {journal}", count(inside.len(), "label"));
+    if let outside @ 1.. = all.len() - inside.len() {
+        text += &format!(", and left out {outside} outside the ranges");
+    }
+    if let failed @ 1.. = inside.len() - inside.succeeded().len() {
+        text += &format!("; {failed} of those taken had failed, and are tried again only if you delete their lines");
+    }
+    text
 }
 
-fn with_remarks(message: String, remarks: &str) -> String {
-    if remarks.is_empty() { message } else { format!("{message}\nThe simulator said:\n{remarks}") }
+fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

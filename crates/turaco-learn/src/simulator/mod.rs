@@ -2,13 +2,15 @@
 
 mod batch;
 mod command;
-mod identity;
 mod journal;
 mod labeller;
+mod options;
 mod process;
+mod recheck;
+mod resume;
+mod runner;
 
-pub use batch::{Backend, Batch};
+pub use batch::{Backend, Batch, Names};
 pub use command::Command;
-pub use identity::Identity;
-pub use journal::JournalFile;
-pub use labeller::{Labeller, SimulatorOptions, Tally};
+pub use labeller::{Labeller, Tally};
+pub use options::{JournalFile, SimulatorOptions};

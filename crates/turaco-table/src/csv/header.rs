@@ -5,7 +5,7 @@ use crate::Columns;
 use turaco_core::names::{count_matches, list, match_columns};
 
 /// A table of one column shows no separator and gets the first, so that `0,5` can be a number there.
-const SEPARATORS: [u8; 3] = [b'\t', b',', b';'];
+pub(super) const SEPARATORS: [u8; 3] = [b'\t', b',', b';'];
 
 pub(super) struct Header {
     pub(super) separator: u8,

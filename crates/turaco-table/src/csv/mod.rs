@@ -7,7 +7,9 @@ mod header;
 pub(super) mod number;
 mod read;
 mod records;
+mod unnamed;
 mod write;
 
 pub use read::TextReader;
+pub use unnamed::number_columns;
 pub use write::{write_header, write_rows};

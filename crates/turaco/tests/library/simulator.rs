@@ -5,8 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use turaco_core::LabelSource;
-use turaco_core::{Program, Rows, Silent};
+use turaco_core::{LabelSource, Problem, Program, Rows, Silent};
+use turaco_learn::fit::FitOptions;
 use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions, Tally};
 
 use crate::table::Notes;
@@ -26,7 +26,7 @@ impl Lab {
         let options = SimulatorOptions::new(JournalFile::Named(folder.path().join("journal")));
         Self {
             folder,
-            program: turaco_front::parse("fun (x) { y = x; return y; }").unwrap(),
+            program: turaco_front::parse("fun (x in [0, 1e6]) { y = x; return y; }").unwrap(),
             options,
             notes: Notes::default(),
         }
@@ -36,18 +36,43 @@ impl Lab {
         self.folder.path().join(name)
     }
 
-    /// Labels x = 1, 2, … `count`.
+    /// The labels at x = 1, 2, … `count`, of which only those that are not known are asked for.
     fn label(&self, line: &str, count: u32) -> Result<(Vec<f64>, Tally), String> {
-        let command = Command::new(line, &self.program);
-        let mut labeller =
-            Labeller::new(&self.program, &command, &self.options, &self.notes).map_err(|error| error.to_string())?;
-        let outputs = labeller.label(&Rows::from_values((1..=count).map(f64::from).collect(), 1));
-        Ok((outputs.map_err(|error| error.to_string())?.into_values(), labeller.tally()))
+        let command = Command::new(line);
+        let served = Labeller::new(&command, &self.options, &self.notes).and_then(|mut labeller| {
+            labeller.serve(&self.program, &FitOptions::default(), |source| fill(source, count))
+        });
+        served.map_err(|error| error.to_string())
+    }
+
+    /// The outputs' names, and what the fit after that starts from.
+    fn discover(&self, line: &str) -> Result<(Vec<String>, Vec<f64>, Tally), String> {
+        let (command, first) = (Command::new(line), Rows::from_values(vec![1.0, 2.0], 1));
+        let discover = || {
+            let mut labeller = Labeller::new(&command, &self.options, &self.notes)?;
+            let names = labeller.find_outputs(&self.program, &first)?;
+            let problem = Problem::black_box("box", &["x"], &names)?;
+            let known = |source: &mut dyn LabelSource| Ok(source.known().unwrap().1.values().to_vec());
+            labeller.serve(&problem, &FitOptions::default(), known).map(|(known, tally)| (names, known, tally))
+        };
+        discover().map_err(|error: turaco_core::Error| error.to_string())
     }
 
     fn journalled(&self) -> Vec<String> {
         fs::read_to_string(self.path("journal")).unwrap_or_default().lines().skip(2).map(String::from).collect()
     }
+}
+
+fn fill(source: &mut dyn LabelSource, count: u32) -> turaco_core::Result<Vec<f64>> {
+    let mut known = source.known().map_or(Vec::new(), |(x, y)| x.column(0).zip(y.column(0)).collect());
+    let new: Vec<f64> = (1..=count).map(f64::from).filter(|x| known.iter().all(|row| row.0 != *x)).collect();
+    known.extend(new.iter().copied().zip(source.label(&Rows::from_values(new.clone(), 1))?.column(0)));
+    known.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(known.into_iter().map(|row| row.1).collect())
+}
+
+fn counts(tally: &Tally) -> [usize; 3] {
+    [tally.reused, tally.rechecked, tally.simulated]
 }
 
 fn doubles(count: u32) -> Vec<f64> {
@@ -141,48 +166,160 @@ fn a_torn_last_line_is_paid_for_again() {
 }
 
 #[test]
-fn another_simulator_or_program_is_never_reused_silently() {
+fn a_journal_outlives_any_change_that_keeps_its_labels() {
     let mut lab = Lab::new();
-    let (script, settings, log) = (lab.path("solve.sh"), lab.path("settings"), lab.path("log"));
-    [(&script, format!("echo ran >> $2; {DOUBLE}")), (&settings, "1".into()), (&log, "".into())]
-        .into_iter()
-        .for_each(|(path, text)| fs::write(path, text).unwrap());
-    let line = format!("sh {} {} {}", script.display(), settings.display(), log.display());
-    lab.label(&line, 4).unwrap();
-    assert_eq!(lab.label(&line, 4).unwrap().1.reused, 4, "the simulator's own log is no part of it");
-    assert!(lab.label(DOUBLE, 4).unwrap_err().contains("the command has changed"));
-
-    fs::write(&settings, "2").unwrap();
-    assert!(lab.label(&line, 4).unwrap_err().contains("settings has changed"));
-    fs::write(&script, DOUBLE).unwrap();
-    assert!(lab.label(&line, 4).unwrap_err().contains("solve.sh has changed"));
+    lab.label(DOUBLE, 10).unwrap();
+    lab.program = turaco_front::parse("fun (x in [0, 99]) { y = -x; return y; }").unwrap();
+    let (outputs, tally) = lab.label(&format!("{DOUBLE} | cat"), 15).unwrap();
+    assert_eq!((outputs, counts(&tally), lab.journalled().len()), (doubles(15), [10, 2, 5], 15));
     lab.options.trust_journal = true;
-    assert_eq!(lab.label(&line, 4).unwrap().1.reused, 4);
+    assert_eq!(counts(&lab.label("exit 1", 15).unwrap().1), [15, 0, 0]);
+}
 
-    (lab.options.trust_journal, lab.program) = (false, turaco_front::parse("fun (x) { y = -x; return y; }").unwrap());
-    assert!(lab.label(&line, 4).unwrap_err().contains("the program has changed"));
-    assert_eq!(lab.journalled().len(), 4);
+#[test]
+fn a_stale_journal_is_set_aside_and_its_checks_are_the_first_new_labels() {
+    let lab = Lab::new();
+    let scaled = |factor: f64| DOUBLE.replace("2 * $1", &format!("{factor} * sqrt($1 + 0.1)"));
+    lab.label(&scaled(1.0), 10).unwrap();
+    for (number, factor) in [(1, 2.0), (2, 2.02)] {
+        let before = fs::read(lab.path("journal")).unwrap();
+        let (outputs, tally) = lab.label(&scaled(factor), 10).unwrap();
+        assert!(outputs.iter().zip(1..).all(|(y, x)| (y - factor * (f64::from(x) + 0.1).sqrt()).abs() < 1e-4));
+        assert_eq!((counts(&tally), lab.journalled().len()), ([0, 1, 10], 10));
+        assert_eq!(fs::read(lab.path(&format!("journal.stale-{number}.csv"))).unwrap(), before);
+    }
+    assert!(lab.notes.text().contains("where the simulator now gives"), "{}", lab.notes.text());
+}
+
+#[test]
+fn a_change_shows_among_zeros_and_on_either_path() {
+    let mut lab = Lab::new();
+    lab.program =
+        turaco_front::parse("fun (x in [0, 99]) { y = x; if (x > 18 && x < 22) { y = 0; } return y; }").unwrap();
+    for formula in ["($1 == 7 ? K : 0)", "($1 == 19 || $1 == 20 || $1 == 21 ? K : $1)"] {
+        let line = |k: &str| DOUBLE.replace("2 * $1", &formula.replace('K', k));
+        lab.label(&line("0.5"), 40).unwrap();
+        assert_eq!(lab.label(&line("1"), 40).unwrap().1.reused, 0, "{formula}");
+    }
+}
+
+#[test]
+fn noise_is_no_change_even_from_a_fixed_seed() {
+    for seed in ["7", "$$"] {
+        let lab = Lab::new();
+        let line =
+            format!("awk -v seed={seed} 'NR == 1 {{ srand(seed); print \"y\"; next }} {{ print K * $1 + rand() }}'");
+        lab.label(&line.replace('K', "20"), 30).unwrap();
+        // One journal in a thousand is refused by chance, so this takes the better of two.
+        let reused = [(); 2].map(|()| lab.label(&line.replace('K', "20"), 30).unwrap().1.reused);
+        assert!(reused.contains(&30), "{}", lab.notes.text());
+        assert_eq!(lab.label(&line.replace('K', "40"), 30).unwrap().1.reused, 0);
+    }
+}
+
+#[test]
+fn a_broken_simulator_leaves_the_journal_as_it_was() {
+    let lab = Lab::new();
+    lab.label(DOUBLE, 5).unwrap();
+    assert!(lab.label("exit 4", 9).unwrap_err().contains("exit status: 4"));
+    assert!(lab.notes.text().contains("trust_labels"));
+    assert!(lab.label(&DOUBLE.replace("2 * $1", "\"nan\""), 9).unwrap_err().contains("fails at rows that it answered"));
+    assert_eq!(counts(&lab.label(DOUBLE, 5).unwrap().1), [5, 2, 0]);
+}
+
+#[test]
+fn rows_outside_the_ranges_are_kept_but_neither_used_nor_run() {
+    let mut lab = Lab::new();
+    lab.label(DOUBLE, 20).unwrap();
+    lab.program.set_range("x", 0.0, 6.5).unwrap();
+    let (outputs, tally) = lab.label(&DOUBLE.replace("{ print 2", "$1 > 6.5 { exit 1 } { print 2"), 6).unwrap();
+    assert_eq!((outputs, tally.reused, lab.journalled().len()), (doubles(6), 6, 20));
+    assert!(lab.notes.text().contains("left out 14 outside the ranges"));
+}
+
+#[test]
+fn columns_may_change_their_order_but_not_their_names() {
+    let mut lab = Lab::new();
+    fs::write(lab.path("journal"), "# turaco journal 1 {}\nx,z,y\n1,-1,2\n").unwrap();
+    assert!(lab.label(DOUBLE, 2).unwrap_err().contains("journal of another problem"));
+    lab.program = Problem::black_box("box", &["x"], &["y", "z"]).unwrap();
+    let (outputs, tally) = lab.label("awk 'NR == 1 { print \"y,z\"; next } { print 2 * $1 \",\" (-$1) }'", 2).unwrap();
+    assert_eq!((outputs, tally.reused), (doubles(2), 1));
+    assert_eq!(lab.journalled(), ["1,-1,2", "2.0,-2.0,4.0"]);
+}
+
+#[test]
+fn a_batch_that_is_taken_out_leaves_the_rows_after_it() {
+    let mut lab = Lab::new();
+    (lab.options.jobs, lab.options.timeout) = (2, Some(60.0));
+    let journal = lab.path("journal");
+    let wait = |row: &str| format!("until grep -q '^{row}' {}; do sleep 0.01; done", journal.display());
+    let (early, late) = (format!("echo 2; {}", wait("4.0")), format!("{}; echo 6; echo 8", wait("1.0")));
+    let line = format!("read x; read x; echo y; if [ $x = 1.0 ]; then {early}; else {late}; fi");
+    assert!(lab.label(&line, 4).unwrap_err().contains("cannot be matched"));
+    let (outputs, tally) = lab.label(DOUBLE, 4).unwrap();
+    assert_eq!((outputs, counts(&tally)), (doubles(4), [2, 2, 2]));
 }
 
 #[test]
 fn each_simulator_gets_its_own_default_journal() {
     let mut lab = Lab::new();
     lab.options.journal = JournalFile::Beside(lab.path("model"));
-    let other = format!("{DOUBLE} | cat");
+    let other = DOUBLE.replace("2 *", "3 *");
     let reused = [DOUBLE, &other, DOUBLE, &other].map(|line| lab.label(line, 3).unwrap().1.reused);
     assert_eq!(reused, [0, 0, 3, 3]);
     assert!(lab.path("model.labels.csv").exists() && lab.path("model.labels-2.csv").exists());
     assert!(lab.notes.text().contains("starting a new journal"));
+    lab.options.trust_journal = true;
+    assert_eq!(lab.label("exit 1", 3).unwrap().0, [3.0, 6.0, 9.0], "the one that was used last is trusted");
+}
+
+#[test]
+fn the_outputs_are_named_by_the_first_answer_or_the_journal() {
+    let mut lab = Lab::new();
+    let line =
+        "echo starting; awk 'NR == 1 { print \"x,lift (N),state,drag\"; next } { print $1 \",\" 2 * $1 \",ok,7\" }'";
+    for (trust, line, expected) in [(false, line, [0, 0, 2]), (false, line, [2, 2, 0]), (true, "exit 1", [2, 0, 0])] {
+        lab.options.trust_journal = trust;
+        let (names, known, tally) = lab.discover(line).unwrap();
+        assert_eq!((names, known), (vec!["lift (N)".into(), "drag".into()], vec![2.0, 7.0, 4.0, 7.0]));
+        assert_eq!((counts(&tally), lab.journalled().len()), (expected, 2));
+    }
+    lab.options.trust_journal = false;
+    let (names, _, tally) = lab.discover(DOUBLE).unwrap();
+    assert_eq!((names, counts(&tally)), (vec!["y".into()], [0, 0, 2]));
+    for line in ["cat", "echo 1; echo 2", "true"] {
+        assert!(Lab::new().discover(line).unwrap_err().contains("no header that names a column"), "{line}");
+    }
+    assert!(Lab::new().discover("exit 5").unwrap_err().contains("exit status: 5"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn nothing_is_paid_for_that_cannot_be_journalled() {
+    let mut lab = Lab::new();
+    let line = format!("touch {}; {DOUBLE}", lab.path("ran").display());
+    lab.options.journal = JournalFile::Named("/dev/full".into());
+    assert!(lab.label(&line, 3).unwrap_err().contains("No space left") && !lab.path("ran").exists());
+    lab.options.journal = JournalFile::Named("/dev/null".into());
+    let (outputs, tally) = lab.label(&line, 3).unwrap();
+    assert_eq!((outputs, tally.journal), (doubles(3), None));
 }
 
 #[test]
 fn a_journal_serves_one_fit_at_a_time() {
-    let lab = Lab::new();
-    let command = Command::new(DOUBLE, &lab.program);
-    let first = Labeller::new(&lab.program, &command, &lab.options, &Silent).unwrap();
-    assert!(lab.label(DOUBLE, 1).unwrap_err().contains("another fit is using"));
-    drop(first);
-    assert_eq!(lab.label(DOUBLE, 1).unwrap().0, [2.0]);
+    let mut lab = Lab::new();
+    let (command, stem) = (Command::new(DOUBLE), lab.path("model"));
+    let mut first =
+        Labeller::new(&command, &SimulatorOptions::new(JournalFile::Beside(stem.clone())), &Silent).unwrap();
+    let meanwhile = |_: &mut dyn LabelSource| {
+        lab.options.journal = JournalFile::Beside(stem.clone());
+        assert!(lab.label(DOUBLE, 1).unwrap_err().contains("another fit is using"));
+        lab.options.journal = JournalFile::Shared(stem);
+        Ok(lab.label(DOUBLE, 1).unwrap().1.journal.unwrap())
+    };
+    let (journal, _) = first.serve(&Lab::new().program, &FitOptions::default(), meanwhile).unwrap();
+    assert!(journal.ends_with("model.labels-2.csv"));
 }
 
 #[test]
