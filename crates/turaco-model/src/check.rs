@@ -23,7 +23,7 @@ impl Model {
             "its C signature does not match its inputs and outputs"
         );
         require!(
-            self.truth != Truth::Program || self.problem.has_prior(),
+            self.truth != Truth::Program || self.problem.has_values(),
             "its labels came from a program that it lacks"
         );
         self.guarantee.iter().try_for_each(|guarantee| guarantee.check(&self.problem))?;

@@ -113,6 +113,9 @@ pub fn fit(
     goal: &Goal,
     monitor: &dyn Monitor,
 ) -> Result<Fitted> {
+    if matches!(labels, Labels::Program) {
+        problem.check_values()?;
+    }
     let is_free = matches!(labels, Labels::Program | Labels::Function(_));
     let (mut fitted, rows) = match goal.tolerance(is_free, &setting)? {
         Some(asked) => {

@@ -103,6 +103,9 @@ impl<R: Rules> Domain for Calculus<R> {
     }
 
     fn binary(&mut self, op: Binary, a: &Self::Value, b: &Self::Value) -> Self::Value {
+        if op == Binary::Unknown {
+            return Err((self.node, Cause::Unknown));
+        }
         self.checked(self.rules.binary(op, operand(a)?, operand(b)?))
     }
 

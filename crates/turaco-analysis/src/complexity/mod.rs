@@ -46,6 +46,7 @@ pub enum Measure {
 enum Cause {
     NoSeries,
     Overflow,
+    Unknown,
 }
 
 /// The expression that makes a path's complexity unbounded.
@@ -67,6 +68,7 @@ impl Divergence {
         };
         match self.cause {
             Cause::NoSeries => format!("the series of {expression} is not known to converge"),
+            Cause::Unknown => format!("only labels can tell {expression}"),
             Cause::Overflow => format!("the bound overflows at {expression}"),
         }
     }

@@ -82,6 +82,7 @@ impl Rules for Published {
             }
             Binary::Mul => Some(times(*b)),
             Binary::Div => Some(times(rules::binary(op, &Series::constant(1.0), &b.series(), 0)?.into())),
+            Binary::Unknown => None,
             Binary::Pow | Binary::Atan2 => rules::binary(op, &a.series(), &b.series(), 0).map(Passes::from),
         }
     }

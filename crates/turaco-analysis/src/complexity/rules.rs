@@ -46,6 +46,7 @@ pub(super) fn binary(op: Binary, a: &Series, b: &Series, keep: usize) -> Option<
         Binary::Pow if b.is_constant() => power(a, b.constant, keep),
         Binary::Pow => unary(Unary::Exp, &unary(Unary::Ln, a, keep)?.times(b, keep), keep),
         Binary::Atan2 => angle(a, b, keep),
+        Binary::Unknown => None,
     }
 }
 

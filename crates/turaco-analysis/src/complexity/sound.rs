@@ -151,7 +151,7 @@ impl Rules for Sound<'_> {
             Binary::Div => Some(self.times(a, &self.power(b, -1.0)?)),
             Binary::Pow if b.series.is_constant() => self.power(a, b.series.constant),
             Binary::Pow => self.exponential(self.logarithm(a)?.times(&b.series, self.keep)),
-            Binary::Add | Binary::Sub | Binary::Atan2 => {
+            Binary::Add | Binary::Sub | Binary::Atan2 | Binary::Unknown => {
                 rules::binary(op, &a.series, &b.series, self.keep).map(Expanded::from)
             }
         }

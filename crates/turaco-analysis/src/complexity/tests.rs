@@ -97,6 +97,7 @@ impl Continuation {
             Binary::Mul => a.mul(b),
             Binary::Div => a.div(b),
             Binary::Pow => self.ln(a.scale(sign)).mul(b).exp().scale(centre.signum()),
+            Binary::Unknown => unreachable!("no random program calls it"),
             Binary::Atan2 => {
                 let mut side = |sign: f64| self.ln(b.add(sign, a.mul(I)).mul(I.scale(-sign * centre).exp()));
                 side(1.0).add(-1.0, side(-1.0)).div(I.scale(2.0)).add(centre, ONE)
@@ -167,8 +168,8 @@ fn random_graph(generator: &mut Generator) -> Graph {
         let (last, other) = (nodes[nodes.len() - generator.random_range(1..=2)], *nodes.choose(generator).unwrap());
         nodes.push(match generator.random_range(0..5) {
             0 | 1 => graph.unary(*Unary::ALL.choose(generator).unwrap(), last),
-            2 | 3 => graph.binary(*Binary::ALL.choose(generator).unwrap(), last, other),
-            _ => graph.binary(*Binary::ALL.choose(generator).unwrap(), other, last),
+            2 | 3 => graph.binary(*Binary::COMPUTED.choose(generator).unwrap(), last, other),
+            _ => graph.binary(*Binary::COMPUTED.choose(generator).unwrap(), other, last),
         });
     }
     graph

@@ -122,7 +122,7 @@ fn binary(op: Binary, result: Interval, a: Interval, b: Interval) -> [Interval; 
         Binary::Mul => [factor(b), factor(a)],
         Binary::Div if b.contains(0.0) && !exact.is_finite() => [Interval::WHOLE, solve(a, Binary::Div, a, exact)],
         Binary::Div => [solve(b, Binary::Mul, exact, b), solve(a, Binary::Div, a, exact)],
-        Binary::Pow | Binary::Atan2 => [Interval::WHOLE; 2],
+        Binary::Pow | Binary::Atan2 | Binary::Unknown => [Interval::WHOLE; 2],
     }
 }
 

@@ -140,6 +140,7 @@ pub(crate) fn binary(op: Binary, a: Interval, b: Interval) -> Interval {
     let corners = || a.corners(b, |a, b| op.apply(a, b));
     match op {
         Binary::Pow => power(a, b),
+        Binary::Unknown => Interval::WHOLE,
         _ if a.is_empty() || b.is_empty() => Interval::EMPTY,
         Binary::Add | Binary::Sub => corners(),
         // A corner of zero times infinity is NaN, but beside it the product is zero.

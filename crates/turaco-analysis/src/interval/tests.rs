@@ -32,7 +32,7 @@ fn every_operator() -> Graph {
     Unary::ALL.iter().for_each(|&op| _ = graph.unary(op, x));
     let exponents = [2.0, 3.0, -1.0, -2.0, 0.4, -1.5, 0.0].map(|exponent| graph.number(exponent));
     for other in [x, y, partial].into_iter().chain(exponents) {
-        Binary::ALL.iter().for_each(|&op| _ = (graph.binary(op, x, other), graph.binary(op, other, x)));
+        Binary::COMPUTED.iter().for_each(|&op| _ = (graph.binary(op, x, other), graph.binary(op, other, x)));
         Comparison::ALL.iter().for_each(|&op| _ = graph.push(Node::Compare(op, x, other)));
     }
     let [first, second] = [(x, y), (partial, x)].map(|(a, b)| graph.push(Node::Compare(Comparison::Less, a, b)));

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::variables::{Extent, Kind, Monomial, Variable, Variables, WHOLE};
 use super::{Reading, Scale, Shape, Term};
 use turaco_core::Problem;
-use turaco_core::graph::{Graph, Node};
+use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Path;
 
 /// One output on one path.
@@ -38,7 +38,7 @@ pub fn shapes(program: &Problem, paths: &[Path]) -> Vec<Vec<OutputShape>> {
             let known = functions.entry(root).or_insert_with(|| {
                 let shape = Shape::of(&mut graph, root, Scale::Plain, &reading);
                 let words = Words { program, graph: &graph, variables: &shape.variables };
-                let inputs = shape.each_variable().iter().map(|variable| words.monomial(variable)).collect();
+                let inputs = words.inputs(&shape.each_variable());
                 let terms = shape.terms.iter().map(|term| words.term(term)).collect();
                 OutputShape { output: String::new(), function, inputs, terms }
             });
@@ -56,10 +56,29 @@ struct Words<'a> {
 }
 
 impl Words<'_> {
+    fn input(&self, id: NodeId) -> Option<String> {
+        let Node::Input(column) = self.graph.node(id) else { return None };
+        Some(self.program.inputs[column as usize].name.clone())
+    }
+
+    /// The inputs that these variables are computed from.
+    fn inputs(&self, variables: &[Monomial]) -> Vec<String> {
+        let node = |&variable: &Variable| match self.variables.kind(variable) {
+            Kind::Value(id) | Kind::Gate(id) => Some(*id),
+            Kind::Log(_) => None,
+        };
+        let nodes: Vec<NodeId> = variables.iter().flat_map(Monomial::keys).filter_map(node).collect();
+        self.graph.cone(&nodes, |id| self.graph.folded(id)).into_iter().filter_map(|id| self.input(id)).collect()
+    }
+
     fn variable(&self, variable: Variable) -> String {
         match self.variables.kind(variable) {
-            Kind::Value(id) if let Node::Input(column) = self.graph.node(*id) => {
-                self.program.inputs[column as usize].name.clone()
+            Kind::Value(id) if let Some(name) = self.input(*id) => name,
+            Kind::Value(id)
+                if let Node::Unary(op, operand) = self.graph.node(*id)
+                    && let Some(name) = self.input(operand) =>
+            {
+                format!("{}({name})", op.name())
             }
             Kind::Value(id) | Kind::Gate(id) => format!("[{}]", self.program.source.excerpt(self.graph.span(*id))),
             Kind::Log(monomial) => format!("ln({})", self.monomial(monomial)),

@@ -1,7 +1,9 @@
 //! The shape of a function: a sum of terms, each with the inputs that it has and how it has them.
 //!
-//! A shape holds no coefficient of the program. A program with other constants has the same shape.
+//! A shape holds no coefficient of the program. A program with other constants has the same shape. The
+//! arguments of `unknown` are the exception, since the user gives those as all that is known.
 
+mod angles;
 mod describe;
 mod sum;
 mod term;

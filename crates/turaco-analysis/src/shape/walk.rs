@@ -1,7 +1,8 @@
 //! Reads a node's shape off the graph.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::angles::angles;
 use super::sum::{Algebra, Sum};
 use super::term::{Side, Term};
 use super::variables::{Extent, Kind, Monomial, Variable, Variables, WHOLE, alone};
@@ -12,6 +13,9 @@ use turaco_core::sort::Arrange;
 const MOST_GATES: usize = 64;
 /// How many additions back two sides of a choice are searched for a part that they share.
 const SHARED_DEPTH: usize = 16;
+/// Factors and arguments in all the shapes on the way to one. A long sum of many inputs takes the square of their number,
+/// so past this the function is read as any function of them.
+const MOST_PARTS: usize = 200_000;
 
 /// Whether a shape is of a value, or of the logarithm of its magnitude, in which products become sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +33,8 @@ pub struct Shape {
 impl Shape {
     /// The shape of `root` in the variables that `reading` names.
     pub fn of(graph: &mut Graph, root: NodeId, scale: Scale, reading: &Reading) -> Self {
-        let mut walk = Walk { graph, reading, algebra: Algebra::default(), known: Known::default(), gates: 0 };
+        let angles = angles(graph, root, reading);
+        let mut walk = Walk { graph, reading, angles, algebra: Algebra::default(), known: Known::default(), gates: 0 };
         // Variables are numbered in the program's order, which is then the order in which they are shown.
         let mut leaves: Vec<NodeId> = reading.keys().copied().collect();
         leaves.arrange();
@@ -77,6 +82,7 @@ enum Operation {
 #[derive(Default)]
 struct Known {
     sums: Vec<Sum>,
+    parts: usize,
     ids: FxHashMap<Sum, Id>,
     results: FxHashMap<Operation, Id>,
     nodes: FxHashMap<(NodeId, Scale), Id>,
@@ -87,6 +93,7 @@ struct Known {
 impl Known {
     fn id(&mut self, sum: Sum) -> Id {
         *self.ids.entry(sum).or_insert_with_key(|sum| {
+            self.parts += sum.iter().map(|term| term.factors.len() + term.general.len()).sum::<usize>();
             self.sums.push(sum.clone());
             self.sums.len() - 1
         })
@@ -96,6 +103,7 @@ impl Known {
 struct Walk<'a> {
     graph: &'a mut Graph,
     reading: &'a Reading,
+    angles: FxHashSet<NodeId>,
     algebra: Algebra,
     known: Known,
     gates: usize,
@@ -106,6 +114,9 @@ impl Walk<'_> {
         // Each node asks for the shapes that it lacks, and is visited again once they are known.
         let mut pending = vec![(root, scale)];
         while let Some(&(id, scale)) = pending.last() {
+            if self.known.parts > MOST_PARTS {
+                return self.any_function(root);
+            }
             let before = pending.len();
             pending.extend(self.needs(id, scale).into_iter().filter(|need| !self.known.nodes.contains_key(need)));
             if pending.len() == before {
@@ -119,6 +130,13 @@ impl Walk<'_> {
         self.known.sums[self.at(root, scale)].clone()
     }
 
+    fn any_function(&mut self, root: NodeId) -> Sum {
+        let cone = self.graph.cone(&[root], |id| self.node(id));
+        let leaves = cone.into_iter().filter(|id| self.reading.contains_key(id));
+        let shapes: Vec<Id> = leaves.map(|leaf| self.plain(leaf)).collect();
+        self.algebra.general(shapes.into_iter().flat_map(|shape| &self.known.sums[shape]))
+    }
+
     /// The node, as a leaf where the reading stops at it.
     fn node(&self, id: NodeId) -> Node {
         if self.reading.contains_key(&id) { Node::Input(0) } else { self.graph.folded(id) }
@@ -128,6 +146,9 @@ impl Walk<'_> {
         use Scale::{Log, Plain};
         match (scale, self.node(id)) {
             (Plain, Node::Unary(Unary::Ln, x)) | (Log, Node::Unary(Unary::Neg | Unary::Sqrt, x)) => vec![(x, Log)],
+            (Plain, Node::Binary(Binary::Unknown, ..)) => {
+                self.graph.unknown_arguments(id).map(|x| (x, Plain)).collect()
+            }
             (Plain, node) => node.operands().map(|operand| (operand, Plain)).collect(),
             (Log, Node::Unary(Unary::Exp, x)) => vec![(x, Plain)],
             (Log, Node::Binary(Binary::Mul | Binary::Div, a, b)) => vec![(a, Log), (b, Log), (id, Plain)],
@@ -144,6 +165,12 @@ impl Walk<'_> {
     fn plain(&mut self, id: NodeId) -> Id {
         let of = |walk: &Self, id| walk.at(id, Scale::Plain);
         let operation = match self.node(id) {
+            Node::Input(_) if self.angles.contains(&id) => {
+                let waves = [Unary::Sin, Unary::Cos].map(|wave| Kind::Value(self.graph.unary(wave, id)));
+                let extent = Extent { low: -1.0, high: 1.0, proven_low: -1.0 };
+                let waves = waves.map(|wave| alone(self.algebra.variables.add(wave, extent, Vec::new())));
+                return self.known.id(self.algebra.general([&Term::of(waves.to_vec())]));
+            }
             Node::Input(_) if self.reading[&id].low < self.reading[&id].high => {
                 let variable = self.algebra.variables.add(Kind::Value(id), self.reading[&id], Vec::new());
                 return self.known.id(self.algebra.variable(variable));
@@ -164,6 +191,7 @@ impl Walk<'_> {
             Node::Binary(Binary::Pow, a, b) if let Some(exponent) = self.graph.constant(b).filter(spelt_out) => {
                 Operation::Power(of(self, a), (exponent * f64::from(WHOLE)) as i32)
             }
+            Node::Binary(Binary::Unknown, ..) => return self.unknown(id),
             Node::Unary(_, x) => Operation::General(of(self, x), of(self, x)),
             Node::Binary(Binary::Pow | Binary::Atan2, a, b) | Node::Compare(_, a, b) | Node::Logic(_, a, b) => {
                 Operation::General(of(self, a), of(self, b))
@@ -197,6 +225,25 @@ impl Walk<'_> {
             _ => Operation::Logarithm(self.at(id, Scale::Plain)),
         };
         self.apply(operation)
+    }
+
+    /// Any smooth function of a call's arguments. They are all that the user knows, so one that is not a product of
+    /// powers is a variable of its own, coefficients included, wherever it can be computed.
+    fn unknown(&mut self, call: NodeId) -> Id {
+        let mut arguments: Vec<NodeId> = self.graph.unknown_arguments(call).collect();
+        arguments.reverse();
+        let mut terms = Sum::new();
+        for argument in arguments {
+            let sum = &self.known.sums[self.at(argument, Scale::Plain)];
+            let is_product = sum.len() < 2 && sum.iter().all(|term| term.inner_arguments().next().is_none());
+            if is_product || self.graph.find_unknown(&[argument]).is_some() {
+                terms.extend(sum.iter().cloned());
+            } else {
+                let variable = self.algebra.variables.add(Kind::Value(argument), Extent::UNKNOWN, Vec::new());
+                terms.push(Term::of(vec![alone(variable)]));
+            }
+        }
+        self.known.id(self.algebra.general(&terms))
     }
 
     /// Whether the node is a product of powers of positive variables, whose logarithm is then a single variable.

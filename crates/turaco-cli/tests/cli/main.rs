@@ -15,4 +15,5 @@ mod outside;
 mod resume;
 mod run;
 mod sandbox;
+mod sketch;
 mod tolerance;

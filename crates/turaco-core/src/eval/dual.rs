@@ -92,6 +92,7 @@ impl<D: Domain<Value: Clone>> Dual<D> {
                 let slope = self.inner.binary(Binary::Mul, y, &log);
                 self.inner.select(&flat, &zero, &slope)
             }
+            (Binary::Unknown, _) => y.clone(),
             (Binary::Atan2, _) => {
                 let squares = [a, b].map(|x| self.inner.binary(Binary::Mul, x, x));
                 let norm = self.inner.binary(Binary::Add, &squares[0], &squares[1]);

@@ -22,7 +22,7 @@ impl Graph {
             Node::Unary(Unary::Sqrt, _) | Node::Binary(Binary::Div, ..) => SLOW,
             Node::Unary(Unary::Sin | Unary::Cos | Unary::Tan | Unary::Asin | Unary::Acos | Unary::Atan, _)
             | Node::Unary(Unary::Sinh | Unary::Cosh | Unary::Tanh | Unary::Exp | Unary::Ln | Unary::Log1p, _)
-            | Node::Binary(Binary::Atan2, ..) => ELEMENTARY,
+            | Node::Binary(Binary::Atan2 | Binary::Unknown, ..) => ELEMENTARY,
             Node::Binary(Binary::Pow, ..) => 2 * ELEMENTARY,
         };
         nodes.into_iter().map(cost).sum()

@@ -110,6 +110,22 @@ impl Graph {
         (0..).zip(seen).filter_map(|(index, is_seen)| is_seen.then_some(NodeId(index))).collect()
     }
 
+    /// A call of `unknown` that some of these nodes are computed from.
+    pub fn find_unknown(&self, roots: &[NodeId]) -> Option<NodeId> {
+        let is_unknown = |id: &NodeId| matches!(self.node(*id), Node::Binary(Binary::Unknown, ..));
+        self.ids().find(is_unknown)?;
+        self.cone(roots, |id| self.node(id)).into_iter().find(is_unknown)
+    }
+
+    /// The arguments of a call of `unknown`, from the last to the first. Any other node has none.
+    pub fn unknown_arguments(&self, mut id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::from_fn(move || {
+            let Node::Binary(Binary::Unknown, earlier, argument) = self.node(id) else { return None };
+            id = earlier;
+            Some(argument)
+        })
+    }
+
     /// The node, or its value where that is constant.
     #[inline]
     pub fn folded(&self, id: NodeId) -> Node {
@@ -134,7 +150,7 @@ impl Graph {
     fn fold(&self, node: Node) -> Option<f64> {
         let value = |id: NodeId| self.constant(id);
         Some(match node {
-            Node::Input(_) => return None,
+            Node::Input(_) | Node::Binary(Binary::Unknown, ..) => return None,
             Node::Number(number) => number.value(),
             Node::Truth(truth) => f64::from(truth),
             Node::Unary(op, x) => op.apply(value(x)?),

@@ -85,7 +85,14 @@ operators! {
         Div "/" => a / b,
         Pow "^" fused => math::pow(a, b),
         Atan2 "atan2" fused => math::atan2(a, b),
+        Unknown "unknown" => a + b + f64::NAN,
     }
+}
+
+impl Binary {
+    /// All but `Unknown`, which has no value. It joins one more argument to a call of `unknown`, whose chain starts from a
+    /// number that tells the call from others: see [`Graph::unknown_arguments`](super::Graph::unknown_arguments).
+    pub const COMPUTED: &[Self] = Self::ALL.split_last().expect("there are operators").1;
 }
 
 operators! {

@@ -134,6 +134,11 @@ impl Problem {
         self.outputs.iter().any(|output| output.node.is_some())
     }
 
+    /// Whether the formulas can give labels: there are some, and none depends on an `unknown`.
+    pub fn has_values(&self) -> bool {
+        self.has_prior() && self.graph.find_unknown(&self.output_nodes()).is_none()
+    }
+
     /// The columns of a labelled table: the inputs, then the outputs.
     pub fn column_names(&self) -> Vec<String> {
         [self.input_names(), self.output_names()].concat()

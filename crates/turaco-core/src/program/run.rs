@@ -3,7 +3,7 @@
 use super::{Paths, Problem};
 use crate::eval::{Scalar, Tape};
 use crate::graph::{Logic, Node, NodeId};
-use crate::{Error, Result, Rows};
+use crate::{Error, Result, Rows, message, option};
 
 /// What running a program gives.
 #[derive(Clone, Debug)]
@@ -18,9 +18,7 @@ impl Problem {
     /// Outputs and paths. Fails at the first row that has no finite value, and names the expression at fault.
     pub fn run(&self, inputs: &Rows) -> Result<Evaluation> {
         self.check_width(inputs.width())?;
-        if !self.has_prior() {
-            return Err(Error::options(format!("{} has no program to run", self.source.name)));
-        }
+        self.check_values()?;
         let (paths, outputs, finite) = self.route_with(inputs, &self.output_nodes());
         let failed =
             |row: usize| paths.of_row[row].is_none() || !finite && outputs.row(row).iter().any(|y| !y.is_finite());
@@ -28,6 +26,21 @@ impl Problem {
             Some(row) => Err(self.domain_error(inputs.row(row))),
             None => Ok(Evaluation { outputs, paths }),
         }
+    }
+
+    /// Fails with the cause unless it [has values](Self::has_values).
+    pub fn check_values(&self) -> Result<()> {
+        let name = &self.source.name;
+        let cause = match self.graph.find_unknown(&self.output_nodes()).map(|id| self.graph.span(id)) {
+            None if self.has_prior() => return Ok(()),
+            None => format!("{name} has no program to run"),
+            Some(_) if self.source.text.is_empty() => format!("{name} has no values, since it calls `unknown`"),
+            Some(span) => {
+                let line = self.source.line(span);
+                format!("{name} has no values, since only labels can tell its `unknown` on line {line}")
+            }
+        };
+        Err(Error::options(message![cause, "; fit it with labels from ", option("data"), " or ", option("simulator")]))
     }
 
     /// Fails unless rows of this width have a value for each input.

@@ -217,7 +217,7 @@ impl Domain for Tensors {
             Binary::Mul => "Mul",
             Binary::Div => "Div",
             Binary::Pow => "Pow",
-            Binary::Atan2 => unreachable!("rewriting has replaced atan2"),
+            Binary::Atan2 | Binary::Unknown => unreachable!("rewriting has replaced it"),
         };
         let (a, b) = (self.kept(a, b), self.kept(b, a));
         self.apply(operator, &[&a, &b], &[])

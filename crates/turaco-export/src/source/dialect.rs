@@ -85,6 +85,7 @@ pub(super) fn binary_names(op: Binary) -> Option<Names> {
         Binary::Add | Binary::Sub | Binary::Mul | Binary::Div => None,
         Binary::Pow => Some(["pow", "powf", "pow", "pow"]),
         Binary::Atan2 => Some(["atan2", "atan2", "", ""]),
+        Binary::Unknown => unreachable!("rewriting has replaced it"),
     }
 }
 

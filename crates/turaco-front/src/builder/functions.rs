@@ -56,6 +56,7 @@ pub(crate) enum Function {
     Lgamma,
     Radians,
     Degrees,
+    Unknown,
 }
 
 impl Function {
@@ -150,6 +151,7 @@ impl Builder<'_> {
                 let condition = self.as_condition(condition)?;
                 self.map([then, otherwise], |this, [then, otherwise]| this.select(condition, then, otherwise))
             }
+            Function::Unknown => self.unknown(arguments),
             Function::Dot => self.arguments(name, arguments).and_then(|[a, b]| self.dot(a, b)),
             Function::Cross => self.arguments(name, arguments).and_then(|[a, b]| self.cross(a, b)),
             Function::Length => self.arguments(name, arguments).and_then(|[v]| self.length(v)),

@@ -6,6 +6,7 @@ mod formula;
 mod functions;
 mod ports;
 mod special;
+mod unknown;
 mod value;
 mod variables;
 mod walker;

@@ -56,6 +56,7 @@ impl Builder<'_> {
             return Err(self.error("the function has no outputs", "return at least one number"));
         }
         self.spend(0)?;
+        self.refuse_unknown_conditions()?;
         Ok(Program { source: self.source.clone(), ..self.program })
     }
 

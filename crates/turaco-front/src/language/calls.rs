@@ -9,7 +9,7 @@ use turaco_core::graph::{Binary, Unary};
 use turaco_core::{Result, Source, Span};
 
 /// The functions that are not an operator of the graph under its own name.
-const BUILT_IN: [(&str, Function); 23] = [
+const BUILT_IN: [(&str, Function); 24] = [
     ("log", Function::Unary(Unary::Ln)),
     ("arcsin", Function::Unary(Unary::Asin)),
     ("arccos", Function::Unary(Unary::Acos)),
@@ -33,6 +33,7 @@ const BUILT_IN: [(&str, Function); 23] = [
     ("cross", Function::Cross),
     ("length", Function::Length),
     ("normalize", Function::Normalize),
+    ("unknown", Function::Unknown),
 ];
 
 #[derive(Clone, Copy)]

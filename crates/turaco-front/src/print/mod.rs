@@ -9,7 +9,7 @@ use phrase::Phrase;
 use ports::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use turaco_core::graph::{Graph, Logic, Node, NodeId};
+use turaco_core::graph::{Binary, Graph, Logic, Node, NodeId};
 use turaco_core::program::{Distribution, Path, Site};
 use turaco_core::{Error, Program, Result};
 
@@ -132,6 +132,10 @@ impl Printer<'_> {
                 owners[index] = owners[choice.index()];
             }
         }
+        // A call of `unknown` is a chain of nodes, of which only the last is a value.
+        let earlier_link =
+            |id| if let Node::Binary(Binary::Unknown, link, _) = graph.node(id) { Some(link) } else { None };
+        let links: FxHashSet<NodeId> = graph.ids().filter_map(earlier_link).collect();
         let mut variables = results;
         for (id, usage) in graph.ids().zip(&self.layout.usages) {
             let Some(place) = usage.place else {
@@ -141,7 +145,13 @@ impl Printer<'_> {
             let node = graph.folded(id);
             let phrase = (!usage.by_branch)
                 .then(|| Phrase::of(node, &|column| columns[column].clone(), |id| self.phrases[id.index()].clone()));
-            let is_leaf = node.operands().next().is_none();
+            let is_leaf = node.operands().next().is_none() || links.contains(&id);
+            if let Some(link) = earlier_link(id).filter(|&link| earlier_link(link).is_some())
+                && self.layout.usages[link.index()].count == 1
+            {
+                // Keeping each link's text would take the square of the call's length.
+                self.phrases[link.index()] = Phrase::default();
+            }
             match phrase {
                 Some(phrase) if is_leaf || (usage.count == 1 && phrase.text.len() <= LONGEST_PHRASE) => {
                     self.phrases.push(phrase);

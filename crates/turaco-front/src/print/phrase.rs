@@ -23,6 +23,7 @@ pub(super) struct Phrase {
     /// For a comparison, the one that says the opposite.
     opposite: Option<String>,
     is_number: bool,
+    is_unknown: bool,
 }
 
 impl Phrase {
@@ -65,6 +66,7 @@ impl Phrase {
                         format!("{} ^ {}", a.above(Binding::Power), b.above(Binding::Product)),
                     ),
                     Binary::Atan2 => Self::atom(format!("atan2({}, {})", a.text, b.text)),
+                    Binary::Unknown => a.with_argument(&b.text),
                 }
             }
             Node::Compare(op, a, b) => Self::comparison(op, operand(a), operand(b)),
@@ -78,6 +80,17 @@ impl Phrase {
                 Self::atom(format!("select({condition}, {then}, {otherwise})"))
             }
         }
+    }
+
+    /// A call of `unknown` with one more argument. Its first follows a number that only tells the call from others.
+    fn with_argument(mut self, argument: &str) -> Self {
+        if self.is_unknown {
+            self.text.pop();
+            self.text.extend([", ", argument, ")"]);
+            return self;
+        }
+        let earlier = if self.is_number { String::new() } else { format!("{}, ", self.text) };
+        Self { is_unknown: true, ..Self::atom(format!("unknown({earlier}{argument})")) }
     }
 
     pub fn negated(mut self) -> Self {

@@ -209,11 +209,14 @@ impl Domain for Rewriter<'_> {
             self.atan2(a.node, b.node)
         } else if op == Binary::Pow && target.is_shader() {
             self.shader_power(a.node, b.node)
+        } else if op == Binary::Unknown {
+            self.graph.number(f64::NAN)
         } else {
             self.graph.binary(op, a.node, b.node)
         };
         let partial = match op {
             Binary::Add | Binary::Sub | Binary::Mul | Binary::Atan2 => false,
+            Binary::Unknown => true,
             Binary::Div => fixed.is_none_or(|divisor| divisor == 0.0),
             Binary::Pow => fixed.is_none_or(|exponent| exponent.fract() != 0.0),
         };

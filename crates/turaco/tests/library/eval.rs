@@ -29,7 +29,7 @@ fn every_operator() -> (Graph, Vec<NodeId>) {
     let mut nodes = vec![Node::Not(p), Node::Select(p, a, b), Node::Truth(true), Node::Binary(Binary::Pow, a, two)];
     nodes.push(Node::Binary(Binary::Pow, two, a));
     nodes.extend(Unary::ALL.iter().map(|&op| Node::Unary(op, a)));
-    nodes.extend(Binary::ALL.iter().map(|&op| Node::Binary(op, a, b)));
+    nodes.extend(Binary::COMPUTED.iter().map(|&op| Node::Binary(op, a, b)));
     nodes.extend(Comparison::ALL.iter().map(|&op| Node::Compare(op, a, b)));
     nodes.extend(Logic::ALL.iter().map(|&op| Node::Logic(op, p, q)));
     let roots = nodes.into_iter().map(|node| graph.push(node)).collect();
@@ -78,6 +78,7 @@ fn libm(node: Node, a: f64, b: f64) -> Option<f64> {
             Binary::Div => a / b,
             Binary::Pow => a.powf(b),
             Binary::Atan2 => a.atan2(b),
+            Binary::Unknown => f64::NAN,
         },
         _ => return None,
     })

@@ -109,7 +109,9 @@ fn every_operator_means_in_each_target_what_it_means_here() {
     let graph = &model.problem.graph;
     let nodes: Vec<Node> = graph.ids().map(|id| graph.node(id)).collect();
     assert!(Unary::ALL.iter().all(|op| nodes.iter().any(|node| matches!(node, Node::Unary(used, _) if used == op))));
-    assert!(Binary::ALL.iter().all(|op| nodes.iter().any(|node| matches!(node, Node::Binary(used, ..) if used == op))));
+    assert!(
+        Binary::COMPUTED.iter().all(|op| nodes.iter().any(|node| matches!(node, Node::Binary(used, ..) if used == op)))
+    );
     let mut rows = sample(&model.problem, 200, 0);
     [[0.0, 0.0, -2.0], [0.5, 0.0, 0.0], [-0.5, 0.0, 1.0], [0.0, -1.0, 3.0], [0.25, 1.0, 0.0]]
         .iter()

@@ -148,6 +148,9 @@ fn the_side_file_is_used_and_noted() {
     assert_eq!(program.presets.frequencies.iter().map(|(_, weight)| *weight).collect::<Vec<_>>(), [1.0, 2.5]);
     let noted = notes.0.lock().unwrap().clone();
     assert!(noted.contains("huber.n.yaml") && noted.contains("`gone`"), "{noted}");
+    let quoted = load("beta: \"1\"\ndomains: {y: ['0', \"1e2\"]}\ndistribution: {l: '1', r: 2.5}\nillegal_paths: [rr]");
+    assert!(quoted.is_ok_and(|quoted| quoted.presets == program.presets && quoted.inputs == program.inputs));
+    assert_refused(load("beta: wide"), &["huber.n.yaml", "`wide` is not a number"]);
     assert_eq!(load("# nothing yet\n").unwrap().presets.beta, None);
     assert_refused(load("domains: {x: [1, 0]}"), &["huber.n.yaml", "backwards"]);
     assert_refused(load("domain: {x: [0, 1]}"), &["unknown key `domain`"]);
