@@ -175,7 +175,7 @@ def test_the_stubs_match_the_native_module():
 def test_the_typed_keywords_are_the_declared_ones(method, kind):
     method = getattr(turaco.Program, method)
     declared = {name for name, *_ in turaco._turaco.keywords(kind)}
-    objects = {"self", "domain", "data", "simulator", "executor", "output"}
+    objects = {"self", "domain", "column", "data", "simulator", "executor", "output"}
     assert inspect.signature(method).parameters.keys() - objects == declared
     assert inspect.signature(method).parameters["seed"].default == 0
     assert all(f"\n{name}: " in method.__doc__ for name in declared)

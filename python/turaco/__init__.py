@@ -18,7 +18,7 @@ from turaco.errors import (
     TrainingError,
     TuracoError,
 )
-from turaco.fitting import Accelerated, accelerate, fit
+from turaco.fitting import Accelerated, accelerate, fit, sample
 from turaco.model import Model, load_model
 from turaco.program import Program, Samples, from_function, load, parse
 from turaco.result import Result
@@ -45,5 +45,6 @@ __all__ = [
     "load",
     "load_model",
     "parse",
+    "sample",
     "set_threads",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from turaco._arrays import Floats, Table, _column_labels, as_matrix
+from turaco._arrays import Floats, Names, Table, _column_labels, as_matrix
 from turaco.errors import DataError
 
 POLL_SECONDS = 0.05
@@ -47,11 +47,12 @@ def outcomes(executor: Executor, call: tuple[Any, ...], items: Sequence[Any]) ->
 class Simulator:
     """A function from [rows, inputs] to [rows, outputs], as the native fit calls it."""
 
-    def __init__(self, function: Callable[[Floats], Table], executor: Executor | None) -> None:
-        self.function, self.executor = function, executor
+    def __init__(self, function: Callable[[Floats], Table], inputs: Names, executor: Executor | None) -> None:
+        self.function, self.inputs, self.executor = function, inputs, executor
 
     def run(self, inputs: Floats) -> Generator[tuple[Table] | None]:
         """Yields None while the batch runs elsewhere, and then a tuple that holds its answer."""
+        inputs = self.inputs.with_words(inputs)
         if self.executor is None:
             yield (self.function(inputs),)
             return
@@ -69,8 +70,7 @@ class Simulator:
         width = shape[-1] if len(shape) > 1 or (shape and rows == 1) else 1
         return [f"out{column}" for column in range(width)]
 
-    @staticmethod
-    def matrix(answer: Table, outputs: Sequence[str]) -> Floats:
+    def matrix(self, answer: Table, outputs: Sequence[str]) -> Floats:
         if answer is None:
             raise DataError("the simulator returned None")
-        return as_matrix(answer, outputs)
+        return as_matrix(answer, Names(outputs, aliases=self.inputs.aliases))

@@ -1,21 +1,23 @@
-"""Stand-ins for Python callables."""
+"""Fits that need no program: of a Python callable, a simulator or a table."""
 
 import copy
 import functools
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from inspect import Parameter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from turaco import _turaco
+from turaco._arrays import Names, PathLike, Table
 from turaco._call import Call
 from turaco._original import Original
+from turaco._outline import outline
 from turaco.errors import OptionsError
 from turaco.model import Model
-from turaco.options import FitOptions, domain_texts, takes
-from turaco.program import Program
+from turaco.options import FitOptions, PlanOptions, are_words, domain_texts, takes
+from turaco.program import Program, Samples
 from turaco.result import Result
 
 if TYPE_CHECKING:
@@ -26,14 +28,33 @@ PROBES = 256
 
 
 @takes(FitOptions, "fit")
-def fit(function: Callable[..., Any] | Program, budget: int | None = None, **options: "Unpack[FitOptions]") -> Model:
+def fit(
+    function: Callable[..., Any] | Program | None = None,
+    budget: int | None = None,
+    *,
+    outputs: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    **options: "Unpack[FitOptions]",
+) -> Model:
     """The fastest stand-in for a callable that holds a `tolerance`, or a surrogate from a `budget` of calls.
 
     The callable takes the names in `domain`, and returns a number or a tuple, list, dict or array of numbers. Where it
     raises an exception or gives NaN, rows are flagged. The model answers a flagged row by calling it.
 
+    With no function, it learns from `data`, or from a `simulator` of the rows of `domain`, or from both.
+
     domain: for each parameter, `(low, high)`, a set of choices, text such as `"loguniform(1, 10)"`, or a fixed value.
+        A simulator's or a table's input may be a set of words.
+    data: a pair `(x, y)`; or a frame, a CSV or Parquet file or a list of files, whose other columns are the inputs.
+    outputs: the columns of `data` that are outputs, or names for those of `y` or of the simulator.
+    ignore: columns of `data` that are neither.
+    column: for a heading of `data`, the name that it stands for.
+    simulator: a function from [rows, inputs] to [rows, outputs], or a shell command. See `Program.fit`.
     """
+    if function is None:
+        return _fit_outside(budget, outputs, ignore, {**options})
+    if outputs is not None or ignore is not None:
+        raise OptionsError("`outputs` and `ignore` are for a table or a simulator with no program")
     if isinstance(function, Program):
         return function.fit(budget, **options)
     if not callable(function):
@@ -42,6 +63,8 @@ def fit(function: Callable[..., Any] | Program, budget: int | None = None, **opt
     if any(rest.pop(name, None) is not None for name in ("data", "simulator", "executor")):
         raise OptionsError("the function gives the labels, so leave out `data`, `simulator` and `executor`")
     call = Call(function, rest.pop("domain", None) or {})
+    if name := next((name for name, value in call.inputs.items() if are_words(value)), None):
+        raise OptionsError(f"a function takes numbers, and `{name}` is a set of words; give a `simulator` instead")
 
     def problem(outputs: list[str]) -> _turaco.Program:
         outputs = [f"{name}_out" if name in (*call.inputs, "path", "flag") else name for name in outputs]
@@ -51,6 +74,35 @@ def fit(function: Callable[..., Any] | Program, budget: int | None = None, **opt
     program, keywords = Program(problem(original.form.names))._prepare({**rest, "labels": rest.get("labels") or None})
     native, summary = program._native.fit(keywords, function=original)
     return Model(native, Result.from_json(summary), original)
+
+
+def _fit_outside(
+    budget: int | None, outputs: str | Sequence[str] | None, ignore: str | Sequence[str] | None, options: dict[str, Any]
+) -> Model:
+    if options.get("data") is None and options.get("simulator") is None:
+        raise TypeError("fit() needs a function, a Program, `data` or `simulator`")
+    program, rows = outline(options, outputs, ignore, is_fit=True)
+    return program.fit(budget, data=rows, **options)
+
+
+@takes(PlanOptions, "plan")
+def sample(
+    budget: int,
+    *,
+    data: Table | PathLike | None = None,
+    outputs: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    **options: "Unpack[PlanOptions]",
+) -> Samples:
+    """Chooses `budget` inputs to run elsewhere, within `domain` and with no program.
+
+    Given `data` that has been run, as `fit` takes it, it gives only new points, where they add most. An input that
+    `domain` leaves out takes its range from `data`. The columns of `x` are in the order of `data`, or else of `domain`.
+    """
+    rest: dict[str, Any] = {"budget": budget, "data": data, **options}
+    program, rows = outline(rest, outputs, ignore, is_fit=False)
+    program, keywords = program._prepare(rest)
+    return Samples(Names.of(program.inputs).with_words(program._native.sample(keywords, rows)), None)
 
 
 @takes(FitOptions, "fit")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turaco import _turaco
-from turaco._arrays import Floats, PathLike, Table, as_matrix, as_plain, as_rows, labelled_rows
+from turaco._arrays import Floats, Names, PathLike, Table, as_matrix, as_plain, as_rows, labelled_rows
 from turaco._original import Original
 from turaco.result import Result
 
@@ -28,9 +28,14 @@ class Model:
     def __init__(self, native: _turaco.Model, summary: Result | None = None, original: Original | None = None) -> None:
         self._native, self._original = native, original
         stored = Result.from_json(native.describe())
-        self.inputs: tuple[str, ...] = tuple(stored.pop("inputs"))
-        self.outputs: tuple[str, ...] = tuple(stored.pop("outputs"))
+        self.inputs: tuple[str, ...] = Names(stored.pop("inputs"), *native.spelling())
+        self.outputs: tuple[str, ...] = Names(stored.pop("outputs"), *native.spelling())
         self.summary = summary or stored
+
+    @property
+    def words(self) -> dict[str, list[str]]:
+        """The words of each input that is a choice between some. An array of numbers or an export takes their indices."""
+        return self._native.spelling()[0]
 
     @property
     def labels(self) -> int:

@@ -13,7 +13,7 @@ from turaco._arrays import Floats, PathLike, Table
 from turaco.errors import OptionsError
 
 Domain: TypeAlias = Mapping[str, Any]
-"""For each input: `(low, high)`, a set of choices, one number, or text such as `"loguniform(1, 10)"`."""
+"""For each input: `(low, high)`, a set of numbers or of words, one number, or text such as `"loguniform(1, 10)"`."""
 
 Strategy: TypeAlias = Literal["optimal", "frequency", "uniform", "flat", "adaptive"]
 Learner: TypeAlias = Literal["auto", "kernel", "mlp", "paper"]
@@ -24,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 class AnalysisOptions(TypedDict, total=False):
     domain: Domain | None
+    column: Mapping[str, str] | None
     workload: Table | PathLike | None
     frequencies: Mapping[str, float] | None
     delta: float | None
@@ -49,6 +50,7 @@ class PlanOptions(AnalysisOptions, total=False):
 class FitOptions(PlanOptions, LearnerOptions, total=False):
     tolerance: float | None
     relative: bool
+    bounds: Mapping[str, tuple[float | None, float | None] | str] | None
     max_size: int | str | None
     precision: Literal["f32", "f64"] | None
     call_time: float | None
@@ -109,10 +111,40 @@ def domain_texts(domain: Domain) -> list[tuple[str, str]]:
     return [(name, _domain_text(name, value)) for name, value in domain.items()]
 
 
+def alias_pairs(column: Mapping[str, str] | None) -> list[tuple[str, str]]:
+    if column is not None and not isinstance(column, Mapping):
+        raise OptionsError(f'`column` must map headings to names, as in {{"inlet temp (K)": "inlet"}}, not {column!r}')
+    return list((column or {}).items())
+
+
+def bounds_texts(bounds: Mapping[str, Any]) -> list[str]:
+    """Each output's bounds as the command's `--bounds` has them."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        low, high = ("" if end is None else repr(float(end)) for end in value)
+        return f"{low}..{high}"
+
+    try:
+        return [f"{name}={text(value)}" for name, value in bounds.items()]
+    except (AttributeError, TypeError, ValueError):
+        raise OptionsError(f'`bounds` must give outputs their ends, as in {{"y": (0, None)}}, not {bounds!r}') from None
+
+
+def are_words(value: Any) -> bool:
+    is_collection = isinstance(value, set | frozenset | list | tuple)
+    return is_collection and len(value) > 0 and all(isinstance(word, str) for word in value)
+
+
 def _domain_text(name: str, value: Any) -> str:
     try:
         if isinstance(value, str):
             return value
+        if are_words(value):
+            # A set's order changes from run to run.
+            words = value if isinstance(value, Sequence) else sorted(value)
+            return "{" + ", ".join('"' + word.replace('"', '""') + '"' for word in words) + "}"
         if isinstance(value, range) and len(value) > _turaco.WHOLE_VALUES:
             raise OptionsError(
                 f"{name!r} is an integer with {len(value):,} values, and the limit is {_turaco.WHOLE_VALUES:,}; "

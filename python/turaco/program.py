@@ -7,12 +7,21 @@ from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from turaco import _turaco
-from turaco._arrays import Floats, PathLike, Table, as_matrix, as_rows, is_path, known_rows, labelled_rows
+from turaco._arrays import Floats, Names, PathLike, Table, as_matrix, as_rows, is_path, known_rows, labelled_rows
 from turaco._function import module_text
 from turaco._simulator import Simulator, journal_stem, outcomes
 from turaco.errors import OptionsError
 from turaco.model import Model
-from turaco.options import CompareOptions, Domain, FitOptions, PlanOptions, domain_texts, takes
+from turaco.options import (
+    CompareOptions,
+    Domain,
+    FitOptions,
+    PlanOptions,
+    alias_pairs,
+    bounds_texts,
+    domain_texts,
+    takes,
+)
 from turaco.options import Learner as Learner
 from turaco.options import Loss as Loss
 from turaco.options import Strategy as Strategy
@@ -28,7 +37,10 @@ EXECUTOR_JOBS = 16
 
 
 class Samples(NamedTuple):
-    """A training set, which `Program.fit` takes as `data`. `y` is None where no labels were asked for."""
+    """A training set, which `Program.fit` takes as `data`. `y` is None where no labels were asked for.
+
+    If an input is a choice between words, `x` is an array of objects that holds the words.
+    """
 
     x: Floats
     y: Floats | None
@@ -44,8 +56,8 @@ class Program:
     def __init__(self, native: _turaco.Program) -> None:
         self._native = native
         self.name, self.source = native.source()
-        self.inputs: tuple[str, ...] = tuple(native.inputs())
-        self.outputs: tuple[str, ...] = tuple(native.outputs())
+        self.inputs: tuple[str, ...] = Names(native.inputs(), *native.spelling())
+        self.outputs: tuple[str, ...] = Names(native.outputs(), *native.spelling())
 
     def __call__(self, x: Table) -> Floats:
         """The exact outputs, as [rows, outputs]. Raises `DomainError` at a row that has no finite value."""
@@ -84,8 +96,9 @@ class Program:
         Given `data` that has already been run, with or without its outputs, it gives only new points that add to it.
         """
         program, keywords = self._prepare({"budget": budget, **options})
-        x = program._native.sample(keywords, None if data is None else known_rows(data, self.inputs, self.outputs))
-        return Samples(x, program(x) if labels else None)
+        known = None if data is None else known_rows(data, program.inputs, program.outputs)
+        x = program._native.sample(keywords, known)
+        return Samples(Names.of(program.inputs).with_words(x), program(x) if labels else None)
 
     @takes(FitOptions, "fit")
     def fit(self, budget: int | None = None, **options: "Unpack[FitOptions]") -> Model:
@@ -104,17 +117,17 @@ class Program:
         )
         if executor is not None and not callable(simulator):
             raise OptionsError("an executor runs a simulator that is a Python function, and none was given")
-        if callable(simulator):
-            simulator = Simulator(simulator, executor)
-            if rest.get("timeout") is not None and executor is None:
-                raise OptionsError("a Python function cannot be stopped, so a timeout needs an executor or a command")
+        if callable(simulator) and rest.get("timeout") is not None and executor is None:
+            raise OptionsError("a Python function cannot be stopped, so a timeout needs an executor or a command")
         if executor is not None and rest.get("jobs") is None:
             rest["jobs"] = EXECUTOR_JOBS
         program, keywords = self._prepare({**rest, "labels": labels or None})
+        if callable(simulator):
+            simulator = Simulator(simulator, Names.of(program.inputs), executor)
         is_unnamed = simulator is not None and labels is None
         native, summary = program._native.fit(
             keywords,
-            data=None if data is None else labelled_rows(data, self.inputs, self.outputs),
+            data=None if data is None else labelled_rows(data, program.inputs, program.outputs),
             simulator=simulator,
             journal=journal_stem(self.name, rest.get("seed") or 0) if is_unnamed else None,
         )
@@ -140,10 +153,14 @@ class Program:
 
     def _prepare(self, options: dict[str, Any]) -> tuple["Program", "_turaco._Keywords"]:
         """Takes out the options that hold Python objects, and leaves the rest to the native side."""
-        domain, workload = options.pop("domain", None), options.get("workload")
-        rows = None if workload is None or is_path(workload) else as_matrix(options.pop("workload"), self.inputs)
+        domain, aliases, workload = options.pop("domain", None), options.pop("column", None), options.get("workload")
+        program = self.with_domain(domain) if domain else self
+        program = Program(program._native.with_aliases(alias_pairs(aliases))) if aliases else program
+        rows = None if workload is None or is_path(workload) else as_matrix(options.pop("workload"), program.inputs)
         options["frequencies"] = options.get("frequencies") or None
-        return (self.with_domain(domain) if domain else self), (options, rows)
+        if options.get("bounds") is not None:
+            options["bounds"] = bounds_texts(options["bounds"])
+        return program, (options, rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._native.state(),)

@@ -83,3 +83,6 @@ pub const CELL_TERMS: usize = 32_768;
 
 /// Numbers in one table of an exported shader. It becomes a tree of branches, which is slow to compile.
 pub const SHADER_TABLE: usize = 32_767;
+
+/// Words that one input chooses between.
+pub const CHOICE_WORDS: usize = 256;

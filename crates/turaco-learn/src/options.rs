@@ -34,6 +34,9 @@ pub struct FitOptions {
     pub training: Training,
     /// Stop once the estimated error is below this.
     pub target_error: Option<f64>,
+    /// Makes errors and the target shares of each true value.
+    #[serde(default)]
+    pub relative: bool,
     /// The most work that a row may take, in the unit of [`Model::cost`](turaco_model::Model::cost).
     pub max_cost: Option<u64>,
     /// The same seed gives the same model, on any number of threads.

@@ -46,6 +46,8 @@ struct Header {
     signature: Option<Signature>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     c_signature: Option<CSignature>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    aliases: Vec<(String, String)>,
     guarantee: Option<Guarantee>,
     #[serde(default)]
     guards: Vec<Guard>,
@@ -84,7 +86,7 @@ impl Model {
     /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check()?;
-        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature, c_signature } =
+        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature, c_signature, aliases } =
             &self.problem;
         let routing = self.problem.routing_nodes();
         let mut roots = [self.problem.output_nodes(), routing.clone()].concat();
@@ -119,6 +121,7 @@ impl Model {
             presets: presets.clone(),
             signature: signature.clone(),
             c_signature: c_signature.clone(),
+            aliases: aliases.clone(),
             guarantee: self.guarantee.clone(),
             guards: self.guards.iter().map(|guard| Guard { condition: renumber(guard.condition), ..*guard }).collect(),
             intervals: self.intervals.clone(),
@@ -156,6 +159,7 @@ impl Model {
             presets: header.presets,
             signature: header.signature,
             c_signature: header.c_signature,
+            aliases: header.aliases,
         };
         let networks = header.networks.into_iter().enumerate().map(|(index, network)| {
             let body = Body::load(network.body, &format!("network.{index}"), &tensors)?;

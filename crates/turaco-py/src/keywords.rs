@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Arg, Args, Command};
+use clap::{Arg, ArgAction, Args, Command};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping, PyString};
@@ -48,6 +48,11 @@ pub fn parse<A: Args>(keywords: &Bound<'_, PyDict>) -> PyResult<A> {
             (name.to_string(), command.get_arguments().find(|option| keyword(option) == name.to_string()));
         let option = option.ok_or_else(|| exception(Error::options(format!("there is no option `{name}`"))))?;
         let mut word = OsString::from(format!("--{}", name.replace('_', "-")));
+        if matches!(option.get_action(), ArgAction::Append) && option.get_value_delimiter().is_none() {
+            let repeats: Vec<String> = value.extract()?;
+            words.extend(repeats.iter().map(|each| format!("{}={each}", word.display()).into()));
+            continue;
+        }
         if option.get_action().takes_values() {
             word.push("=");
             word.push(text(&value, option.get_value_delimiter().is_some())?);

@@ -20,7 +20,8 @@ mod module {
 
     #[pymodule_export]
     use crate::accelerated::Accelerated;
-    use crate::convert::OrRaise;
+    #[pymodule_export]
+    use crate::data::{Read, match_columns, word_codes};
     #[pymodule_export]
     use crate::function::call_rows;
     #[pymodule_export]
@@ -41,10 +42,5 @@ mod module {
     #[pyfunction]
     fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| turaco_cli::main(arguments))
-    }
-
-    #[pyfunction]
-    fn match_columns(wanted: Vec<String>, header: Vec<String>) -> PyResult<Vec<Option<usize>>> {
-        turaco_table::match_columns(&wanted, wanted.len(), &header).map_err(turaco_core::Error::Data).or_raise()
     }
 }

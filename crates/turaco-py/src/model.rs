@@ -13,7 +13,7 @@ use turaco_export::{Constant, Flagged, Values};
 use turaco_model::{Flag, IntervalPredictor, Prediction, Predictor, Request, Truth};
 
 use crate::convert::{OrRaise, shaped, to_json, to_rows};
-use crate::data::Data;
+use crate::data::{Data, Spelling, spelling};
 use crate::function::Function;
 use crate::keywords::parse;
 use crate::{job, threads};
@@ -142,6 +142,10 @@ impl Model {
     #[pyo3(name = "to_bytes")]
     fn bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
         py.detach(|| self.model.to_bytes()).or_raise()
+    }
+
+    fn spelling(&self) -> Spelling {
+        spelling(&self.model.problem)
     }
 
     fn describe(&self) -> String {

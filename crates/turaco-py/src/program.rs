@@ -11,10 +11,11 @@ use turaco_core::program::{Input, Presets};
 use turaco_core::{Monitor, Problem, Source, file};
 use turaco_front::Language;
 use turaco_learn::simulator::{Backend, Command, JournalFile, Labeller};
+use turaco_table::{Outline, Table, Wanted};
 use turaco_workflow::{Labels, Outcome};
 
 use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
-use crate::data::{Data, Keywords, setting};
+use crate::data::{Data, Headed, Keywords, Read, Spelling, setting, spelling};
 use crate::function::Function;
 use crate::keywords::parse;
 use crate::model::{Model, paths_of};
@@ -49,6 +50,8 @@ struct State {
     reading: Reading,
     inputs: Vec<Input>,
     presets: Presets,
+    #[serde(default)]
+    aliases: Vec<(String, String)>,
     ranges_are_set: bool,
 }
 
@@ -92,17 +95,44 @@ impl Program {
         Ok(Self { program, reading: Reading::default(), ranges_are_set: false })
     }
 
+    /// The problem that some tables and ranges pose, and the tables' rows. `names` are the outputs, and those ignored.
+    #[staticmethod]
+    fn outline(
+        py: Python<'_>,
+        name: String,
+        tables: Vec<Headed>,
+        names: (Vec<String>, Vec<String>),
+        domain: Vec<(String, String)>,
+        aliases: Vec<(String, String)>,
+        needs_labels: bool,
+    ) -> PyResult<(Self, Read)> {
+        let (outline, tables): (_, Vec<Table>) = (
+            Outline { name, outputs: names.0, ignore: names.1, domain, aliases },
+            tables.into_iter().map(Into::into).collect(),
+        );
+        let wanted = if needs_labels { Wanted::Labelled } else { Wanted::Run };
+        let (program, labelled) = job::run(py, |job| outline.read(&tables, wanted, job))?;
+        Ok((Self { program, reading: Reading::default(), ranges_are_set: !outline.domain.is_empty() }, Read(labelled)))
+    }
+
     #[staticmethod]
     fn from_state(py: Python<'_>, state: &str) -> PyResult<Self> {
-        let State { source, reading, inputs, presets, ranges_are_set } = from_json(state).or_raise()?;
+        let State { source, reading, inputs, presets, aliases, ranges_are_set } = from_json(state).or_raise()?;
         let Self { program, reading, .. } =
             Self::read(py, source.name, source.text, reading.function, reading.varying)?;
-        Ok(Self { program: turaco_core::Program { inputs, presets, ..program }, reading, ranges_are_set })
+        Ok(Self { program: turaco_core::Program { inputs, presets, aliases, ..program }, reading, ranges_are_set })
     }
 
     fn state(&self) -> String {
-        let turaco_core::Program { source, inputs, presets, .. } = self.program.clone();
-        to_json(&State { source, reading: self.reading.clone(), inputs, presets, ranges_are_set: self.ranges_are_set })
+        let turaco_core::Program { source, inputs, presets, aliases, .. } = self.program.clone();
+        to_json(&State {
+            source,
+            reading: self.reading.clone(),
+            inputs,
+            presets,
+            aliases,
+            ranges_are_set: self.ranges_are_set,
+        })
     }
 
     fn source(&self) -> (&str, &str) {
@@ -121,6 +151,16 @@ impl Program {
         let mut program = self.program.clone();
         domain.iter().try_for_each(|(name, range)| program.set_domain(name, range)).or_raise()?;
         Ok(Self { program, reading: self.reading.clone(), ranges_are_set: self.ranges_are_set || !domain.is_empty() })
+    }
+
+    fn with_aliases(&self, aliases: Vec<(String, String)>) -> PyResult<Self> {
+        let mut program = self.program.clone();
+        aliases.iter().try_for_each(|(heading, name)| program.set_alias(heading, name)).or_raise()?;
+        Ok(Self { program, reading: self.reading.clone(), ranges_are_set: self.ranges_are_set })
+    }
+
+    fn spelling(&self) -> Spelling {
+        spelling(&self.program)
     }
 
     fn convert(&self, py: Python<'_>) -> String {
@@ -155,7 +195,7 @@ impl Program {
     fn sample<'py>(&self, keywords: Keywords<'py>, known: Option<Data>) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (py, plan, recorded) = (keywords.0.py(), parse::<PlanArgs>(&keywords.0)?, keywords.1);
         let rows = job::run(py, |job| {
-            let known = known.map(|known| known.known(&self.program)).transpose()?;
+            let known = known.map(|known| known.rows(&self.program, Wanted::Run, job)).transpose()?;
             let setting = setting(&plan.analysis, recorded, &self.program, job)?;
             turaco_workflow::sample(&self.program, known.as_ref(), &setting, &plan.options(), job)
         })?;

@@ -1,38 +1,9 @@
-//! What a reader of either format is asked for, and what it gives.
+//! What a reader of any format gives.
 
 use std::fmt;
 use std::path::Path;
 
 use turaco_core::{Error, Rows};
-
-/// What to do about a cell that is empty, `NaN`, `n/a` or infinite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gaps {
-    /// It is an error.
-    Refuse,
-    /// An empty cell reads as NaN. A row with nothing in it is skipped.
-    Keep,
-    /// As `Keep`, but a row of empty cells counts, as it must where rows answer other rows in order.
-    KeepEmptyRows,
-}
-
-/// The columns to read, in the order in which rows will hold them.
-#[derive(Clone, Debug)]
-pub struct Columns {
-    /// In the order of the rows that are read.
-    pub names: Vec<String>,
-    /// Names after this many may be absent, and then read as NaN.
-    pub required: usize,
-    /// What a cell with no finite number means.
-    pub gaps: Gaps,
-}
-
-impl Columns {
-    /// All of them must be there.
-    pub fn new(names: &[String], gaps: Gaps) -> Self {
-        Self { names: names.to_vec(), required: names.len(), gaps }
-    }
-}
 
 /// Where a row stands, counted from 1: among the rows of data, and among the lines of a text file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +29,15 @@ pub struct Block {
     pub(super) rows_before: u64,
     /// Empty where the format has no lines.
     pub(super) lines: Vec<u64>,
+    pub(super) texts: Vec<Text>,
+}
+
+/// A cell that holds neither a number nor a known word.
+#[derive(Clone, Debug)]
+pub(super) struct Text {
+    pub(super) row: usize,
+    pub(super) column: usize,
+    pub(super) text: String,
 }
 
 impl Block {

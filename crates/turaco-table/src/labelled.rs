@@ -1,150 +1,146 @@
-//! Tables in which a row with a gap is named and left out, so that one failed run does not stop a fit.
+//! Inputs with their true outputs, of which some may be blank.
 
-use std::fmt::Display;
 use std::path::Path;
 
-use super::block::table_error;
-use super::{Columns, Gaps, Reader};
-use turaco_core::{Monitor, Program, Result, Rows};
+use turaco_core::names::{list, quote};
+use turaco_core::{Error, Monitor, Problem, Result, Rows};
 
-/// A count of rows that were left out, with the first few named.
-#[derive(Clone, Debug, Default)]
-pub struct LeftOut {
-    /// How many there are.
-    pub count: usize,
-    named: Vec<String>,
-}
+use crate::columns::{Columns, Gaps};
+use crate::frame::{Frame, Values};
+use crate::gaps::LeftOut;
+use crate::sheet::{Origin, Sheet, Table};
 
-impl LeftOut {
-    const NAMED: usize = 10;
-
-    /// Counts one more, by its name in a message.
-    pub fn add(&mut self, row: impl Display) {
-        self.count += 1;
-        if self.named.len() < Self::NAMED {
-            self.named.push(row.to_string());
-        }
-    }
-
-    /// Such as `left out 2 rows that failed: row 3; row 7`.
-    pub fn describe(&self, reason: &str) -> String {
-        let rows = if self.count == 1 { "row" } else { "rows" };
-        let more = match self.count - self.named.len() {
-            0 => String::new(),
-            more => format!("; and {more} more"),
-        };
-        format!("left out {} {rows} {reason}: {}{more}", self.count, self.named.join("; "))
-    }
-
-    /// Whether the row is complete. If not, it is counted.
-    fn admits(&mut self, row: &[f64], names: &[String], place: impl Display) -> bool {
-        let gap = row.iter().position(|value| !value.is_finite());
-        gap.inspect(|&gap| self.add(format_args!("{place}, column `{}`", names[gap]))).is_none()
-    }
-
-    /// Tells of the gaps in a table, and fails if nothing else was in it.
-    fn report(&self, table: &Path, kept: usize, monitor: &dyn Monitor) -> Result<()> {
-        let gaps = self.describe("with a missing, NaN or infinite value");
-        match (kept, self.count) {
-            (0, 0) => return Err(table_error(table, "the table has no rows")),
-            (0, _) => return Err(table_error(table, format_args!("no row is complete; {gaps}"))),
-            (_, 0) => {}
-            _ => monitor.note(&format!("{}: {gaps}", table.display())),
-        }
-        Ok(())
-    }
-}
-
-/// Streams the complete rows of a table through `visit`, tells the monitor of the others, and counts those.
-pub fn scan(
-    path: &Path,
-    names: &[String],
-    monitor: &dyn Monitor,
-    mut visit: impl FnMut(&Rows) -> Result<()>,
-) -> Result<usize> {
-    let mut reader = Reader::open(path, Columns::new(names, Gaps::Keep))?;
-    let (mut left_out, mut kept) = (LeftOut::default(), 0);
-    monitor.stage("reading rows", 0);
-    while let Some(mut block) = reader.next_block()? {
-        monitor.check()?;
-        monitor.advance(block.rows.len() as u64);
-        if !block.rows.values().iter().all(|value| value.is_finite()) {
-            let complete = |&row: &usize| left_out.admits(block.rows.row(row), names, block.place(row));
-            block.rows = block.rows.select((0..block.rows.len()).filter(complete));
-        }
-        kept += block.rows.len();
-        visit(&block.rows)?;
-    }
-    left_out.report(reader.name(), kept, monitor)?;
-    Ok(left_out.count)
-}
-
-/// The complete rows of an array in memory. The monitor is told of the others, under the array's name.
-pub fn complete_rows(name: &str, rows: &Rows, columns: &[String], monitor: &dyn Monitor) -> Result<Rows> {
-    let mut left_out = LeftOut::default();
-    let is_complete = |&row: &usize| left_out.admits(rows.row(row), columns, format_args!("the row at index {row}"));
-    let complete = rows.select((0..rows.len()).filter(is_complete));
-    left_out.report(Path::new(name), complete.len(), monitor)?;
-    Ok(complete)
-}
-
-/// Each row of inputs followed by its outputs.
-pub fn join(inputs: &Rows, outputs: &Rows, program: &Program) -> Result<Rows> {
-    program.check_labels(inputs, outputs)?;
-    let values = inputs.iter().zip(outputs.iter()).flat_map(|(x, y)| x.iter().chain(y)).copied();
-    Ok(Rows::from_values(values.collect(), inputs.width() + outputs.width()))
-}
-
-/// Each row's inputs and then its outputs, which are NaN where a table lacks them.
-pub fn read_known(paths: &[impl AsRef<Path>], program: &Program) -> Result<Rows> {
-    let columns = Columns { names: program.column_names(), required: program.inputs.len(), gaps: Gaps::Keep };
-    let mut rows = Rows::new(columns.names.len());
-    for path in paths {
-        rows.append(&Reader::open(path.as_ref(), columns.clone())?.read_all()?);
-    }
-    Ok(rows)
+/// Which rows of a table are of use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// Those with every input and at least one output.
+    Labelled,
+    /// Those with every input, since they have been run. The table may lack the outputs.
+    Run,
 }
 
 /// Finite input rows, each with its true outputs.
 #[derive(Clone, Debug)]
 pub struct Labelled {
-    /// In the program's order.
+    /// In the problem's order. A word is its code.
     pub inputs: Rows,
-    /// Their labels.
+    /// Their labels, which are NaN where an output is blank.
     pub outputs: Rows,
-    /// How many rows had a gap.
+    /// Where each row came from.
+    pub origins: Vec<Origin>,
+    /// How many rows lacked an input, or every output.
     pub left_out: usize,
 }
 
 impl Labelled {
-    fn empty(program: &Program) -> Self {
-        Self { inputs: Rows::new(program.inputs.len()), outputs: Rows::new(program.outputs.len()), left_out: 0 }
+    pub(crate) fn empty(problem: &Problem) -> Self {
+        let (inputs, outputs) = (Rows::new(problem.inputs.len()), Rows::new(problem.outputs.len()));
+        Self { inputs, outputs, origins: Vec::new(), left_out: 0 }
     }
 
-    /// The complete rows of some tables, one after another.
-    pub fn read(paths: &[impl AsRef<Path>], program: &Program, monitor: &dyn Monitor) -> Result<Self> {
-        let (mut labelled, names) = (Self::empty(program), program.column_names());
-        for path in paths {
-            let left_out = scan(path.as_ref(), &names, monitor, |rows| {
-                rows.iter().for_each(|row| labelled.push(row));
-                Ok(())
-            })?;
-            labelled.left_out += left_out;
+    /// The labelled rows of some files, one after another. The monitor is told of the other rows.
+    pub fn read(paths: &[impl AsRef<Path>], problem: &Problem, monitor: &dyn Monitor) -> Result<Self> {
+        let tables: Vec<Table> = paths.iter().map(|path| Table::File(path.as_ref().to_owned())).collect();
+        Self::from_tables(&tables, problem, Wanted::Labelled, monitor)
+    }
+
+    /// The same for arrays in memory.
+    pub fn from_rows(inputs: &Rows, outputs: &Rows, problem: &Problem, monitor: &dyn Monitor) -> Result<Self> {
+        Self::from_tables(&[Table::of_rows(inputs, outputs, problem)?], problem, Wanted::Labelled, monitor)
+    }
+
+    /// The wanted rows of any tables.
+    pub fn from_tables(tables: &[Table], problem: &Problem, wanted: Wanted, monitor: &dyn Monitor) -> Result<Self> {
+        let mut columns = Columns::of(problem, &problem.column_names(), Gaps::KeepText);
+        if wanted == Wanted::Run {
+            columns.required = problem.inputs.len();
+        }
+        let mut labelled = Self::empty(problem);
+        for table in tables {
+            let mut sheet = Sheet::read(table, &columns, monitor)?;
+            for (heading, name) in problem.aliases.iter().filter(|(heading, _)| !sheet.has(heading)) {
+                if matches!(table, Table::File(_)) && sheet.has(name) {
+                    let (table, heading) = (sheet.name.display(), quote(heading));
+                    monitor.note(&format!("{table} has no column {heading}, so `{name}` is read under its own name"));
+                }
+            }
+            let mut strays = sheet.texts.iter().filter(|text| !sheet.selection.holds_words(text.column));
+            strays.find_map(|text| sheet.fault(text)).map_or(Ok(()), Err)?;
+            let order: Vec<usize> = (0..columns.names.len()).collect();
+            labelled.left_out += drop_gaps(&mut sheet, order.split_at(problem.inputs.len()), wanted, monitor)?;
+            labelled.append(sheet, &order);
         }
         Ok(labelled)
     }
 
-    /// The complete rows of arrays in memory.
-    pub fn from_rows(inputs: &Rows, outputs: &Rows, program: &Program, monitor: &dyn Monitor) -> Result<Self> {
-        let complete = complete_rows("data", &join(inputs, outputs, program)?, &program.column_names(), monitor)?;
-        let mut labelled = Self { left_out: inputs.len() - complete.len(), ..Self::empty(program) };
-        complete.iter().for_each(|row| labelled.push(row));
-        Ok(labelled)
+    /// Fails unless the rows are as wide as the problem's, and each output has a value in some row.
+    pub fn check(&self, problem: &Problem) -> Result<()> {
+        problem.check_labels(&self.inputs, &self.outputs)?;
+        match (0..self.outputs.width()).find(|&output| self.outputs.column(output).all(f64::is_nan)) {
+            Some(blank) => Err(Error::Data(format!("no row has a value for {}", quote(&problem.outputs[blank].name)))),
+            None => Ok(()),
+        }
     }
 
-    fn push(&mut self, row: &[f64]) {
-        let (inputs, outputs) = row.split_at(self.inputs.width());
-        self.inputs.push(inputs);
-        self.outputs.push(outputs);
+    /// `order` has the sheet's column for each input, and then for each output.
+    pub(crate) fn append(&mut self, sheet: Sheet, order: &[usize]) {
+        let (inputs, outputs) = order.split_at(self.inputs.width());
+        let mut labels = sheet.rows.select_columns(outputs);
+        labels.values_mut().iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = f64::NAN);
+        self.inputs.append(&sheet.rows.select_columns(inputs));
+        self.outputs.append(&labels);
+        self.origins.extend(sheet.origins);
     }
+}
+
+impl Table {
+    /// Arrays of a problem's inputs and outputs, in which a word is its code.
+    pub fn of_rows(inputs: &Rows, outputs: &Rows, problem: &Problem) -> Result<Self> {
+        problem.check_labels(inputs, outputs)?;
+        let numbers = |rows: &Rows, column| Values::Numbers(rows.column(column).collect());
+        let cells = problem.inputs.iter().enumerate().map(|(column, input)| {
+            let word = |code: f64| input.word(code).map_or_else(|| format!("{code:?}"), str::to_owned);
+            match input.words.is_empty() {
+                true => numbers(inputs, column),
+                false => Values::Text(inputs.column(column).map(word).collect()),
+            }
+        });
+        let cells = cells.chain((0..outputs.width()).map(|column| numbers(outputs, column)));
+        // An alias may be another column's name, so each column goes under the heading that will be looked for.
+        let heading =
+            |name: String| problem.aliases.iter().find(|alias| alias.1 == name).map_or(name, |alias| alias.0.clone());
+        Ok(Self::Frame(Frame(problem.column_names().into_iter().map(heading).zip(cells).collect())))
+    }
+}
+
+/// Leaves out the rows that are not wanted, tells of them and of blank outputs, and counts them.
+pub(crate) fn drop_gaps(
+    sheet: &mut Sheet,
+    (inputs, outputs): (&[usize], &[usize]),
+    wanted: Wanted,
+    monitor: &dyn Monitor,
+) -> Result<usize> {
+    let mut left_out = LeftOut::default();
+    let is_kept = |(row, origin): (&[f64], &Origin)| {
+        let is_blank = |column: &&usize| !row[**column].is_finite();
+        let is_unlabelled = wanted == Wanted::Labelled && outputs.iter().all(|column| is_blank(&column));
+        let gap = inputs.iter().find(is_blank).or(outputs.first().filter(|_| is_unlabelled));
+        let name = |column: usize| &sheet.selection.names[column];
+        gap.inspect(|&&column| left_out.add(format_args!("{}, column `{}`", origin.row(), name(column)))).is_none()
+    };
+    let keep: Vec<bool> = sheet.rows.iter().zip(&sheet.origins).map(is_kept).collect();
+    sheet.retain(&keep);
+    if wanted == Wanted::Labelled || left_out.count > 0 {
+        left_out.report(&sheet.name, sheet.rows.len(), monitor)?;
+    }
+    let is_blank = |row: &[f64], column: usize| !row[column].is_finite();
+    let partial = sheet.rows.iter().filter(|row| outputs.iter().any(|&column| is_blank(row, column))).count();
+    if wanted == Wanted::Labelled && partial > 0 {
+        let blank = outputs.iter().filter(|&&column| sheet.rows.iter().any(|row| is_blank(row, column)));
+        let names = list(blank.map(|&column| &sheet.selection.names[column]));
+        let (table, all) = (sheet.name.display(), sheet.rows.len());
+        monitor
+            .note(&format!("{table}: {partial} of {all} rows have no value for {names}; their other outputs are used"));
+    }
+    Ok(left_out.count)
 }

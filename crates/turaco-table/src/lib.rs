@@ -3,23 +3,33 @@
 #![deny(missing_docs)]
 
 mod block;
+mod choices;
+mod columns;
 mod csv;
+mod frame;
+mod gaps;
 mod labelled;
+mod number;
+mod outline;
 mod parquet;
 mod reader;
+mod sheet;
 mod stream;
 mod writer;
 
 use std::path::Path;
 
-pub use block::{Block, Columns, Gaps, Place};
+pub use block::{Block, Place};
+pub use columns::{Columns, Gaps};
 pub use csv::{TextReader, number_columns, write_header, write_rows};
-pub use labelled::LeftOut;
-pub use labelled::{Labelled, complete_rows, join, read_known, scan};
+pub use frame::{Frame, Values};
+pub use gaps::{LeftOut, complete_rows, scan};
+pub use labelled::{Labelled, Wanted};
+pub use outline::Outline;
 pub use reader::Reader;
+pub use sheet::{Origin, Table};
 pub use stream::transform;
-pub use turaco_core::names::match_columns;
-pub use writer::{Cells, Column, Writer, write, write_rows_to};
+pub use writer::{Cells, Column, Writer, write, write_rows_to, write_samples};
 
 use turaco_core::{Result, Rows};
 

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use super::block::{Block, Columns, Gaps, cell_error};
+use super::block::{Block, cell_error};
+use super::columns::{Columns, Gaps, Selection};
 use super::csv::TextReader;
 use super::parquet::ParquetReader;
 use turaco_core::file::is_standard;
@@ -19,7 +20,7 @@ enum Format {
 pub struct Reader {
     format: Format,
     name: PathBuf,
-    columns: Columns,
+    gaps: Gaps,
 }
 
 impl Reader {
@@ -39,7 +40,7 @@ impl Reader {
         } else {
             Format::Text(Box::new(TextReader::new(name, Filling { source, ended: false }, &columns)?))
         };
-        Ok(Self { format, name: name.to_owned(), columns })
+        Ok(Self { format, name: name.to_owned(), gaps: columns.gaps })
     }
 
     /// The table's name, for messages.
@@ -47,9 +48,16 @@ impl Reader {
         &self.name
     }
 
+    pub(crate) fn selection(&self) -> &Selection {
+        match &self.format {
+            Format::Text(reader) => reader.selection(),
+            Format::Parquet(reader) => &reader.selection,
+        }
+    }
+
     /// All the rows that are left.
     pub fn read_all(mut self) -> Result<Rows> {
-        let mut rows = Rows::new(self.columns.names.len());
+        let mut rows = Rows::new(self.selection().names.len());
         while let Some(block) = self.next_block()? {
             rows.append(&block.rows);
         }
@@ -62,7 +70,7 @@ impl Reader {
             Format::Text(reader) => reader.next_block()?,
             Format::Parquet(reader) => reader.next_block()?,
         };
-        if self.columns.gaps == Gaps::Refuse
+        if self.gaps == Gaps::Refuse
             && let Some(block) = &block
             && let Some(gap) = block.rows.values().iter().position(|value| !value.is_finite())
         {
@@ -71,7 +79,7 @@ impl Reader {
             return Err(cell_error(
                 &self.name,
                 block.place(gap / width),
-                Some(&self.columns.names[gap % width]),
+                Some(&self.selection().names[gap % width]),
                 cause,
             ));
         }

@@ -3,19 +3,19 @@
 use std::path::Path;
 
 use super::{Block, Column, Columns, Gaps, Reader, Writer, write};
-use turaco_core::{Monitor, Result, Rows};
+use turaco_core::{Monitor, Problem, Result, Rows};
 
 /// Narrow inputs may have wide answers, so a block is answered in slices of this many cells.
 const ANSWER_CELLS: usize = 1 << 19;
 
-/// Reads the columns `names` of one table, and lets `answer` write `columns` for each block. Gives the count of rows.
+/// Reads a problem's inputs from one table, and lets `answer` write `columns` for each block. Gives the count of rows.
 pub fn transform(
-    (source, names): (&Path, &[String]),
+    (source, problem): (&Path, &Problem),
     (target, columns): (&Path, &[Column]),
     monitor: &dyn Monitor,
     mut answer: impl FnMut(&Rows, &mut Writer<'_>) -> Result<()> + Send,
 ) -> Result<u64> {
-    let mut reader = Reader::open(source, Columns::new(names, Gaps::Refuse))?;
+    let mut reader = Reader::open(source, Columns::of(problem, &problem.input_names(), Gaps::Refuse))?;
     let (mut next, mut count) = (reader.next_block()?, 0);
     let step = ANSWER_CELLS.div_ceil(columns.len().max(1));
     monitor.stage("rows", 0);

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::csv;
 use super::parquet::ParquetWriter;
 use turaco_core::file::write_atomically;
-use turaco_core::{Error, Result, Rows};
+use turaco_core::program::Input;
+use turaco_core::{Error, Problem, Result, Rows};
 
 /// A column to write, by its name.
 #[derive(Clone, Debug)]
@@ -34,8 +35,21 @@ impl Column {
 pub enum Cells<'a> {
     /// As many columns as the rows are wide. NaN is written as an empty cell.
     Numbers(&'a Rows),
+    /// The same for rows of these inputs, with words in place of their codes.
+    Inputs(&'a Rows, &'a [Input]),
+    /// As `Inputs`, for a program to read and no spreadsheet, so that a word such as `-` stays as it is.
+    Arguments(&'a Rows, &'a [Input]),
     /// One column, by row.
     Text(&'a (dyn Fn(usize) -> &'a str + Sync)),
+}
+
+impl Cells<'_> {
+    pub(super) fn width(&self) -> usize {
+        match self {
+            Self::Numbers(rows) | Self::Inputs(rows, _) | Self::Arguments(rows, _) => rows.width(),
+            Self::Text(_) => 1,
+        }
+    }
 }
 
 enum Format<'a> {
@@ -89,4 +103,17 @@ pub fn write_rows_to(path: &Path, names: &[String], parts: &[&Rows]) -> Result<(
     let columns: Vec<Column> = Column::numbers(names.to_vec()).collect();
     let cells: Vec<Cells> = parts.iter().map(|rows| Cells::Numbers(rows)).collect();
     write(path, &columns, |writer| writer.write(parts.first().map_or(0, |rows| rows.len()), &cells))
+}
+
+/// Writes rows of a problem's inputs, with their outputs if there are any.
+pub fn write_samples(path: &Path, problem: &Problem, inputs: &Rows, outputs: Option<&Rows>) -> Result<()> {
+    let column = |Input { name, words, .. }: &Input| match words.is_empty() {
+        true => Column::Number(name.clone()),
+        false => Column::Text(name.clone()),
+    };
+    let mut columns: Vec<Column> = problem.inputs.iter().map(column).collect();
+    columns.extend(Column::numbers(outputs.map_or_else(Vec::new, |_| problem.output_names())));
+    let cells: Vec<Cells> =
+        [Cells::Inputs(inputs, &problem.inputs)].into_iter().chain(outputs.map(Cells::Numbers)).collect();
+    write(path, &columns, |writer| writer.write(inputs.len(), &cells))
 }

@@ -1,11 +1,8 @@
 //! A fit, from any source of labels to any goal.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 use serde_json::json;
-use turaco_analysis::{Analysis, AnalysisOptions, Workload, analyze};
-use turaco_core::rows::extent;
+use turaco_analysis::{Analysis, AnalysisOptions, analyze};
 use turaco_core::{LabelSource, Monitor, Original, Problem, Result, Rows, random};
 use turaco_learn::fit::{self, Fit, FitOptions, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Labeller, Tally};
@@ -15,12 +12,8 @@ use turaco_tolerance::StandIn;
 
 use crate::goal::Goal;
 use crate::report::{self, text};
-use crate::tolerance;
-
-/// A sample of `n` rows stops short of each end of a range by about `1 / n` of it. One that stops short by this many
-/// times more, within these fractions, was drawn from something else.
-const GAP_ROWS: f64 = 10.0;
-const GAP_BOUNDS: (f64, f64) = (0.02, 0.3);
+use crate::sample::SOME_OUTPUT;
+use crate::{ranges, tolerance};
 
 /// What gives the labels.
 pub enum Labels<'a> {
@@ -99,6 +92,10 @@ impl Fitted {
     /// One self-contained HTML page on the model of `problem`.
     pub fn page(&self, problem: &Problem) -> Result<String> {
         match &self.outcome {
+            // The fit may have given a black box its ranges and its outputs.
+            Outcome::Learnt(learnt) if !problem.has_prior() => {
+                report::fit_page(&learnt.1.model.problem, &learnt.0, &learnt.1)
+            }
             Outcome::Learnt(learnt) => report::fit_page(problem, &learnt.0, &learnt.1),
             Outcome::StandIn(stand_in) => report::stand_in_page(problem, stand_in, self.speed.as_ref()),
         }
@@ -128,7 +125,7 @@ pub fn fit(
             let outcome = Outcome::StandIn(Box::new(stand_in));
             (Fitted { outcome, worst, shortfall, speed: None, simulator: None }, rows)
         }
-        None => learn(problem, &mut labels, setting, &goal.learning, monitor)?,
+        None => learn(problem, &mut labels, setting, goal, monitor)?,
     };
     // A model that has been paid for is not given up for want of a timing.
     fitted.speed = verdict(fitted.model(), &rows, labels.original()).ok();
@@ -146,28 +143,34 @@ impl<'a> Labels<'a> {
 
 /// Also gives rows to time the model on.
 fn learn(
-    program: &Problem,
+    problem: &Problem,
     labels: &mut Labels<'_>,
     mut setting: AnalysisOptions,
-    options: &FitOptions,
+    goal: &Goal,
     monitor: &dyn Monitor,
 ) -> Result<(Fitted, Rows)> {
+    let (mut problem, options) = (problem.clone(), &goal.learning());
     if let Labels::Table { labelled, ranges_are_set } = *labels {
-        program.check_labels(&labelled.inputs, &labelled.outputs)?;
-        if let Some(cause) = misfit(program, &labelled.inputs, ranges_are_set).filter(|_| setting.workload.is_none()) {
-            if program.has_prior() {
-                monitor.note(&format!("the ranges and frequencies are the table's, not the program's, since {cause}"));
-            }
-            setting.workload = Some(Arc::new(Workload::from_table(program, &labelled.inputs)?));
+        labelled.check(&problem)?;
+        ranges::settle(&mut problem, &mut setting, labelled, ranges_are_set, monitor)?;
+    }
+    if let Labels::Simulator(labeller) = labels {
+        if !labeller.table_inputs().is_empty() {
+            ranges::extend(&mut problem, &setting, labeller.table_inputs(), monitor)?;
+        }
+        if problem.outputs.is_empty() {
+            problem = problem.with_outputs(&find_outputs(&problem, labeller, &setting, options, monitor)?)?;
         }
     }
+    goal.bounds.iter().try_for_each(|(name, bounds)| problem.set_bounds(name, *bounds))?;
+    let program = &problem;
     let analysis = analyze(program, &setting, monitor)?;
     let learn = |source: &mut dyn LabelSource| fit::fit(program, &analysis, source, options, monitor);
     let (fit, simulator) = match *labels {
         Labels::Program => (learn(&mut ProgramLabels(program))?, None),
         Labels::Function(ref mut original) => (learn(*original)?, None),
         Labels::Source(ref mut source) => (learn(*source)?, None),
-        Labels::Table { labelled: Labelled { inputs, outputs, left_out }, .. } => {
+        Labels::Table { labelled: Labelled { inputs, outputs, left_out, .. }, .. } => {
             let mut fit = learn(&mut TableLabels::new(inputs, outputs)?)?;
             fit.summary.failed_rows += left_out;
             (fit, None)
@@ -191,16 +194,16 @@ fn learn(
     Ok((Fitted { outcome, worst, shortfall, speed: None, simulator }, rows))
 }
 
-/// Why the rows cannot be a sample of the program's declared inputs, if they cannot.
-fn misfit(program: &Problem, rows: &Rows, ranges_are_set: bool) -> Option<String> {
-    let most_gap = (GAP_ROWS / rows.len() as f64).clamp(GAP_BOUNDS.0, GAP_BOUNDS.1);
-    program.inputs.iter().enumerate().find_map(|(column, input)| {
-        let (low, high) = extent(rows.column(column));
-        let (below, above) = input.distribution.levels(low, high);
-        let is_inside =
-            input.distribution.bounds().0.is_finite() && rows.column(column).all(|x| input.distribution.contains(x));
-        let is_spread = ranges_are_set || (below <= most_gap && 1.0 - above <= most_gap);
-        (!is_inside || !is_spread)
-            .then(|| format!("`{}` runs from {} to {} there", input.name, text::number(low), text::number(high)))
-    })
+/// The outputs that a simulator's answers name. The runs that tell them are the fit's first round.
+fn find_outputs(
+    problem: &Problem,
+    labeller: &mut Labeller<'_>,
+    setting: &AnalysisOptions,
+    options: &FitOptions,
+    monitor: &dyn Monitor,
+) -> Result<Vec<String>> {
+    let problem = problem.with_outputs(&[SOME_OUTPUT])?;
+    let analysis = analyze(&problem, setting, monitor)?;
+    let first = fit::first_round(&problem, &analysis, options, monitor)?;
+    labeller.find_outputs(&Problem { inputs: analysis.inputs().to_vec(), ..problem }, &first)
 }

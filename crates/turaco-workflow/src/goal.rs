@@ -1,6 +1,7 @@
 //! What a fit is asked for: a budget, a target or a tolerance, and which options go with each.
 
 use turaco_analysis::AnalysisOptions;
+use turaco_core::program::Bounds;
 use turaco_core::{Error, Result, message, option};
 use turaco_learn::fit::{FitOptions, Learner};
 use turaco_model::routine::Precision;
@@ -13,8 +14,10 @@ pub struct Goal {
     pub learning: FitOptions,
     /// The greatest error that an answered row may have, in standard deviations of each output.
     pub tolerance: Option<f64>,
-    /// Makes the tolerance a share of each true value.
+    /// Makes the tolerance, or the errors and the target, shares of each true value.
     pub relative: bool,
+    /// Outputs by name, each with the range that a learnt model's predictions keep within.
+    pub bounds: Vec<(String, Bounds)>,
     /// The most bytes in a model that is fitted to a tolerance; 16 MiB by default.
     pub max_size: Option<usize>,
     /// The narrowest numbers in which the tolerance must hold: by default f32 for a shader function, and otherwise f64.
@@ -31,13 +34,17 @@ impl Goal {
         Self { learning: FitOptions { budget: Some(labels), ..FitOptions::default() }, ..Self::default() }
     }
 
+    /// The options of a fit from a budget or to a target.
+    pub(crate) fn learning(&self) -> FitOptions {
+        FitOptions { relative: self.relative || self.learning.relative, ..self.learning.clone() }
+    }
+
     /// Nothing if the fit is from a budget or to a target. `is_free` tells that a program or a function gives the labels.
     pub(crate) fn tolerance(&self, is_free: bool, setting: &AnalysisOptions) -> Result<Option<ToleranceOptions>> {
         let FitOptions { budget, target_error, seed, ref training, .. } = self.learning;
         let first = |options: &[(&'static str, bool)]| options.iter().find(|each| each.1).map(|each| option(each.0));
         let own = [
             ("tolerance", self.tolerance.is_some()),
-            ("relative", self.relative),
             ("max_size", self.max_size.is_some()),
             ("precision", self.precision.is_some()),
             ("call_time", self.call_time.is_some()),
@@ -55,6 +62,7 @@ impl Goal {
         let learners = [
             ("budget", budget.is_some()),
             ("target_error", target_error.is_some()),
+            ("bounds", !self.bounds.is_empty()),
             ("learner", self.learning.learner != Learner::Auto),
             ("strategy", self.learning.strategy.is_some()),
             ("max_cost", self.learning.max_cost.is_some()),
@@ -83,7 +91,7 @@ impl Goal {
         arguments.extend(self.call_time.map(|seconds| format!("--call-time {seconds:e}")));
         Ok(Some(ToleranceOptions {
             tolerance: self.tolerance.unwrap_or(defaults.tolerance),
-            relative: self.relative,
+            relative: self.learning().relative,
             max_bytes: self.max_size.map_or(defaults.max_bytes, |bytes| bytes as u64),
             precision: self.precision,
             seed,

@@ -7,6 +7,7 @@ pub mod compare;
 mod evaluate;
 mod fit;
 mod goal;
+mod ranges;
 pub mod report;
 mod sample;
 mod tolerance;

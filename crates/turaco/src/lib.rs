@@ -43,7 +43,7 @@
 #![deny(missing_docs)]
 
 pub use turaco_analysis::{Analysis, AnalysisOptions, Strategy, Workload, analyze};
-pub use turaco_core::program::{Distribution, Path};
+pub use turaco_core::program::{Bounds, Distribution, Path};
 pub use turaco_core::{
     Error, ErrorKind, Fault, LabelSource, Message, Monitor, Original, Problem, Program, Result, Rows, Silent, Source,
 };
@@ -52,5 +52,5 @@ pub use turaco_front::{Language, load, parse, read};
 pub use turaco_learn::fit::{FitOptions, Learner, Loss, Training};
 pub use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions};
 pub use turaco_model::{Assessment, Flag, Interval, IntervalPredictor, Model, Prediction, Predictor, Request};
-pub use turaco_table::Labelled;
+pub use turaco_table::{Frame, Labelled, Origin, Outline, Place, Table, Values, Wanted};
 pub use turaco_workflow::{Fitted, Goal, Labels, Outcome, evaluate, fit, sample};

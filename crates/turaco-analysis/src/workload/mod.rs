@@ -64,7 +64,7 @@ impl Workload {
     /// Streams a CSV or Parquet table whose columns name the inputs.
     pub fn read(path: &std::path::Path, program: &Problem, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
         let mut builder = WorkloadBuilder::new(program, seed);
-        turaco_table::scan(path, &program.input_names(), monitor, |rows| builder.push(rows))?;
+        turaco_table::scan(path, program, monitor, |rows| builder.push(rows))?;
         builder.finish()
     }
 

@@ -29,7 +29,7 @@ const SHAPE_WIDTH: usize = 72;
 
 /// Lists the paths that can occur, with each one's frequency, complexity and share of the labels
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("budget", |arg| arg.help("Also splits this many labels between the paths")))]
+#[command(after_help = EXAMPLES, mut_arg("path", |arg| arg.required_unless_present("domain").required(false)), mut_arg("budget", |arg| arg.help("Also splits this many labels between the paths")))]
 pub struct Args {
     #[command(flatten)]
     program: ProgramArgs,

@@ -35,7 +35,7 @@ impl Args {
         let Some(output) = self.output.as_deref().filter(|output| !file::is_standard(output)) else {
             return console.result(&result, || source.trim_end().to_owned());
         };
-        console.prepare_output(output, &[&self.program.path])?;
+        console.prepare_output(output, &self.program.with_files([]))?;
         file::write_bytes(output, source.as_bytes())?;
         console.result(&result, || format!("wrote {}", text::file(output)))
     }

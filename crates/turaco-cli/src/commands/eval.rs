@@ -10,7 +10,7 @@ use turaco_table::Labelled;
 use turaco_workflow::evaluate;
 
 use crate::console::Console;
-use crate::options::{OriginalArgs, positive_count};
+use crate::options::{ColumnArgs, OriginalArgs, positive_count};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -42,12 +42,16 @@ pub struct Args {
     seed: u64,
 
     #[command(flatten)]
+    headings: ColumnArgs,
+
+    #[command(flatten)]
     original: OriginalArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        let model = Model::load(&self.model)?;
+        let mut model = Model::load(&self.model)?;
+        self.headings.apply(&mut model.problem)?;
         let mut function = self.original.open(&model, console)?;
         let original = function.as_mut().map(|function| function as &mut dyn Original);
         if let Some(signature) =

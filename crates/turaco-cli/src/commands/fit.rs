@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use turaco_core::{Monitor, file};
 use turaco_learn::simulator::{Command, JournalFile, Labeller};
-use turaco_table::Labelled;
+use turaco_table::Wanted;
 use turaco_workflow::{Goal, Labels};
 
 use super::fit_text::describe;
 use crate::console::{Console, Shortfall};
-use crate::options::{FitArgs, OUTSIDE, ProgramArgs};
+use crate::options::{FitArgs, OUTSIDE, OutlineArgs, ProgramArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,11 +21,14 @@ Examples:
   turaco fit examples/option.t --target-error 1e-4 --budget 2000 -o option.safetensors
   turaco fit examples/pipe.t --data measured.csv -o pipe.safetensors
   turaco fit examples/pipe.t --budget 100 --simulator 'python3 solve.py' --jobs 4 -o pipe.safetensors
+  turaco fit --data measured.csv --outputs lift,drag --ignore id,date --bounds drag=0.. -o wing.safetensors
+  turaco fit --simulator 'python3 solve.py' --domain mach=0.2..0.9 --domain 'wing={plain,swept}' --budget 100 -o wing.safetensors
 
 The exit code is 3 if the model was saved but its tolerance or target was not met.";
 
 /// Finds the fastest stand-in that holds a tolerance, or learns a surrogate from a budget of labels, and saves it
 #[derive(clap::Args)]
+#[command(mut_arg("path", |arg| arg.required(false).required_unless_present_any(["data", "simulator"])))]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
@@ -46,18 +49,20 @@ pub struct Args {
 
     #[command(flatten)]
     fit: FitArgs,
+
+    #[command(flatten)]
+    outline: OutlineArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         self.check(console)?;
-        let (problem, mut function) = match self.program.is_native() {
-            true => {
-                self.program.open(self.fit.timeout, console).map(|(problem, function)| (problem, Some(function)))?
-            }
-            false => (self.program.load(console)?, None),
+        let ((problem, labelled), mut function) = if self.program.is_native() {
+            let (problem, function) = self.program.open(self.fit.timeout, console)?;
+            ((problem, None), Some(function))
+        } else {
+            (self.outline.read(&self.program, &self.data, Wanted::Labelled, console)?, None)
         };
-        let labelled = (!self.data.is_empty()).then(|| Labelled::read(&self.data, &problem, console)).transpose()?;
         let command = self.simulator.as_deref().map(Command::new);
         let running = self.fit.simulator(self.journal());
         let labels = match (&mut function, &labelled, &command) {
@@ -90,8 +95,8 @@ impl Args {
         if self.simulator.is_none() {
             self.fit.check_without_simulator(self.program.is_native())?;
         }
-        let mut files = vec![self.program.path.as_path()];
-        files.extend(self.data.iter().map(PathBuf::as_path).chain(self.fit.plan.analysis.workload()));
+        let mut files =
+            self.program.with_files(self.data.iter().map(PathBuf::as_path).chain(self.fit.plan.analysis.workload()));
         for output in self.fit.labels.iter().chain([&self.output]).chain(&self.fit.report) {
             console.prepare_output(output, &files)?;
             files.push(output);
@@ -101,7 +106,7 @@ impl Args {
 
     /// A model that goes to a pipe has no folder, so its journal takes the program's name, here.
     fn journal(&self) -> JournalFile {
-        let program = Path::new(self.program.path.file_name().unwrap_or_default());
+        let program = Path::new(self.program.path.as_deref().and_then(Path::file_name).unwrap_or("simulator".as_ref()));
         JournalFile::Beside(if file::is_stream(&self.output) { program } else { &self.output }.with_extension(""))
     }
 }

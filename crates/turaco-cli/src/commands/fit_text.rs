@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use turaco_core::names::list;
 use turaco_learn::fit::{Fit, PathSummary};
 use turaco_model::{Model, Verdict};
 use turaco_tolerance::{StandIn, Summary};
@@ -14,6 +15,9 @@ const PATH_LINES: usize = 30;
 
 /// The most untrained paths that are named.
 const UNTRAINED_NAMES: usize = 5;
+
+/// The most outputs whose noise is given.
+const NOISE_NAMES: usize = 8;
 
 /// The verdict on speed leads where speed was the aim, and wherever the surrogate lost.
 pub fn describe(fitted: &Fitted, file: &Path) -> String {
@@ -62,7 +66,13 @@ fn stand_in_lines(StandIn { model, summary, .. }: &StandIn) -> Vec<String> {
 
 fn learnt_lines(fit: &Fit) -> Vec<String> {
     let (summary, program) = (&fit.summary, &fit.model.problem);
-    let mut lines = vec![path_table(&summary.paths, summary.error_is_estimate), String::new()];
+    let mut lines = match &summary.paths[..] {
+        [only] if !program.has_prior() => {
+            let (inputs, outputs) = (program.input_names(), program.output_names());
+            vec![format!("Learnt {} from {} ({}).", list(&outputs), list(&inputs), only.learner)]
+        }
+        paths => vec![path_table(paths, summary.error_is_estimate), String::new()],
+    };
     let labels = text::count(summary.labels, "label");
     let source = if summary.error_is_estimate { "as estimated from the labels" } else { "on 10,000 fresh rows" };
     lines.push(match summary.error {
@@ -77,7 +87,9 @@ fn learnt_lines(fit: &Fit) -> Vec<String> {
             .iter()
             .zip(noise)
             .map(|(output, &noise)| format!("{} in {}", text::number(noise), output.name));
-        lines.push(format!("The labels' noise is about {}.", each.collect::<Vec<_>>().join(", ")));
+        let mut each: Vec<String> = each.take(NOISE_NAMES).collect();
+        each.extend((noise.len() > NOISE_NAMES).then(|| "and --json has the rest".to_owned()));
+        lines.push(format!("The labels' noise is about {}.", each.join(", ")));
     }
     lines.extend(untrained_line(&fit.model));
     if summary.failed_rows > 0 {

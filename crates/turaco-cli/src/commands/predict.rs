@@ -11,7 +11,7 @@ use turaco_model::{Flag, Interval, IntervalPredictor, Prediction, Predictor, Req
 use turaco_table::{Cells, Column};
 
 use crate::console::Console;
-use crate::options::{OriginalArgs, level};
+use crate::options::{ColumnArgs, OriginalArgs, level};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -54,6 +54,9 @@ pub struct Args {
     device: Device,
 
     #[command(flatten)]
+    headings: ColumnArgs,
+
+    #[command(flatten)]
     original: OriginalArgs,
 }
 
@@ -70,7 +73,8 @@ impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let files = [&self.model, &self.inputs].into_iter().chain(&self.original.original);
         console.prepare_output(&self.output, &files.map(PathBuf::as_path).collect::<Vec<&Path>>())?;
-        let model = Model::load(&self.model)?;
+        let mut model = Model::load(&self.model)?;
+        self.headings.apply(&mut model.problem)?;
         let mut original = self.original.open(&model, console)?;
         if let Some(original) = &mut original {
             turaco_workflow::confirm_original(&model, original)?;
@@ -83,10 +87,13 @@ impl Args {
         let intervals =
             self.interval.map(|level| IntervalPredictor::new(&model).map(|own| (own, level))).transpose()?;
         let request = Request { extrapolate: self.extrapolate, gradients: self.gradient, paths: true };
-        let (names, columns) = (model.problem.input_names(), self.columns(&model.problem));
+        let columns = self.columns(&model.problem);
         let mut counts = BTreeMap::<Flag, u64>::new();
-        let rows =
-            turaco_table::transform((&self.inputs, &names), (&self.output, &columns), console, |rows, writer| {
+        let rows = turaco_table::transform(
+            (&self.inputs, &model.problem),
+            (&self.output, &columns),
+            console,
+            |rows, writer| {
                 let mut prediction = predict(rows, request)?;
                 let interval = intervals.as_ref().map(|(own, level)| own.around(rows, &prediction, *level));
                 let mut interval = interval.transpose()?;
@@ -101,7 +108,8 @@ impl Args {
                 cells.extend(prediction.gradients.as_ref().map(Cells::Numbers));
                 cells.extend(ends.as_ref().map(Cells::Numbers));
                 writer.write(rows.len(), &cells)
-            })?;
+            },
+        )?;
         if !counts.is_empty() {
             let content = match model.truth {
                 _ if self.extrapolate => "they hold the surrogate's guess, where it has one",

@@ -63,17 +63,16 @@ impl Args {
 
     fn run_table(&self, program: &Program, inputs: &Path, console: &Console) -> Result<()> {
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        console.prepare_output(output, &[&self.program.path, inputs])?;
+        console.prepare_output(output, &self.program.with_files([inputs]))?;
         let columns: Vec<Column> =
             [Column::Text("path".into())].into_iter().chain(Column::numbers(program.output_names())).collect();
-        let rows =
-            turaco_table::transform((inputs, &program.input_names()), (output, &columns), console, |rows, writer| {
-                let evaluation = program.run(rows)?;
-                writer.write(
-                    rows.len(),
-                    &[Cells::Text(&|row| evaluation.paths.name(row)), Cells::Numbers(&evaluation.outputs)],
-                )
-            })?;
+        let rows = turaco_table::transform((inputs, program), (output, &columns), console, |rows, writer| {
+            let evaluation = program.run(rows)?;
+            writer.write(
+                rows.len(),
+                &[Cells::Text(&|row| evaluation.paths.name(row)), Cells::Numbers(&evaluation.outputs)],
+            )
+        })?;
         console.result(&json!({ "rows": rows }), || {
             format!("wrote {} to {}", text::count(rows, "row"), text::file(output))
         })

@@ -4,19 +4,23 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
+use turaco_table::Wanted;
 
 use crate::console::Console;
-use crate::options::{PlanArgs, ProgramArgs};
+use crate::options::{OutlineArgs, PlanArgs, ProgramArgs};
 use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:
   turaco sample examples/pipe.t --budget 300 -o training.csv
   turaco sample examples/pipe.t --budget 40 --no-labels -o to-run.csv
-  turaco sample examples/pipe.t --budget 20 --no-labels --data measured.csv -o more.csv";
+  turaco sample examples/pipe.t --budget 20 --no-labels --data measured.csv -o more.csv
+  turaco sample --domain mach=0.2..0.9 --domain 'wing={plain,swept}' --budget 40 -o to-run.csv
+  turaco sample --data measured.csv --outputs lift,drag --budget 20 -o more.csv";
 
 /// Writes a training set, or the inputs to label elsewhere
 #[derive(clap::Args)]
+#[command(mut_arg("path", |arg| arg.required(false).required_unless_present_any(["domain", "data"])))]
 #[command(after_help = EXAMPLES, mut_arg("budget", |arg| arg.required(true).help("How many rows to write")))]
 pub struct Args {
     #[command(flatten)]
@@ -26,7 +30,7 @@ pub struct Args {
     #[arg(long, short, value_name = "TABLE", default_value = "-")]
     output: PathBuf,
 
-    /// Writes the inputs alone
+    /// Writes the inputs alone, as it does with no program
     #[arg(long)]
     no_labels: bool,
 
@@ -36,28 +40,21 @@ pub struct Args {
 
     #[command(flatten)]
     plan: PlanArgs,
+
+    #[command(flatten)]
+    outline: OutlineArgs,
 }
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        let inputs =
-            self.data.iter().chain([&self.program.path]).map(PathBuf::as_path).chain(self.plan.analysis.workload());
-        console.prepare_output(&self.output, &inputs.collect::<Vec<_>>())?;
-        let program = self.program.load(console)?;
-        let known = (!self.data.is_empty()).then(|| turaco_table::read_known(&self.data, &program)).transpose()?;
-        let rows = turaco_workflow::sample(
-            &program,
-            known.as_ref(),
-            &self.plan.analysis.options(&program, console)?,
-            &self.plan.options(),
-            console,
-        )?;
-        if self.no_labels {
-            turaco_table::write_rows_to(&self.output, &program.input_names(), &[&rows])?;
-        } else {
-            turaco_table::write_rows_to(&self.output, &program.column_names(), &[&rows, &program.run(&rows)?.outputs])?;
-        }
-        let result = json!({ "rows": rows.len(), "labels": if self.no_labels { 0 } else { rows.len() } });
+        let inputs = self.data.iter().map(PathBuf::as_path).chain(self.plan.analysis.workload());
+        console.prepare_output(&self.output, &self.program.with_files(inputs))?;
+        let (problem, known) = self.outline.read(&self.program, &self.data, Wanted::Run, console)?;
+        let setting = self.plan.analysis.options(&problem, console)?;
+        let rows = turaco_workflow::sample(&problem, known.as_ref(), &setting, &self.plan.options(), console)?;
+        let labels = (problem.has_prior() && !self.no_labels).then(|| problem.run(&rows)).transpose()?;
+        turaco_table::write_samples(&self.output, &problem, &rows, labels.as_ref().map(|run| &run.outputs))?;
+        let result = json!({ "rows": rows.len(), "labels": labels.map_or(0, |_| rows.len()) });
         console.result(&result, || format!("wrote {} to {}", text::count(rows.len(), "row"), text::file(&self.output)))
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use turaco_core::program::Bounds;
 use turaco_core::{Error, Result, message, option};
 use turaco_export::Precision;
 use turaco_learn::fit::FitOptions;
@@ -11,7 +12,7 @@ use turaco_workflow::Goal;
 
 use super::analysis::PlanArgs;
 use super::learner::LearnerArgs;
-use super::values::{bytes, finite, one_of, positive_count};
+use super::values::{bounds, bytes, finite, one_of, positive_count};
 
 pub const OUTSIDE: &str = "Outside labels";
 
@@ -22,9 +23,13 @@ pub struct FitArgs {
     #[arg(long, value_name = "E", value_parser = finite, allow_negative_numbers = true)]
     tolerance: Option<f64>,
 
-    /// Makes the tolerance a share of each true value
+    /// Makes errors, targets and tolerances shares of each true value
     #[arg(long)]
     relative: bool,
+
+    /// A range that a learnt model's predictions of an output never leave: y=0.., y=..1 or y=0..1. Repeats
+    #[arg(long, value_name = "NAME=RANGE", value_parser = bounds)]
+    bounds: Vec<(String, Bounds)>,
 
     /// The most bytes in a model that is fitted to a tolerance, such as 500kB [default: 16MiB]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
@@ -81,7 +86,8 @@ impl FitArgs {
         let LearnerArgs { learner, max_cost, .. } = self.learner;
         let training = self.learner.training();
         let learning = FitOptions { learner, training, target_error, max_cost, ..self.plan.options() };
-        Goal { learning, tolerance, relative, max_size, precision, call_time, arguments: String::new() }
+        let bounds = self.bounds.clone();
+        Goal { learning, tolerance, relative, bounds, max_size, precision, call_time, arguments: String::new() }
     }
 
     /// `unnamed` is the journal unless one is named.

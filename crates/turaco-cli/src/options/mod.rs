@@ -5,6 +5,7 @@ mod compare;
 mod export;
 mod fit;
 mod learner;
+mod outline;
 mod program;
 mod values;
 
@@ -13,5 +14,6 @@ pub use compare::CompareArgs;
 pub use export::ExportArgs;
 pub use fit::FitArgs;
 pub(crate) use fit::OUTSIDE;
-pub(crate) use program::{OriginalArgs, ProgramArgs};
+pub(crate) use outline::OutlineArgs;
+pub(crate) use program::{ColumnArgs, OriginalArgs, ProgramArgs};
 pub(crate) use values::{assignment, finite, level, positive_count};

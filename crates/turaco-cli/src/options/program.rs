@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use turaco_core::{Monitor, Problem, Program};
 use turaco_model::Model;
@@ -13,22 +13,44 @@ use super::values::{assignment, finite};
 /// Source in these is called through a shared library.
 const COMPILED: [&str; 10] = ["cc", "cpp", "cxx", "c++", "hpp", "f", "f90", "f95", "f03", "rs"];
 
+/// Files that are taken for programs by mistake.
+const TABLES: [&str; 6] = ["csv", "tsv", "parquet", "pq", "data", "xlsx"];
+
+const NO_PROGRAM: &str = "this command reads a program's branches and formulas, so it needs one. With only a table or a \
+                          simulator, use `turaco fit`, which finds the shape from the labels, or `turaco sample`";
+
 #[derive(Args)]
 pub struct ProgramArgs {
     /// Turaco source, or a .glsl, .frag, .wgsl, .fpcore or .py file. `fit` also takes a .c file or a shared library
-    #[arg(value_name = "PROGRAM")]
-    pub path: PathBuf,
+    #[arg(value_name = "PROGRAM", required = true)]
+    pub path: Option<PathBuf>,
 
     /// The function to take from a file that has several; for a library, its whole C prototype
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 
-    /// Sets an input's range: x=0..1, x=loguniform(1,10), x=normal(0,1) or x={0,1}. Repeats
+    /// Sets an input's range: x=0..1, x=loguniform(1,10), x=normal(0,1), x={0,1} or x={water,oil}. Repeats
     #[arg(long, value_name = "NAME=RANGE", value_parser = assignment)]
-    domain: Vec<(String, String)>,
+    pub(super) domain: Vec<(String, String)>,
+
+    #[command(flatten)]
+    pub(super) columns: ColumnArgs,
 
     #[command(flatten)]
     compiler: CompilerArgs,
+}
+
+#[derive(Args)]
+pub struct ColumnArgs {
+    /// Reads an input or output from a column of another name, as in 'inlet temp (K)=inlet'. Repeats
+    #[arg(long, value_name = "HEADING=NAME", value_parser = assignment)]
+    pub(super) column: Vec<(String, String)>,
+}
+
+impl ColumnArgs {
+    pub fn apply(&self, problem: &mut Problem) -> Result<()> {
+        Ok(self.column.iter().try_for_each(|(heading, name)| problem.set_alias(heading, name))?)
+    }
 }
 
 #[derive(Args)]
@@ -63,7 +85,12 @@ impl CompilerArgs {
 impl ProgramArgs {
     /// Reads a program. A function that can only be called is refused.
     pub fn load(&self, monitor: &dyn Monitor) -> Result<Program> {
-        let (file, extension) = (self.path.display(), self.path.extension().unwrap_or_default().to_ascii_lowercase());
+        let path = self.path.as_deref().context(NO_PROGRAM)?;
+        let (file, extension) = (path.display(), path.extension().unwrap_or_default().to_ascii_lowercase());
+        ensure!(
+            !TABLES.iter().any(|known| extension == *known),
+            "{file} is a table, not a program; to learn from it, use `turaco fit --data {file} --outputs NAME`"
+        );
         ensure!(!self.is_native(), "{file} is compiled and called, not read, so only `fit` takes it");
         ensure!(
             !COMPILED.iter().any(|known| extension == *known),
@@ -72,19 +99,32 @@ impl ProgramArgs {
         );
         ensure!(!self.compiler.is_set(), "-I and -D are for the C compiler, and {file} is not C");
         let varying: Vec<&str> = self.domain.iter().map(|(name, _)| name.as_str()).collect();
-        let mut program = turaco_front::load_varying(&self.path, self.function.as_deref(), &varying, monitor)?;
+        let mut program = turaco_front::load_varying(path, self.function.as_deref(), &varying, monitor)?;
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
+        self.columns.apply(&mut program)?;
         Ok(program)
     }
 
     pub fn is_native(&self) -> bool {
-        Kind::of(&self.path).is_some()
+        self.path.as_deref().and_then(Kind::of).is_some()
     }
 
     /// Builds the function of a C file or a library, and gives the problem of learning it.
     pub fn open<'a>(&self, timeout: Option<f64>, monitor: &'a dyn Monitor) -> Result<(Problem, NativeFunction<'a>)> {
-        let function = self.compiler.open(&self.path, self.function.clone(), timeout, monitor)?;
-        Ok((function.problem(&self.domain)?, function))
+        let path = self.path.as_deref().context(NO_PROGRAM)?;
+        let function = self.compiler.open(path, self.function.clone(), timeout, monitor)?;
+        let mut problem = function.problem(&self.domain)?;
+        self.columns.apply(&mut problem)?;
+        Ok((problem, function))
+    }
+
+    pub(super) fn has_code_options(&self) -> bool {
+        self.function.is_some() || self.compiler.is_set()
+    }
+
+    /// The program's file, if there is one, and some others that a command reads.
+    pub fn with_files<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Vec<&'a Path> {
+        self.path.as_deref().into_iter().chain(others).collect()
     }
 
     /// The macros, as they were given. Folders are left out, since they say nothing on another machine.

@@ -4,11 +4,18 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use turaco_analysis::Strategy;
+use turaco_core::program::Bounds;
 
 /// Splits `name=value`.
 pub fn assignment(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.rsplit_once('=').ok_or("it needs an `=` between a name and a value")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+/// Splits `y=0..1`.
+pub fn bounds(text: &str) -> Result<(String, Bounds), String> {
+    let (name, range) = assignment(text)?;
+    Ok((name, range.parse().map_err(|error: turaco_core::Error| error.to_string())?))
 }
 
 pub fn finite(text: &str) -> Result<f64, String> {

@@ -11,6 +11,7 @@ mod intervals;
 mod limits;
 mod manual;
 mod native;
+mod no_program;
 mod outside;
 mod resume;
 mod run;

@@ -12,6 +12,7 @@ mod run;
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod signature;
 mod trace;
+mod words;
 
 pub use bounds::Bounds;
 pub use c_signature::{CParameter, CPassing, CScalar, CSignature, CType};
@@ -22,6 +23,7 @@ pub use run::Evaluation;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub use trace::{Decisions, Trace};
+pub use words::{UNSEEN_WORD, words_of};
 
 use crate::graph::{Graph, NodeId};
 use crate::limits::VECTOR_WIDTH;
@@ -35,6 +37,16 @@ pub struct Input {
     pub name: String,
     /// How it is drawn.
     pub distribution: Distribution,
+    /// For a choice between words, such as `water` and `ethanol`. A row holds its word's index here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<String>,
+}
+
+impl Input {
+    /// An input that is a number.
+    pub fn new(name: &str, distribution: Distribution) -> Self {
+        Self { name: name.to_owned(), distribution, words: Vec::new() }
+    }
 }
 
 /// One column of the output row.
@@ -98,6 +110,8 @@ pub struct Problem {
     pub signature: Option<signature::Signature>,
     /// For a function of a C file or a shared library.
     pub c_signature: Option<CSignature>,
+    /// Headings that tables may have, each with the name of the input or output that it stands for.
+    pub aliases: Vec<(String, String)>,
 }
 
 /// A [`Problem`] that a front end read, which therefore has a prior.
@@ -105,9 +119,10 @@ pub type Program = Problem;
 
 impl Problem {
     /// A function known only by the names of its inputs and outputs. The inputs have no ranges until
-    /// [`set_domain`](Self::set_domain) or [`set_range`](Self::set_range) gives them.
+    /// [`set_domain`](Self::set_domain) or [`set_range`](Self::set_range) gives them. With no outputs, a simulator's
+    /// first answer names them.
     pub fn black_box(name: &str, inputs: &[impl AsRef<str>], outputs: &[impl AsRef<str>]) -> Result<Self> {
-        let input = |name: &str| Input { name: name.to_owned(), distribution: Distribution::Unknown };
+        let input = |name: &str| Input::new(name, Distribution::Unknown);
         let output = |name: &str| Output { name: name.to_owned(), node: None, bounds: Bounds::default() };
         let problem = Self {
             source: Source::new(name, ""),
@@ -115,7 +130,7 @@ impl Problem {
             outputs: outputs.iter().map(AsRef::as_ref).map(output).collect(),
             ..Self::default()
         };
-        for (count, side) in [(inputs.len(), "inputs"), (outputs.len(), "outputs")] {
+        for (count, side) in [(inputs.len(), "inputs"), (outputs.len().max(1), "outputs")] {
             if !(1..=VECTOR_WIDTH).contains(&count) {
                 return Err(Error::options(format!("a function needs from 1 to {VECTOR_WIDTH} {side}, not {count}")));
             }
@@ -127,6 +142,11 @@ impl Problem {
             }
             None => Ok(problem),
         }
+    }
+
+    /// A black box with the same inputs, and these outputs.
+    pub fn with_outputs(&self, outputs: &[impl AsRef<str>]) -> Result<Self> {
+        Ok(Self { outputs: Self::black_box("", &self.input_names(), outputs)?.outputs, ..self.clone() })
     }
 
     /// Whether there are formulas for the outputs.
@@ -161,7 +181,10 @@ impl Problem {
 
     /// A row as `x=0.5 v[0]=1`, for messages.
     pub fn describe_row(&self, row: &[f64]) -> String {
-        let pairs = self.inputs.iter().zip(row).map(|(input, value)| format!("{}={value:?}", input.name));
-        pairs.collect::<Vec<_>>().join(" ")
+        let pair = |(input, &value): (&Input, &f64)| match input.word(value) {
+            Some(word) => format!("{}={word}", input.name),
+            None => format!("{}={value:?}", input.name),
+        };
+        self.inputs.iter().zip(row).map(pair).collect::<Vec<_>>().join(" ")
     }
 }

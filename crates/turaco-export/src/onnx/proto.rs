@@ -133,7 +133,8 @@ struct Dimension {
     dim_param: Option<String>,
 }
 
-/// The metadata lists the names of the columns and of the flags, and gives the level of any interval, as JSON.
+/// The metadata lists the names of the columns and of the flags, the words of each choice in the order of their codes,
+/// and the level of any interval, as JSON.
 pub(crate) fn encode(
     graph: TensorGraph,
     program: &Problem,
@@ -147,6 +148,9 @@ pub(crate) fn encode(
         ("outputs", json!(program.output_names())),
         ("flags", json!(flags)),
     ];
+    let choices = program.inputs.iter().filter(|input| !input.words.is_empty());
+    let words: serde_json::Map<_, _> = choices.map(|input| (input.name.clone(), json!(input.words))).collect();
+    metadata.extend((!words.is_empty()).then(|| ("words", words.into())));
     metadata.extend(level.map(|level| ("interval", json!(level))));
     let entry = |(key, value): (&str, Value)| StringStringEntryProto { key: key.to_owned(), value: value.to_string() };
     let table = |name: &str| rows(name, number, Some(program.outputs.len()));

@@ -30,6 +30,10 @@ pub(super) fn print_introduction(printer: &mut Printer, model: &Model, (lowered,
     printer.comment(&format!("{} reads", naming.core));
     for (index, input) in program.inputs.iter().enumerate() {
         let range = match (&input.distribution, input.distribution.bounds()) {
+            (Distribution::Choice(codes), _) if !input.words.is_empty() => {
+                let meaning = |&code: &f64| format!("{code} for {}", input.word(code).unwrap_or_default());
+                codes.iter().map(meaning).collect::<Vec<_>>().join(", ")
+            }
             (Distribution::Choice(values), _) => format!("one of {values:?}"),
             (_, (low, high)) => format!("from {low:?} to {high:?}"),
         };
@@ -88,7 +92,10 @@ fn print_guarantee(printer: &mut Printer, problem: &Problem, guarantee: &Guarant
         declared.map(|own| &own.name).or(prototype.as_ref()).or(problem.signature.as_ref().map(|own| &own.name));
     words.extend(function.map(|function| format!("--function '{function}'")));
     words.extend(
-        problem.inputs.iter().map(|Input { name, distribution }| format!("--domain '{name}={}'", domain(distribution))),
+        problem
+            .inputs
+            .iter()
+            .map(|Input { name, distribution, .. }| format!("--domain '{name}={}'", domain(distribution))),
     );
     words.extend(units.is_none().then(|| "--relative".to_owned()));
     words.extend(single.then(|| "--precision f32".to_owned()));

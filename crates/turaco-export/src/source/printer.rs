@@ -61,7 +61,7 @@ impl Printer {
 
     /// Any text stays inside the comment: what could end or continue a line, in any of the languages, is replaced.
     pub fn comment(&mut self, text: &str) {
-        let harmless = |letter: char| letter.is_alphanumeric() || " .,:;_-+*=<>[](){}`'%&|".contains(letter);
+        let harmless = |letter: char| letter.is_alphanumeric() || " .,:;_-+*=<>[](){}`'%&|/^°·#$@!~".contains(letter);
         let text: String = text.chars().map(|letter| if harmless(letter) { letter } else { '_' }).collect();
         let line = format!("{:indent$}// {text}", "", indent = 4 * self.depth);
         writeln!(self.text, "{}", line.trim_end()).expect("a string takes any text");

@@ -24,7 +24,7 @@ impl Builder<'_> {
             let problem = format!("a program may have at most {} input numbers", limits::VECTOR_WIDTH);
             return Err(self.error(&problem, "use fewer, or shorter vectors"));
         }
-        self.program.inputs.push(Input { name: name.to_owned(), distribution: distribution.clone() });
+        self.program.inputs.push(Input::new(name, distribution.clone()));
         Ok(self.add_node(Node::Input(column as u32)).into())
     }
 

@@ -111,6 +111,19 @@ pub(crate) fn fit_without(
     summary::conclude(&task, &chosen, learners.estimator().as_deref(), budget)
 }
 
+/// As many rows as the first round of a fit buys, for a source that must be run to learn what its outputs are.
+pub fn first_round(
+    problem: &Problem,
+    analysis: &Analysis,
+    options: &FitOptions,
+    monitor: &dyn Monitor,
+) -> Result<Rows> {
+    options.check()?;
+    let count = rounds::totals(budget(options, None)?, 1, options.target_error.is_some())[0];
+    let none = (&Rows::new(problem.inputs.len()), &Rows::new(problem.outputs.len()));
+    propose(problem, analysis, none, &FitOptions { budget: Some(count), ..options.clone() }, monitor)
+}
+
 /// The most labels to pay for, where the source has only `available`.
 fn budget(options: &FitOptions, available: Option<usize>) -> Result<usize> {
     let limit = options.budget.into_iter().chain(available).min();

@@ -64,7 +64,7 @@ pub(super) fn run(
 }
 
 /// The count of labels that each round reaches.
-fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<usize> {
+pub(super) fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<usize> {
     if until_target {
         let growth = |total: usize| if total < PICKED_LABELS { TARGET_GROWTH.0 } else { TARGET_GROWTH.1 };
         let next = |&total: &usize| (total < budget).then(|| ((total as f64 * growth(total)) as usize).min(budget));

@@ -3,7 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use turaco_core::{Fault, Monitor, Result, Rows};
+use turaco_core::program::Input;
+use turaco_core::{Fault, Monitor, Problem, Result, Rows};
+use turaco_table::{Columns, Gaps};
 
 /// Columns that `run` and `predict` write beside the outputs.
 const NO_OUTPUTS: [&str; 2] = ["path", "flag"];
@@ -20,11 +22,24 @@ pub trait Backend: Sync {
 pub struct Names {
     inputs: Vec<String>,
     outputs: OnceLock<Vec<String>>,
+    /// Has the inputs' words, and the headings that stand for names.
+    problem: Problem,
 }
 
 impl Names {
-    pub(super) fn new(inputs: Vec<String>) -> Self {
-        Self { inputs, outputs: OnceLock::new() }
+    pub(super) fn new(problem: &Problem) -> Self {
+        let own = Problem { inputs: problem.inputs.clone(), aliases: problem.aliases.clone(), ..Problem::default() };
+        Self { inputs: problem.input_names(), outputs: OnceLock::new(), problem: own }
+    }
+
+    /// The inputs, with their words.
+    pub(super) fn domain(&self) -> &[Input] {
+        &self.problem.inputs
+    }
+
+    /// How to read some of the columns from a table.
+    pub(super) fn reading(&self, names: &[String], gaps: Gaps) -> Columns {
+        Columns::of(&self.problem, names, gaps)
     }
 
     /// The inputs' names, in the order of a row.

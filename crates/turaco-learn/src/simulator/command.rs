@@ -12,7 +12,7 @@ use super::process::Process;
 use super::{Backend, Batch, Names};
 use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
 use turaco_core::{Error, Fault, Result, Rows};
-use turaco_table::{Cells, Columns, Gaps, TextReader, number_columns, write_header, write_rows};
+use turaco_table::{Cells, Gaps, TextReader, number_columns, write_header, write_rows};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -74,7 +74,7 @@ impl Backend for Command {
         // A simulator that stops reading shows it by its status or its count of rows.
         thread::spawn(move || {
             write_header(&mut input, b',', names.inputs().iter().map(String::as_str))
-                .and_then(|()| write_rows(&mut input, b',', inputs.len(), &[Cells::Numbers(&inputs)]))
+                .and_then(|()| write_rows(&mut input, b',', inputs.len(), &[Cells::Arguments(&inputs, names.domain())]))
         });
         let (send_tail, tail) = mpsc::channel();
         thread::spawn(move || send_tail.send(read_tail(errors)));
@@ -117,7 +117,7 @@ fn read_answers(output: Output, names: &Names, answers: &SyncSender<Result<Rows>
         None => names.learn(&read_header(&mut output, &mut start).map_err(Error::file(name))?)?,
     };
     let mut reader =
-        TextReader::new(name, start.as_slice().chain(output), &Columns::new(outputs, Gaps::KeepEmptyRows))?;
+        TextReader::new(name, start.as_slice().chain(output), &names.reading(outputs, Gaps::KeepEmptyRows))?;
     while let Some(block) = reader.next_block()? {
         answers.send(Ok(block.rows)).map_err(|_| Error::Interrupted)?;
     }

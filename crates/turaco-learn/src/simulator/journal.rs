@@ -11,8 +11,9 @@ use std::time::{Duration, Instant, SystemTime};
 use super::Names;
 use turaco_core::file::{self, is_stream};
 use turaco_core::names::match_columns;
+use turaco_core::program::Input;
 use turaco_core::{Error, Fault, Result, Rows};
-use turaco_table::{Cells, Columns, Gaps, TextReader, number_columns, write_header, write_rows};
+use turaco_table::{Cells, Gaps, TextReader, number_columns, write_header, write_rows};
 
 const TITLE: &str = "# turaco journal 1 ";
 
@@ -73,7 +74,7 @@ fn places(names: &[String], header: &[String]) -> Option<Vec<usize>> {
 
 impl Journal {
     /// Locks and reads the file, which is made if it is absent. Follow it with `resume` or `restart` to write to it.
-    pub fn open(path: &Path) -> Result<(Self, Contents)> {
+    pub fn open(path: &Path, names: &Names) -> Result<(Self, Contents)> {
         let (is_stream, mut text) = (is_stream(path), Vec::new());
         file::check_writable(path)?;
         let open = OpenOptions::new().read(!is_stream).write(true).append(is_stream).create(!is_stream).open(path);
@@ -92,7 +93,7 @@ impl Journal {
         }
         // A crash may have cut the last line short, even in the middle of a number.
         text.truncate(memchr::memrchr(b'\n', &text).map_or(0, |last| last + 1));
-        let contents = read(path, &text)?;
+        let contents = read(path, &text, names)?;
         let (path, length, earlier) = (path.to_owned(), text.len() as u64, contents.rows.len());
         let (order, deliveries) = (Vec::new(), Vec::new());
         Ok((Self { path, file, is_stream, length, order, earlier, deliveries, synced: None }, contents))
@@ -138,8 +139,12 @@ impl Journal {
             self.order = (0..columns.len()).collect();
         }
         let values = inputs.iter().zip(outputs.iter()).flat_map(|(inputs, outputs)| inputs.iter().chain(outputs));
-        let rows = Rows::from_values(values.copied().collect(), self.order.len()).select_columns(&self.order);
-        write_rows(&mut text, b',', rows.len(), &[Cells::Numbers(&rows)]).map_err(Error::file(&self.path))?;
+        let rows = Rows::from_values(values.copied().collect(), self.order.len());
+        let ordered: Vec<Input> = self.order[..inputs.width()].iter().map(|&at| names.domain()[at].clone()).collect();
+        let (inputs, outputs) = self.order.split_at(inputs.width());
+        let (inputs, outputs) = (rows.select_columns(inputs), rows.select_columns(outputs));
+        write_rows(&mut text, b',', rows.len(), &[Cells::Inputs(&inputs, &ordered), Cells::Numbers(&outputs)])
+            .map_err(Error::file(&self.path))?;
         let start = self.length;
         self.write(&text)?;
         self.deliveries.push(Delivery { batch, rows: rows.len(), bytes: start..self.length });
@@ -195,7 +200,7 @@ impl Drop for Journal {
     }
 }
 
-fn read(path: &Path, text: &[u8]) -> Result<Contents> {
+fn read(path: &Path, text: &[u8], names: &Names) -> Result<Contents> {
     let mut lines = text.splitn(3, |&byte| byte == b'\n');
     let (title, header) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     if lines.next().is_none_or(|rest| rest.trim_ascii().is_empty()) {
@@ -205,10 +210,12 @@ fn read(path: &Path, text: &[u8]) -> Result<Contents> {
     let inputs = title.strip_prefix(INPUTS).and_then(|count| count.trim_end_matches([',', '\r']).parse().ok());
     let header = number_columns(header, true).filter(|header| !header.is_empty());
     let header = header.ok_or_else(|| Fault::NotJournal(path.to_owned()))?;
-    let (mut reader, mut rows) =
-        (TextReader::new(path, text, &Columns::new(&header, Gaps::Keep))?, Rows::new(header.len()));
+    let mut contents = Contents { rows: Rows::new(header.len()), header, inputs };
+    // Another problem's journal may have words anywhere.
+    let gaps = if contents.input_columns(names.inputs()).is_some() { Gaps::Keep } else { Gaps::KeepText };
+    let mut reader = TextReader::new(path, text, &names.reading(&contents.header, gaps))?;
     while let Some(block) = reader.next_block()? {
-        rows.append(&block.rows);
+        contents.rows.append(&block.rows);
     }
-    Ok(Contents { header, rows, inputs })
+    Ok(contents)
 }

@@ -51,18 +51,24 @@ impl<'a> Labeller<'a> {
         self.table.append(&labelled.inputs, &labelled.outputs);
     }
 
+    /// The inputs that were labelled elsewhere.
+    pub fn table_inputs(&self) -> &Rows {
+        &self.table.inputs
+    }
+
     /// The names of the outputs of a simulator that has no program. The outputs of `problem` are not read.
     ///
     /// They come from checking the journal, or from its header if that is trusted. Failing those, the rows `first` are
     /// run. Those are labels like any other: the fit that follows starts from them, and they count against its budget.
     pub fn find_outputs(&mut self, problem: &Problem, first: &Rows) -> Result<Vec<String>> {
         problem.check_width(first.width())?;
-        self.runner.names = Arc::new(Names::new(problem.input_names()));
-        let paid = self.paid.insert(resume(problem, &self.options, &mut self.runner)?);
-        if self.runner.names.outputs().is_none() {
-            let answers = self.runner.run(first, paid.journal.as_mut())?;
-            paid.fresh.append(first, &answers.outputs);
+        self.runner.names = Arc::new(Names::new(problem));
+        let paid = resume(problem, &self.options, &mut self.runner)?;
+        let mut source = Source { problem, runner: &mut self.runner, paid, known: Paid::default(), has_table: false };
+        if source.runner.names.outputs().is_none() {
+            source.label(first)?;
         }
+        self.paid = Some(source.paid);
         Ok(self.runner.names.outputs().unwrap_or_default().to_vec())
     }
 
@@ -80,7 +86,7 @@ impl<'a> Labeller<'a> {
         let paid = match self.paid.take() {
             Some(paid) => paid,
             None => {
-                self.runner.names = Arc::new(Names::new(problem.input_names()));
+                self.runner.names = Arc::new(Names::new(problem));
                 self.runner.names.set(problem.output_names());
                 resume(problem, &self.options, &mut self.runner)?
             }

@@ -10,7 +10,7 @@ use super::batch::has_failed;
 use super::journal::{Contents, Journal};
 use super::recheck::{self, Finding, Recheck};
 use super::runner::{Answers, Runner};
-use super::{JournalFile, SimulatorOptions};
+use super::{JournalFile, Names, SimulatorOptions};
 
 /// Each journal that is tried costs runs, so only this many of a stem's are, the latest first.
 const TRIED_JOURNALS: usize = 3;
@@ -110,7 +110,7 @@ impl Search<'_, '_> {
         if file::is_standard(path) {
             return Err(Error::invalid("labels", "a file", "-"));
         }
-        let (mut journal, contents) = Journal::open(path).map_err(with_advice)?;
+        let (mut journal, contents) = Journal::open(path, &self.runner.names).map_err(with_advice)?;
         match self.standing(&contents, true)? {
             Standing::Ours(reused, columns) => return Self::go_on(journal, reused, &columns),
             Standing::Empty => {}
@@ -142,7 +142,7 @@ impl Search<'_, '_> {
         paths.arrange_by_key(|path| path.metadata().and_then(|file| file.modified()).ok());
         let (mut empty, mut cause) = (None, None);
         for path in paths.iter().rev() {
-            let Some((journal, contents)) = open_unless_taken(path, is_shared)? else { continue };
+            let Some((journal, contents)) = open_unless_taken(path, &self.runner.names, is_shared)? else { continue };
             let evidence = match self.standing(&contents, false)? {
                 Standing::Ours(reused, columns) => return Self::go_on(journal, reused, &columns),
                 Standing::Empty => {
@@ -164,7 +164,7 @@ impl Search<'_, '_> {
                 break journal;
             }
             number += 1;
-            let opened = open_unless_taken(&numbered(stem, number), is_shared)?;
+            let opened = open_unless_taken(&numbered(stem, number), &self.runner.names, is_shared)?;
             empty = opened.filter(|(_, contents)| contents.rows.is_empty()).map(|(journal, _)| journal);
         };
         if let Some((cause, path)) = cause.zip(journal.path()) {
@@ -261,8 +261,8 @@ impl Search<'_, '_> {
 }
 
 /// Nothing if the file is no journal, or if another fit that shares the stem has it.
-fn open_unless_taken(path: &Path, is_shared: bool) -> Result<Option<(Journal, Contents)>> {
-    match Journal::open(path) {
+fn open_unless_taken(path: &Path, names: &Names, is_shared: bool) -> Result<Option<(Journal, Contents)>> {
+    match Journal::open(path, names) {
         Err(Error::Simulation { fault: Fault::NotJournal(_), .. }) => Ok(None),
         Err(Error::Simulation { fault: Fault::JournalInUse(_), .. }) if is_shared => Ok(None),
         opened => opened.map(Some).map_err(with_advice),

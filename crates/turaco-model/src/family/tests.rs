@@ -87,7 +87,7 @@ fn members() -> Vec<Body> {
 #[test]
 fn the_simd_path_gives_the_values_and_gradients_of_the_lowering() {
     let rows = Rows::from_values(numbers(77 * FEATURES, 0), FEATURES);
-    let inputs = vec![Input { name: String::new(), distribution: Distribution::DEFAULT }; FEATURES];
+    let inputs = vec![Input::new("", Distribution::DEFAULT); FEATURES];
     for body in members() {
         let outputs = body.check(FEATURES).unwrap();
         let mut values = Rows::filled(rows.len(), outputs, 0.0);

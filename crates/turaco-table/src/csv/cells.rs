@@ -23,6 +23,7 @@ impl<'a> Cursor<'a> {
 
     /// Moves to the end of the cell, and gives it without its quotes. Nothing if a quote is not closed.
     pub(super) fn cell(&mut self) -> Option<&'a [u8]> {
+        self.skip_padding();
         let start = self.rest;
         let indent = start.iter().take_while(|&&byte| byte == b' ').count();
         let mut quoted = None;
@@ -46,9 +47,23 @@ impl<'a> Cursor<'a> {
         Some(quoted.filter(|_| bare.trim_ascii().is_empty()).unwrap_or(&start[..start.len() - rest.len()]))
     }
 
+    /// Where spaces separate the cells, any number of them count as one, and those at either end of a line as none.
+    #[inline(always)]
+    fn skip_padding(&mut self) {
+        while let (b' ', [b' ' | b'\t', rest @ ..]) = (self.separator, self.rest) {
+            self.rest = rest;
+        }
+    }
+
     /// Steps over what ends a cell, and tells whether the record goes on.
     #[inline(always)]
     pub(super) fn more_cells(&mut self) -> bool {
+        if self.separator == b' ' {
+            self.skip_padding();
+            if !matches!(self.rest, [] | [b'\r' | b'\n', ..]) {
+                return true;
+            }
+        }
         self.rest = match self.rest {
             [byte, rest @ ..] if *byte == self.separator => {
                 self.rest = rest;

@@ -4,7 +4,6 @@
 
 mod cells;
 mod header;
-pub(super) mod number;
 mod read;
 mod records;
 mod unnamed;

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::cells::Cursor;
 use super::header::Search;
 use super::records::{Layout, Parsed};
-use crate::block::{cell_error, table_error};
+use crate::block::{Text, cell_error, table_error};
+use crate::columns::Selection;
 use crate::{Block, Columns, Place};
 use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
 use turaco_core::{Error, Result, Rows};
@@ -24,7 +25,6 @@ const PIECE_BYTES: usize = 128 << 10;
 pub struct TextReader<'a> {
     lines: Lines<'a>,
     layout: Layout,
-    names: Vec<String>,
     rows: u64,
     /// Held back until the rows before it have been given out.
     fault: Option<Error>,
@@ -35,17 +35,30 @@ impl<'a> TextReader<'a> {
     pub fn new(name: &Path, source: impl Read + Send + 'a, columns: &Columns) -> Result<Self> {
         let (mut lines, mut search) = (Lines::new(name, source), Search::default());
         while lines.passed < TABLE_TITLE_LINES && (!lines.text().is_empty() || lines.read_more()?) {
-            let text = lines.text();
-            if let Some((header, after)) = search.consider(text, columns) {
-                lines.consume(text.len() - after.rest.len(), after.lines);
-                let layout = Layout::new(header, columns.names.len(), columns.gaps);
-                return Ok(Self { lines, layout, names: columns.names.clone(), rows: 0, fault: None });
+            let mut header = search.consider(lines.text(), columns);
+            if header.is_none() {
+                while memchr2(b'\n', b'\r', lines.text().trim_ascii_end()).is_none() && lines.read_more()? {}
+                header = search.consider_bare(lines.text(), columns);
             }
+            if let Some(header) = header {
+                lines.consume(header.length.0, header.length.1);
+                return Ok(Self { lines, layout: Layout::new(header, columns.gaps), rows: 0, fault: None });
+            }
+            let text = lines.text();
             let mut after = Cursor::new(&text[memchr2(b'\n', b'\r', text).unwrap_or(text.len())..], b',');
             after.more_cells();
             lines.consume(text.len() - after.rest.len(), 1);
         }
         Err(table_error(name, search.failure(columns)))
+    }
+
+    /// The names of the columns that it gives.
+    pub fn names(&self) -> &[String] {
+        &self.selection().names
+    }
+
+    pub(crate) fn selection(&self) -> &Selection {
+        &self.layout.header.selection
     }
 
     /// Nothing once the text has ended.
@@ -74,8 +87,10 @@ impl<'a> TextReader<'a> {
             pieces => pieces.par_iter().map(|piece| self.layout.parse(piece)).collect(),
         };
         let (rows_before, count) = (self.rows, pieces.iter().map(|piece| piece.row_lines.len()).sum::<usize>());
-        let (mut values, mut lines) = (Vec::with_capacity(count * self.names.len()), Vec::with_capacity(count));
+        let (width, mut texts) = (self.names().len(), Vec::new());
+        let (mut values, mut lines) = (Vec::with_capacity(count * width), Vec::with_capacity(count));
         for piece in pieces {
+            texts.extend(piece.texts.into_iter().map(|text| Text { row: lines.len() + text.row, ..text }));
             values.extend_from_slice(&piece.values);
             lines.extend(piece.row_lines.iter().map(|before| self.lines.passed + before + 1));
             self.rows += piece.row_lines.len() as u64;
@@ -85,15 +100,14 @@ impl<'a> TextReader<'a> {
                 break;
             }
         }
-        let width = self.names.len();
         let rows = if width == 0 { Rows::filled(lines.len(), 0, 0.0) } else { Rows::from_values(values, width) };
-        Block { rows, rows_before, lines }
+        Block { rows, rows_before, lines, texts }
     }
 
     /// An error in the row that comes next.
     fn error(&self, slot: Option<usize>, cause: &str) -> Error {
         let place = Place { row: self.rows + 1, line: Some(self.lines.passed + 1) };
-        cell_error(&self.lines.name, place, slot.map(|slot| self.names[slot].as_str()), cause)
+        cell_error(&self.lines.name, place, slot.map(|slot| self.names()[slot].as_str()), cause)
     }
 }
 

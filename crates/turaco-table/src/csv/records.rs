@@ -2,8 +2,9 @@
 
 use super::cells::Cursor;
 use super::header::Header;
-use super::number::{self, Mark};
 use crate::Gaps;
+use crate::block::Text;
+use crate::number::{self, Mark};
 
 /// How many records of each block are searched for the decimal mark, until one shows it.
 const MARK_RECORDS: usize = 1000;
@@ -13,6 +14,8 @@ const ROWS_AT_ONCE: usize = 64;
 
 pub(super) struct Layout {
     pub(super) header: Header,
+    /// As the selection's slots, less the columns of words.
+    number_slots: Vec<Option<usize>>,
     width: usize,
     keep_empty_rows: bool,
     /// The decimal mark that the cells have shown, or nothing inside if they show both.
@@ -25,6 +28,7 @@ pub(super) struct Parsed {
     pub(super) values: Vec<f64>,
     /// For each row, the line ends before it.
     pub(super) row_lines: Vec<u64>,
+    pub(super) texts: Vec<Text>,
     pub(super) bytes: usize,
     pub(super) lines: u64,
     pub(super) fault: Option<Fault>,
@@ -43,8 +47,11 @@ enum Record {
 }
 
 impl Layout {
-    pub(super) fn new(header: Header, width: usize, gaps: Gaps) -> Self {
-        Self { header, width, keep_empty_rows: gaps == Gaps::KeepEmptyRows, shown_mark: None }
+    pub(super) fn new(header: Header, gaps: Gaps) -> Self {
+        let (selection, width) = (&header.selection, header.selection.names.len());
+        let number_slots =
+            selection.slots.iter().map(|slot| slot.filter(|&slot| !selection.holds_words(slot))).collect();
+        Self { header, number_slots, width, keep_empty_rows: gaps == Gaps::KeepEmptyRows, shown_mark: None }
     }
 
     pub(super) fn learn_mark(&mut self, text: &[u8]) {
@@ -53,7 +60,7 @@ impl Layout {
         }
         let mut cursor = Cursor::new(text, self.header.separator);
         let records = std::iter::from_fn(|| if cursor.rest.is_empty() { None } else { cursor.record() });
-        let cells = records.take(MARK_RECORDS).flat_map(|record| record.into_iter().zip(&self.header.slots));
+        let cells = records.take(MARK_RECORDS).flat_map(|record| record.into_iter().zip(&self.number_slots));
         let mut marks = cells.filter(|(_, slot)| slot.is_some()).filter_map(|(cell, _)| number::evidence(cell));
         self.shown_mark = marks.next().map(|first| marks.all(|mark| mark == first).then_some(first));
     }
@@ -65,28 +72,32 @@ impl Layout {
 
     pub(super) fn parse(&self, text: &[u8]) -> Parsed {
         let (mut cursor, mut parsed, mark) = (Cursor::new(text, self.header.separator), Parsed::default(), self.mark());
+        let mut texts = Vec::new();
         while !cursor.rest.is_empty() {
             let (start, filled) = (cursor, parsed.row_lines.len() * self.width);
             if parsed.values.len() == filled {
                 parsed.values.resize(filled + ROWS_AT_ONCE * self.width, f64::NAN);
             }
-            let record = self.record(&mut cursor, mark, &mut parsed.values[filled..]);
-            if let Record::Row = record {
+            let record = self.record(&mut cursor, mark, &mut parsed.values[filled..], &mut texts);
+            if let Record::Row = record
+                && (texts.is_empty() || !self.is_header(start))
+            {
+                let row = parsed.row_lines.len();
+                parsed.texts.extend(texts.drain(..).map(|(column, text)| Text { row, column, text }));
                 parsed.row_lines.push(start.lines);
                 continue;
             }
+            texts.clear();
             parsed.values[filled..][..self.width].fill(f64::NAN);
             match record {
                 Record::Row | Record::Skipped => continue,
                 Record::OpenQuote => {}
-                Record::Faulty(fault) => {
+                Record::Faulty(_) if self.is_header(start) => {
                     cursor = start;
-                    if cursor.record().is_some() && self.is_header(&start.rest[..start.rest.len() - cursor.rest.len()])
-                    {
-                        continue;
-                    }
-                    parsed.fault = Some(fault);
+                    cursor.record();
+                    continue;
                 }
+                Record::Faulty(fault) => parsed.fault = Some(fault),
             }
             cursor = start;
             break;
@@ -95,17 +106,26 @@ impl Layout {
         Parsed { bytes: text.len() - cursor.rest.len(), lines: cursor.lines, ..parsed }
     }
 
-    fn is_header(&self, line: &[u8]) -> bool {
-        line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end() == self.header.text
+    /// Whether the record at the cursor repeats the header.
+    fn is_header(&self, cursor: Cursor<'_>) -> bool {
+        let line = cursor.rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cursor.rest);
+        let ends = |rest: &[u8]| matches!(rest.iter().find(|byte| !b" \t".contains(byte)), None | Some(b'\r' | b'\n'));
+        !self.header.text.is_empty() && line.strip_prefix(&self.header.text[..]).is_some_and(ends)
     }
 
     #[inline(always)]
-    fn record(&self, cursor: &mut Cursor<'_>, mark: Option<Mark>, row: &mut [f64]) -> Record {
+    fn record(
+        &self,
+        cursor: &mut Cursor<'_>,
+        mark: Option<Mark>,
+        row: &mut [f64],
+        texts: &mut Vec<(usize, String)>,
+    ) -> Record {
         let (mut cells, mut empty) = (0, true);
         // Between commas, a decimal comma can only stand in quotes.
         let bare_mark = mark.filter(|&mark| mark == Mark::Point || cursor.separator != b',');
         loop {
-            let slot = self.header.slots.get(cells).copied();
+            let slot = self.number_slots.get(cells).copied();
             cells += 1;
             if let (Some(Some(slot)), Some(mark)) = (slot, bare_mark)
                 && let Some((value, length)) = number::parse_start(cursor.rest, mark)
@@ -116,34 +136,46 @@ impl Layout {
                 let Some(cell) = cursor.cell() else { return Record::OpenQuote };
                 if !cell.trim_ascii().is_empty() {
                     empty = false;
-                    if let Err(fault) = self.store(cell, slot, mark, row) {
-                        return Record::Faulty(fault);
+                    match self.store(cell, cells - 1, mark, row) {
+                        Ok(text) => texts.extend(text),
+                        Err(fault) => return Record::Faulty(fault),
                     }
                 }
             }
             if !cursor.more_cells() {
+                if cursor.separator == b' ' && !empty && cells < self.number_slots.len() {
+                    let cause = "it lacks a cell, and with spaces between them it is not known which; write NaN there";
+                    return Record::Faulty(Fault { slot: None, cause: cause.into() });
+                }
                 return if empty && !self.keep_empty_rows { Record::Skipped } else { Record::Row };
             }
         }
     }
 
+    /// Gives the cell's slot and its text, if that is neither a number nor a known word.
     fn store(
         &self,
         cell: &[u8],
-        slot: Option<Option<usize>>,
+        position: usize,
         mark: Option<Mark>,
         row: &mut [f64],
-    ) -> Result<(), Fault> {
-        match slot {
-            Some(Some(at)) => row[at] = number::parse(cell, mark).map_err(|cause| Fault { slot: Some(at), cause })?,
-            Some(None) => {}
+    ) -> Result<Option<(usize, String)>, Fault> {
+        let selection = &self.header.selection;
+        match selection.slots.get(position).copied() {
+            Some(Some(slot)) => {
+                let unescaped = cell.contains(&b'"').then(|| String::from_utf8_lossy(cell).replace("\"\"", "\""));
+                let read = selection.read(slot, unescaped.as_ref().map_or(cell, String::as_bytes), mark);
+                let (value, text) = read.map_err(|cause| Fault { slot: Some(slot), cause })?;
+                row[slot] = value;
+                Ok(text.map(|text| (slot, text)))
+            }
+            Some(None) => Ok(None),
             None => {
                 let advice =
                     if self.header.separator == b',' { "; a decimal comma needs semicolons between cells" } else { "" };
-                let cause = format!("it has more cells than the header's {}{advice}", self.header.slots.len());
-                return Err(Fault { slot: None, cause });
+                let cause = format!("it has more cells than the header's {}{advice}", selection.slots.len());
+                Err(Fault { slot: None, cause })
             }
         }
-        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::cells::Cursor;
 use super::header::SEPARATORS;
-use super::number::{Mark, parse};
+use crate::number::{Mark, parse};
 
 /// The names of the columns that hold numbers. The header is the last line before the first row with a number in it, so
 /// this is nothing until `text` reaches such a row, unless it has `ended`.

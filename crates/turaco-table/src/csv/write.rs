@@ -28,7 +28,7 @@ pub fn write_header<'a>(
 
 /// Writes `rows` lines, with the cells side by side.
 pub fn write_rows(out: &mut (impl Write + ?Sized), separator: u8, rows: usize, cells: &[Cells<'_>]) -> io::Result<()> {
-    let width: usize = cells.iter().map(|cells| if let Cells::Numbers(rows) = cells { rows.width() } else { 1 }).sum();
+    let width: usize = cells.iter().map(Cells::width).sum();
     let step = PIECE_CELLS.div_ceil(width.max(1));
     let piece = |&start: &usize| format(start..rows.min(start + step), separator, cells, width);
     for starts in (0..rows).step_by(step).collect::<Vec<_>>().chunks(PIECES_HELD) {
@@ -42,14 +42,27 @@ pub fn write_rows(out: &mut (impl Write + ?Sized), separator: u8, rows: usize, c
 
 fn format(rows: Range<usize>, separator: u8, cells: &[Cells<'_>], width: usize) -> Vec<u8> {
     let (mut text, mut digits) = (Vec::with_capacity(rows.len() * width * 20), zmij::Buffer::new());
+    let mut push_number = |text: &mut Vec<u8>, value: f64| {
+        if !value.is_nan() {
+            text.extend_from_slice(digits.format(value).as_bytes());
+        }
+    };
     for row in rows {
         let start = text.len();
         for cells in cells {
             match cells {
                 Cells::Numbers(numbers) => {
                     for &value in numbers.row(row) {
-                        if !value.is_nan() {
-                            text.extend_from_slice(digits.format(value).as_bytes());
+                        push_number(&mut text, value);
+                        text.push(separator);
+                    }
+                }
+                Cells::Inputs(rows, inputs) | Cells::Arguments(rows, inputs) => {
+                    for (&value, input) in rows.row(row).iter().zip(*inputs) {
+                        match input.word(value) {
+                            Some(word) if matches!(cells, Cells::Arguments(..)) => push_cell(&mut text, "", word),
+                            Some(word) => push_text(&mut text, word),
+                            None => push_number(&mut text, value),
                         }
                         text.push(separator);
                     }
@@ -75,6 +88,10 @@ fn push_text(text: &mut Vec<u8>, cell: &str) {
     // A spreadsheet runs a cell that starts so, even in quotes. The apostrophe marks it as text.
     let guard =
         if cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']) { "'" } else { "" };
+    push_cell(text, guard, cell);
+}
+
+fn push_cell(text: &mut Vec<u8>, guard: &str, cell: &str) {
     if cell.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\n' | b'\r')) {
         text.extend_from_slice(format!("\"{guard}{}\"", cell.replace('"', "\"\"")).as_bytes());
     } else {

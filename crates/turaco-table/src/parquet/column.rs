@@ -1,4 +1,4 @@
-//! One Parquet column of any numeric type, as `f64`.
+//! One Parquet column of numbers or text, as `f64`.
 
 use parquet::basic::{ConvertedType, LogicalType};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -6,10 +6,8 @@ use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::csv::number::{self, Mark};
-
 /// What a column's stored values stand for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Meaning {
     Plain,
     Unsigned,
@@ -52,7 +50,6 @@ impl Meaning {
 
     fn bytes(self, bytes: &[u8]) -> Result<f64, String> {
         match (self, bytes) {
-            (Self::Text, _) => number::parse(bytes, Some(Mark::Point)),
             (Self::Half, &[low, high]) => Ok(half::f16::from_le_bytes([low, high]).to_f64()),
             // Big-endian two's complement, of any length.
             (Self::Decimal(scale), [first, rest @ ..]) => {
@@ -72,32 +69,34 @@ fn decimal(units: i128, scale: i32) -> Result<f64, String> {
     format!("{units}e{}", -i64::from(scale)).parse().map_err(|_| "the decimal cannot be read".into())
 }
 
-/// The next `rows` values, with NaN for a null.
+/// The next `rows` values, with NaN for a null. `text` gives the value of a cell of text, from its row and its bytes.
 pub(super) fn read(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     meaning: Meaning,
     rows: usize,
+    mut text: impl FnMut(usize, &[u8]) -> Result<f64, String>,
 ) -> Result<Vec<f64>, Failure> {
+    let mut bytes = |row, bytes: &[u8]| if meaning == Meaning::Text { text(row, bytes) } else { meaning.bytes(bytes) };
     let present = column.max_def_level();
     match reader {
-        ColumnReader::BoolColumnReader(reader) => convert(reader, present, rows, |&value| Ok(f64::from(value))),
+        ColumnReader::BoolColumnReader(reader) => convert(reader, present, rows, |_, &value| Ok(f64::from(value))),
         ColumnReader::Int32ColumnReader(reader) => {
-            convert(reader, present, rows, |&value| meaning.integer(value.into(), value.cast_unsigned().into()))
+            convert(reader, present, rows, |_, &value| meaning.integer(value.into(), value.cast_unsigned().into()))
         }
         ColumnReader::Int64ColumnReader(reader) => {
-            convert(reader, present, rows, |&value| meaning.integer(value, value.cast_unsigned()))
+            convert(reader, present, rows, |_, &value| meaning.integer(value, value.cast_unsigned()))
         }
         ColumnReader::Int96ColumnReader(reader) => {
-            convert(reader, present, rows, |_| Err("it holds a time, not a number".into()))
+            convert(reader, present, rows, |_, _| Err("it holds a time, not a number".into()))
         }
-        ColumnReader::FloatColumnReader(reader) => convert(reader, present, rows, |&value| Ok(value.into())),
-        ColumnReader::DoubleColumnReader(reader) => convert(reader, present, rows, |&value| Ok(value)),
+        ColumnReader::FloatColumnReader(reader) => convert(reader, present, rows, |_, &value| Ok(value.into())),
+        ColumnReader::DoubleColumnReader(reader) => convert(reader, present, rows, |_, &value| Ok(value)),
         ColumnReader::ByteArrayColumnReader(reader) => {
-            convert(reader, present, rows, |value| meaning.bytes(value.data()))
+            convert(reader, present, rows, |row, value| bytes(row, value.data()))
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-            convert(reader, present, rows, |value| meaning.bytes(value.data()))
+            convert(reader, present, rows, |row, value| bytes(row, value.data()))
         }
     }
 }
@@ -107,7 +106,7 @@ fn convert<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
     present: i16,
     rows: usize,
-    number: impl Fn(&T::T) -> Result<f64, String>,
+    mut number: impl FnMut(usize, &T::T) -> Result<f64, String>,
 ) -> Result<Vec<f64>, Failure> {
     let (mut levels, mut stored) = (Vec::new(), Vec::with_capacity(rows));
     let (records, ..) = reader.read_records(rows, Some(&mut levels), None, &mut stored).map_err(Failure::File)?;
@@ -120,7 +119,7 @@ fn convert<T: DataType>(
         if (!has_nulls || levels.get(row) == Some(&present))
             && let Some(stored) = stored.next()
         {
-            *value = number(stored).map_err(|cause| Failure::Cell { row, cause })?;
+            *value = number(row, stored).map_err(|cause| Failure::Cell { row, cause })?;
         }
     }
     Ok(values)

@@ -10,9 +10,11 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::column::{self, Failure, Meaning};
-use crate::block::{cell_error, table_error};
-use crate::{Block, Columns, Place, match_columns};
-use turaco_core::{Error, Result, Rows};
+use crate::block::{Text, cell_error, table_error};
+use crate::columns::Selection;
+use crate::number::Mark;
+use crate::{Block, Columns, Place};
+use turaco_core::{Error, Result, Rows, message, option};
 
 const BLOCK_CELLS: usize = 1 << 18;
 
@@ -27,7 +29,7 @@ struct Source {
 pub(crate) struct ParquetReader {
     name: PathBuf,
     file: SerializedFileReader<File>,
-    names: Vec<String>,
+    pub(crate) selection: Selection,
     sources: Vec<Source>,
     next_group: usize,
     /// One for each source, in the row group being read.
@@ -41,20 +43,33 @@ impl ParquetReader {
         let file = guarded(name, || SerializedFileReader::new(file).map_err(|error| unreadable(name, &error)))?;
         let stored = file.metadata().file_metadata().schema_descr().columns();
         let header: Vec<String> = stored.iter().map(|column| column.path().string()).collect();
-        let found =
-            match_columns(&columns.names, columns.required, &header).map_err(|cause| table_error(name, cause))?;
+        let selection = columns.select(&header).map_err(|cause| table_error(name, cause))?;
         let mut sources = Vec::new();
-        for (slot, index) in found.into_iter().enumerate().filter_map(|(slot, index)| Some((slot, index?))) {
+        for (index, slot) in selection.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, (*slot)?))) {
             let Some(meaning) = Meaning::of(&stored[index]) else {
-                return Err(table_error(
+                let error = table_error(
                     name,
-                    format_args!("column `{}` holds dates, lists or the like, not numbers", columns.names[slot]),
-                ));
+                    format_args!("column `{}` holds dates, lists or the like, not numbers", selection.names[slot]),
+                );
+                let is_optional = slot >= columns.names.len();
+                return Err(if is_optional {
+                    error.advise(message!["leave it out with ", option("ignore")])
+                } else {
+                    error
+                });
             };
             sources.push(Source { index, slot, descriptor: stored[index].clone(), meaning });
         }
-        let (name, names) = (name.to_owned(), columns.names.clone());
-        Ok(Self { name, file, names, sources, next_group: 0, readers: Vec::new(), rows_left: 0, rows: 0 })
+        Ok(Self {
+            name: name.to_owned(),
+            file,
+            selection,
+            sources,
+            next_group: 0,
+            readers: Vec::new(),
+            rows_left: 0,
+            rows: 0,
+        })
     }
 
     pub(crate) fn next_block(&mut self) -> Result<Option<Block>> {
@@ -82,23 +97,35 @@ impl ParquetReader {
     }
 
     fn read_block(&mut self) -> Result<Block> {
-        let width = self.names.len();
+        let (selection, mut texts) = (&self.selection, Vec::new());
+        let width = selection.names.len();
         let count = self.rows_left.min(BLOCK_CELLS.div_ceil(width.max(1)));
         let mut rows = Rows::filled(count, width, f64::NAN);
         for (reader, source) in self.readers.iter_mut().zip(&self.sources) {
+            let column = source.slot;
+            let text = |row: usize, cell: &[u8]| {
+                let (value, text) = selection.read(column, cell, Some(Mark::Point))?;
+                texts.extend(text.map(|text| Text { row, column, text }));
+                Ok(value)
+            };
             let values =
-                column::read(reader, &source.descriptor, source.meaning, count).map_err(|failure| match failure {
-                    Failure::File(error) => unreadable(&self.name, &error),
-                    Failure::Cell { row, cause } => {
-                        let place = Place { row: self.rows + row as u64 + 1, line: None };
-                        cell_error(&self.name, place, Some(&self.names[source.slot]), &cause)
-                    }
-                })?;
-            rows.values_mut().chunks_mut(width).zip(values).for_each(|(row, value)| row[source.slot] = value);
+                column::read(reader, &source.descriptor, source.meaning, count, text).map_err(
+                    |failure| match failure {
+                        Failure::File(error) => unreadable(&self.name, &error),
+                        Failure::Cell { row, cause } => {
+                            let place = Place { row: self.rows + row as u64 + 1, line: None };
+                            cell_error(&self.name, place, Some(&selection.names[column]), &cause)
+                        }
+                    },
+                )?;
+            for (row, value) in rows.values_mut().chunks_mut(width).zip(values) {
+                row[column] =
+                    if source.meaning == Meaning::Text { value } else { selection.read_number(column, value) };
+            }
         }
         let rows_before = self.rows;
         (self.rows, self.rows_left) = (self.rows + count as u64, self.rows_left - count);
-        Ok(Block { rows, rows_before, lines: Vec::new() })
+        Ok(Block { rows, rows_before, lines: Vec::new(), texts })
     }
 }
 

@@ -62,8 +62,7 @@ impl<'a> ParquetWriter<'a> {
     pub(crate) fn write(&mut self, rows: usize, cells: &[Cells<'_>]) -> io::Result<()> {
         let mut columns = self.columns.iter_mut();
         for cells in cells {
-            let width = if let Cells::Numbers(numbers) = cells { numbers.width() } else { 1 };
-            for (index, column) in columns.by_ref().take(width).enumerate() {
+            for (index, column) in columns.by_ref().take(cells.width()).enumerate() {
                 column.extend(cells, index, rows);
             }
         }
@@ -106,7 +105,7 @@ impl<'a> ParquetWriter<'a> {
 impl Pending {
     fn extend(&mut self, cells: &Cells<'_>, index: usize, rows: usize) {
         match (self, cells) {
-            (Self::Numbers(values), Cells::Numbers(numbers)) => {
+            (Self::Numbers(values), Cells::Numbers(numbers) | Cells::Inputs(numbers, _)) => {
                 values.extend(numbers.values().chunks_exact(numbers.width()).take(rows).map(|row| row[index]));
             }
             (Self::Text { values, shared }, Cells::Text(cell)) => {
@@ -116,6 +115,10 @@ impl Pending {
                     let known = if text.is_empty() { Some(&empty) } else { shared.get(text) };
                     known.cloned().unwrap_or_else(|| shared.entry(text.into()).or_insert(text.into()).clone())
                 }));
+            }
+            (Self::Text { values, .. }, Cells::Inputs(codes, inputs)) => {
+                let word = |code| ByteArray::from(inputs[index].word(code).unwrap_or_default());
+                values.extend(codes.column(index).take(rows).map(word));
             }
             _ => panic!("cells must match the table's columns"),
         }

@@ -19,6 +19,8 @@ pub(super) struct Axis {
     low: f64,
     high: f64,
     scale: Scale,
+    /// What a choice's values stand for, if they are codes.
+    words: Vec<String>,
 }
 
 impl Axis {
@@ -26,14 +28,26 @@ impl Axis {
     pub fn linear(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values).unwrap_or((0.0, 1.0));
         let margin = if low < high { 0.04 * high - 0.04 * low } else { (0.1 * low.abs()).max(1e-9) };
-        Self { label: label.to_owned(), low: low - margin, high: high + margin, scale: Scale::Linear }
+        Self {
+            label: label.to_owned(),
+            low: low - margin,
+            high: high + margin,
+            scale: Scale::Linear,
+            words: Vec::new(),
+        }
     }
 
     /// Holds all the positive values, with a margin.
     pub fn logarithmic(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values.into_iter().filter(|&value| value > 0.0)).unwrap_or((1.0, 1.0));
         let margin = (high / low).powf(0.04).max(1.15);
-        Self { label: label.to_owned(), low: low / margin, high: high * margin, scale: Scale::Logarithmic }
+        Self {
+            label: label.to_owned(),
+            low: low / margin,
+            high: high * margin,
+            scale: Scale::Logarithmic,
+            words: Vec::new(),
+        }
     }
 
     /// Exactly the input's range, on the scale that it was declared with.
@@ -44,7 +58,7 @@ impl Axis {
             Distribution::Uniform { .. } | Distribution::Normal { .. } | Distribution::Unknown => Scale::Linear,
         };
         let (low, high) = input.distribution.bounds();
-        Self { label: input.name.clone(), low, high, scale }
+        Self { label: input.name.clone(), low, high, scale, words: input.words.clone() }
     }
 
     pub fn is_logarithmic(&self) -> bool {
@@ -79,6 +93,12 @@ impl Axis {
             Scale::Logarithmic if decades > 0.8 => self.powers(decades),
             Scale::Linear | Scale::Logarithmic => self.multiples(),
         };
+        if !self.words.is_empty() {
+            return values
+                .into_iter()
+                .filter_map(|code| Some((code, self.words.get(code as usize)?.clone())))
+                .collect();
+        }
         // A narrow range far from zero needs more digits before its labels differ.
         let labels = |digits| values.iter().map(|&value| rounded(value, digits)).collect::<Vec<_>>();
         let exact = |labels: &Vec<String>| labels.iter().zip(&values).all(|(label, &value)| self.names(label, value));

@@ -10,6 +10,7 @@ mod learn;
 #[cfg(feature = "gpu")]
 mod mesa;
 mod model;
+mod outline;
 mod report;
 mod simulator;
 mod table;

@@ -48,6 +48,8 @@ fn saved_forms_give_the_clean_result() {
         "\u{feff}\" X \", V_0 \n 1000.5 , \"0.001\"\n+3000.,-.02\n\"1,234,567.25\",1E-07\n",
         "sep=;\nRuns of \"x, 2nd try\n\nauthor;x\nv_0;x;\n0.001;1000.5;\n;;\n  \n-0.02;3000;\n1e-7;1234567.25;\n;;\n",
         ",note,x,v[0]\n0,\"two\nlines, \"\"quoted\"\"\",1000.5,0.001\n1,5\" pipe,3000,-0.02\n2,,1234567.25,1e-7\n",
+        "x and v[0] of 3\n\n#  x   v[0] \r\n 1000.5  0.001\r\n\r\n   3000 -0.02  \r\n1234567.25 1e-7 ",
+        "X (m),V_0 [m/s]\n1000.5,0.001\n3000,-0.02\n1234567.25,1e-7\n",
         "# x,v[0]\n1000.5,0.001\n# x,v[0]\n3000,-0.02\n1234567.25,1e-7\n\n\n",
     ];
     for form in forms {
@@ -60,6 +62,16 @@ fn saved_forms_give_the_clean_result() {
     assert_eq!(read(b"x,unit \xb0C\n1,caf\xe9\n", &["x"]), Ok(vec![1.0]));
     assert_eq!(read("x\n0,5\n\n1,250\n", &["x"]), Ok(vec![0.5, 1.25]));
     assert_eq!(read("x,y\n", &["x"]), Ok(vec![]));
+}
+
+#[test]
+fn columns_without_a_header_go_by_their_places() {
+    for form in ["a 1.5 2\nb  3 4\n", "Runs\n0,1.5,2\n0,3,4\n", "0;1,5;2;\r\n0;3;4;\r\n", "0\t1.5\t2\n0\t3\t4"] {
+        assert_eq!(read(form, &["column3", "column2"]), Ok(vec![2.0, 1.5, 4.0, 3.0]), "{form}");
+    }
+    for form in ["b,a\n1,2\n3,4\n", "b a\n1 2\n3 4\n"] {
+        assert!(read(form, &["column1", "column2"]).unwrap_err().contains("no columns `column1`"), "{form}");
+    }
 }
 
 #[test]
@@ -76,7 +88,8 @@ fn faults_are_named_with_their_place() {
         ("x,y\n\"1,234\",0.5\n", "column `x`: `1,234` may be 1234"),
         ("report\nx,z\n1,2\n", "there is no column `y`; the columns are `x`, `z`"),
         ("x,y,x\n1,2,3\n", "columns 1 and 3 are both `x`"),
-        ("x y\n1 2\n", "Separate the columns with commas"),
+        ("x|y\n1|2\n", "Separate the columns with commas"),
+        ("x y\n1 2\n3\n", "row 2 (line 3): it lacks a cell"),
         ("1,2\n3,4\n", "there is no header row"),
         ("", "it is empty"),
         ("PK\u{3}\u{4}\u{14}\0", "workbook"),

@@ -69,12 +69,12 @@ fn a_path_with_no_complete_row_costs_the_other_paths_nothing() {
 fn rows_of_the_wrong_width_are_refused_with_the_names_of_the_columns() {
     let Case { program, .. } = black_box(&["y"]);
     let (narrow, options) = (Rows::filled(5, 1, 0.5), AnalysisOptions::default());
-    let labelled = &Labelled { inputs: narrow.clone(), outputs: narrow.clone(), left_out: 0 };
+    let labelled = &Labelled { inputs: narrow.clone(), outputs: narrow, origins: Vec::new(), left_out: 0 };
     let table = Labels::Table { labelled, ranges_are_set: false };
     let fitted = turaco::fit(&program, table, options.clone(), &Goal::default(), &Silent).err();
-    let sampled = turaco::sample(&program, Some(&narrow), &options, &budget(5), &Silent).err();
-    for (refusal, names) in [(fitted, &["a", "b"][..]), (sampled, &["a", "b", "y"])] {
-        assert!(matches!(refusal, Some(Error::Columns { expected, actual: 1, .. }) if expected == names));
+    let sampled = turaco::sample(&program, Some(labelled), &options, &budget(5), &Silent).err();
+    for refusal in [fitted, sampled] {
+        assert!(matches!(refusal, Some(Error::Columns { expected, actual: 1, .. }) if expected == ["a", "b"]));
     }
 }
 

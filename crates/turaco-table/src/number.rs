@@ -5,6 +5,9 @@ use turaco_core::names::quote;
 /// What programs and spreadsheets write for no value, besides `NaN` and errors such as `#DIV/0!`.
 const MISSING: [&str; 8] = ["", "na", "n/a", "<na>", "null", "none", "missing", "-nan(ind)"];
 
+/// These mean no value among numbers, but among words they are as likely to be one: no additive, or sodium.
+const WORDS_TOO: [&str; 4] = ["none", "None", "NONE", "Na"];
+
 /// What may stand between thousands wherever the decimal mark is.
 const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -42,9 +45,14 @@ pub(crate) fn parse(cell: &[u8], mark: Option<Mark>) -> Result<f64, String> {
     read(text).map(|(value, _)| value).ok_or_else(|| format!("{} is not a number", quote(text)))
 }
 
+/// Whether a cell stands for no value, even in a column of words.
+pub(crate) fn is_gap(text: &str) -> bool {
+    !WORDS_TOO.contains(&text) && parse(text.as_bytes(), None).is_ok_and(f64::is_nan)
+}
+
 /// The number that `text` starts with, and its length, if it is a plain one.
 #[inline(always)]
-pub(super) fn parse_start(text: &[u8], mark: Mark) -> Option<(f64, usize)> {
+pub(crate) fn parse_start(text: &[u8], mark: Mark) -> Option<(f64, usize)> {
     if mark == Mark::Point {
         return fast_float2::parse_partial(text).ok();
     }
@@ -62,7 +70,7 @@ pub(super) fn parse_start(text: &[u8], mark: Mark) -> Option<(f64, usize)> {
 }
 
 /// The decimal mark that a cell proves its file to have.
-pub(super) fn evidence(cell: &[u8]) -> Option<Mark> {
+pub(crate) fn evidence(cell: &[u8]) -> Option<Mark> {
     let text = str::from_utf8(cell).ok()?.trim();
     if is_ambiguous(text) { None } else { read(text)?.1 }
 }
@@ -72,7 +80,7 @@ fn parse_plain(cell: &[u8], mark: Mark) -> Option<f64> {
 }
 
 /// Whether the one mark in a number could stand between thousands.
-fn is_ambiguous(text: &str) -> bool {
+pub(crate) fn is_ambiguous(text: &str) -> bool {
     let digits = text.trim_start_matches(['+', '-', '−']);
     digits.split_once(['.', ',']).is_some_and(|(whole, fraction)| is_grouped(&[whole, fraction]))
 }
