@@ -34,7 +34,7 @@ class Model:
 
     @property
     def words(self) -> dict[str, list[str]]:
-        """The words of each input that is a choice between some. An array of numbers or an export takes their indices."""
+        """The words of each input that has some. An array of numbers, or an export, takes their indices."""
         return self._native.spelling()[0]
 
     @property
