@@ -1,5 +1,6 @@
 """Python simulators, the journal, and executors up to a cluster."""
 
+import errno
 import functools
 import multiprocessing
 import os
@@ -143,6 +144,43 @@ def test_a_fit_starts_from_its_journal_and_its_data_whatever_the_seed():
     model = PROGRAM.fit(60, simulator=solve, seed=3, data=(PROBES[:30], solve(PROBES[:30])))
     assert (model.labels, model.summary.simulator.reused, model.summary.simulator.simulated) == (60, 20, 10)
     assert len(journalled(first.journal)) == 30
+
+
+def test_a_larger_budget_buys_only_the_difference():
+    tallies = [PROGRAM.fit(budget, simulator=solve).summary.simulator for budget in (40, 60, 30)]
+    assert [(tally.reused, tally.simulated) for tally in tallies] == [(0, 40), (40, 20), (60, 0)]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_nothing_is_paid_for_that_cannot_be_journalled():
+    paid = []
+    with pytest.raises(OSError, match="/dev/full") as caught:
+        PROGRAM.fit(20, simulator=paid.append, labels="/dev/full")
+    assert (caught.value.errno, paid) == (errno.ENOSPC, [])
+
+
+def test_no_input_and_no_journal_is_written_over():
+    files = {"p.t": PROGRAM.source, "p.t.yaml": "beta: 1", "t.csv": "x,w,y\n0,1,2\n1,0,3\n", "sim.sh": "cat"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    program = turaco.load("p.t")
+    model = program.fit(10, simulator=solve, labels="paid")
+    files["paid"] = Path("paid").read_text()
+    for write in [
+        lambda: program.fit(10, report="p.t"),
+        lambda: program.fit(10, domain={"x": (0, 1)}, report="p.t.yaml"),
+        lambda: program.fit(10, workload="t.csv", report="t.csv"),
+        lambda: program.fit(data="t.csv", report="t.csv"),
+        lambda: turaco.fit(data="t.csv", outputs="y", report="t.csv"),
+        lambda: program.fit(10, simulator="sh sim.sh", report="sim.sh"),
+        lambda: program.fit(10, simulator=solve, labels="new", report="new"),
+        lambda: program.fit(10, simulator=solve, report=".turaco/p.labels.csv"),
+        lambda: model.save("paid"),
+        lambda: model.export("c", "paid"),
+    ]:
+        with pytest.raises(turaco.OptionsError, match="would replace"):
+            write()
+    assert {name: Path(name).read_text() for name in files} == files
 
 
 def test_the_journal_of_a_seed_is_resumed():

@@ -25,10 +25,11 @@ def journal_stem(name: str, seed: int) -> Path:
 
 def outcomes(executor: Executor, call: tuple[Any, ...], items: Sequence[Any]) -> Generator[list[Any]]:
     """Submits `call` with each item. Yields the results so far, often none, so that the caller can look for Ctrl-C."""
+    function, *arguments = call
     waiting = set()
     try:
         for item in items:
-            waiting.add(executor.submit(*call, item))
+            waiting.add(executor.submit(function, *arguments, item))
         while waiting:
             done, waiting = concurrent.futures.wait(waiting, POLL_SECONDS, concurrent.futures.FIRST_COMPLETED)
             # `wait` does not see a future that was cancelled before any worker took it up.

@@ -1,7 +1,7 @@
 //! Results on standard output; progress and notes on standard error.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -45,21 +45,20 @@ impl Console {
     }
 
     /// Call before any work: fails unless `output` can be written and is none of the command's other files.
-    pub fn prepare_output(&self, output: &Path, others: &[&Path]) -> Result<()> {
-        if let Some(other) = others.iter().find(|other| file::is_same_file(output, other)) {
-            bail!(
-                "writing {} would replace {}, which this command also uses; choose another name",
-                output.display(),
-                other.display()
-            );
-        }
+    pub fn prepare_output(&self, output: &Path, others: &[PathBuf]) -> Result<()> {
+        turaco_workflow::check_output(output, others)?;
+        self.claim(output)
+    }
+
+    /// Keeps results off standard output if a file goes there.
+    pub fn claim(&self, output: &Path) -> Result<()> {
         if file::is_standard(output) || output == Path::new("/dev/stdout") {
             if self.json {
                 bail!("--json and the file would both go to standard output; give the file a name");
             }
             self.output_taken.store(true, Ordering::Relaxed);
         }
-        Ok(file::check_writable(output)?)
+        Ok(())
     }
 
     /// Prints a command's result: `value` under `--json`, and otherwise `text`.

@@ -171,7 +171,10 @@ fn settle(model: &Model, options: &ExportOptions) -> Result<(Precision, Flagged)
     } else if options.interval.is_some() && target.is_shader() {
         message![option("interval"), " is for c, rust and onnx"]
     } else if flagged == Flagged::Exact && !exact {
-        "this model learnt from outside labels, so the program has no exact values to give flagged rows".into()
+        message![
+            "this model learnt from outside labels, so it has no exact values for ",
+            option_set("flagged", "exact")
+        ]
     } else if options.name.as_deref() == Some("") {
         message![option("name"), " cannot be empty"]
     } else {

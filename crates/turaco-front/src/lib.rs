@@ -20,7 +20,7 @@ mod shader;
 mod side_file;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use print::{print_expression, print_path, print_program};
 
@@ -66,11 +66,16 @@ pub fn load(path: &Path, function: Option<&str>, monitor: &dyn Monitor) -> Resul
 /// [`load`], where the Python parameters and WGSL overrides in `varying` are inputs even if they have defaults.
 pub fn load_varying(path: &Path, function: Option<&str>, varying: &[&str], monitor: &dyn Monitor) -> Result<Program> {
     let mut program = read_varying(&read_file(path)?, Language::of(path), function, varying)?;
-    let beside = path.with_added_extension("yaml");
+    let beside = side_file(path);
     if beside.exists() {
         side_file::apply(&mut program, &read_file(&beside)?, monitor)?;
     }
     Ok(program)
+}
+
+/// Where [`load`] looks for a program's side file.
+pub fn side_file(program: &Path) -> PathBuf {
+    program.with_added_extension("yaml")
 }
 
 /// Reads a program in the Turaco language.

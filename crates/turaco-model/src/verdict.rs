@@ -21,6 +21,8 @@ const BATCH_ROWS: usize = 4096;
 /// The most rows whose paths are timed, and the most nodes to visit in tracing them.
 const TRACED_ROWS: usize = 32;
 const TRACED_NODES: usize = 1 << 21;
+/// What a program that was read is timed as. That is about its speed in C, and far above that of a Python function.
+const EVALUATED: &str = "the program in Turaco's native evaluator, with each row on its own path";
 
 /// Times are for one row on one thread, with many rows in memory.
 #[derive(Clone, Debug, Serialize)]
@@ -56,7 +58,7 @@ pub fn verdict(model: &Model, inputs: &Rows, mut original: Option<&mut (dyn Orig
         [true, false].map(|is_answered| rows.select((0..count).filter(|&row| flags[row].is_none() == is_answered)));
 
     let against = original.as_ref().map(|original| original.name());
-    let against = against.or(is_program.then(|| "the program, with each row on its own path".to_owned()));
+    let against = against.or(is_program.then(|| EVALUATED.to_owned()));
     let mut time_original = |rows: &Rows| match &mut original {
         _ if rows.is_empty() => Ok(None),
         Some(original) => original.nanoseconds(rows).map(Some),

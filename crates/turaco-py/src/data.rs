@@ -47,6 +47,12 @@ pub enum Headed {
     Frame(#[pyo3(from_py_with = owned_frame)] Frame),
 }
 
+impl Headed {
+    pub fn file(&self) -> Option<PathBuf> {
+        if let Self::File(path) = self { Some(path.clone()) } else { None }
+    }
+}
+
 impl From<Headed> for Table {
     fn from(table: Headed) -> Self {
         match table {
@@ -69,6 +75,10 @@ pub enum Data {
 }
 
 impl Data {
+    pub fn file(&self) -> Option<PathBuf> {
+        if let Self::File(path) = self { Some(path.clone()) } else { None }
+    }
+
     pub fn labelled(&self, program: &Program, monitor: &dyn Monitor) -> Result<Labelled> {
         self.rows(program, Wanted::Labelled, monitor)
     }

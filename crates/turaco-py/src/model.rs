@@ -136,7 +136,7 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.model.save(&path)).or_raise()
+        py.detach(|| turaco_workflow::check_output(&path, &[]).and_then(|()| self.model.save(&path))).or_raise()
     }
 
     #[pyo3(name = "to_bytes")]

@@ -35,9 +35,17 @@ struct Reading {
     function: Option<String>,
     /// Parameters that are inputs although they have a default.
     varying: Vec<String>,
+    /// Those that were read, which no fit may write over.
+    #[serde(skip)]
+    files: Vec<PathBuf>,
 }
 
 impl Reading {
+    /// The paths are made whole, since the working folder may change before a fit.
+    fn of_files(files: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { files: files.into_iter().filter_map(|file| std::path::absolute(file).ok()).collect(), ..Self::default() }
+    }
+
     fn varying(&self) -> Vec<&str> {
         self.varying.iter().map(String::as_str).collect()
     }
@@ -73,7 +81,7 @@ impl Program {
         varying: Vec<String>,
     ) -> PyResult<Self> {
         let (language, source, reading) =
-            (Language::of(Path::new(&name)), Source::new(name, text), Reading { function, varying });
+            (Language::of(Path::new(&name)), Source::new(name, text), Reading { function, varying, files: Vec::new() });
         let program = py
             .detach(|| turaco_front::read_varying(&source, language, reading.function.as_deref(), &reading.varying()));
         Ok(Self { program: program.or_raise()?, reading, ranges_are_set: false })
@@ -81,7 +89,8 @@ impl Program {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf, function: Option<String>, varying: Vec<String>) -> PyResult<Self> {
-        let reading = Reading { function, varying };
+        let reading =
+            Reading { function, varying, ..Reading::of_files([path.clone(), turaco_front::side_file(&path)]) };
         let program = job::run(py, |job| {
             turaco_front::load_varying(&path, reading.function.as_deref(), &reading.varying(), job)
         })?;
@@ -106,13 +115,14 @@ impl Program {
         aliases: Vec<(String, String)>,
         needs_labels: bool,
     ) -> PyResult<(Self, Read)> {
+        let reading = Reading::of_files(tables.iter().filter_map(Headed::file));
         let (outline, tables): (_, Vec<Table>) = (
             Outline { name, outputs: names.0, ignore: names.1, domain, aliases },
             tables.into_iter().map(Into::into).collect(),
         );
         let wanted = if needs_labels { Wanted::Labelled } else { Wanted::Run };
         let (program, labelled) = job::run(py, |job| outline.read(&tables, wanted, job))?;
-        Ok((Self { program, reading: Reading::default(), ranges_are_set: !outline.domain.is_empty() }, Read(labelled)))
+        Ok((Self { program, reading, ranges_are_set: !outline.domain.is_empty() }, Read(labelled)))
     }
 
     #[staticmethod]
@@ -218,8 +228,17 @@ impl Program {
             options.check_without_simulator(false).or_raise()?;
         }
         let running = options.simulator(journal.map_or(JournalFile::None, JournalFile::Shared));
+        let command = match &simulator {
+            Some(Simulator::Command(line)) => Some(Command::new(line)),
+            _ => None,
+        };
+        let mut inputs = self.reading.files.clone();
+        inputs.extend(
+            data.as_ref().and_then(Data::file).into_iter().chain(options.plan.analysis.workload().map(Path::to_owned)),
+        );
+        let outputs = Vec::from_iter(options.report.as_deref());
+        turaco_workflow::check_fit_files(&outputs, inputs, &running.journal, command.as_ref()).or_raise()?;
         job::run(py, |job| {
-            options.report.as_deref().map_or(Ok(()), file::check_writable)?;
             let mut function = function.map(|function| Function::new(function, job));
             let labelled = data.map(|data| data.labelled(program, job)).transpose()?;
             let backend = simulator.map(|simulator| -> Box<dyn Backend> {

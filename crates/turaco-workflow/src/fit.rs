@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 use turaco_analysis::{Analysis, AnalysisOptions, analyze};
-use turaco_core::{LabelSource, Monitor, Original, Problem, Result, Rows, random};
+use turaco_core::{Error, LabelSource, Monitor, Original, Problem, Result, Rows, random};
 use turaco_learn::fit::{self, Fit, FitOptions, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Labeller, Tally};
 use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, verdict};
@@ -112,6 +112,12 @@ pub fn fit(
 ) -> Result<Fitted> {
     if matches!(labels, Labels::Program) {
         problem.check_values()?;
+    }
+    if problem.outputs.is_empty() && !matches!(labels, Labels::Simulator(_)) {
+        return Err(Error::options(format!(
+            "{} has no outputs, and only a simulator can name its own",
+            problem.source.name
+        )));
     }
     let is_free = matches!(labels, Labels::Program | Labels::Function(_));
     let (mut fitted, rows) = match goal.tolerance(is_free, &setting)? {

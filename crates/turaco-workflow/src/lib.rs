@@ -5,6 +5,7 @@
 #[allow(missing_docs, reason = "not in the public API")]
 pub mod compare;
 mod evaluate;
+mod files;
 mod fit;
 mod goal;
 mod ranges;
@@ -13,6 +14,7 @@ mod sample;
 mod tolerance;
 
 pub use evaluate::{check_original, confirm_original, evaluate};
+pub use files::{check_fit_files, check_output};
 pub use fit::{Fitted, Labels, Outcome, fit};
 pub use goal::Goal;
 pub use sample::sample;

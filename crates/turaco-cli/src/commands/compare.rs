@@ -47,7 +47,7 @@ impl Args {
             folder.display()
         );
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-        let inputs: Vec<_> = self.program.with_files(self.compare.analysis.workload());
+        let inputs = self.program.with_files(self.compare.analysis.workload());
         for name in [report::PAGE_FILE, report::RESULTS_FILE, Journal::FILE] {
             console.prepare_output(&folder.join(name), &inputs)?;
         }

@@ -31,7 +31,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        console.prepare_output(&self.export.output, &[&self.model])?;
+        console.prepare_output(&self.export.output, std::slice::from_ref(&self.model))?;
         let (summary, header) = self.export.write(&Model::load(&self.model)?, console)?;
         console.result(&summary, || {
             let ExportSummary { function, precision, cost, .. } = &summary;

@@ -56,15 +56,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
-        self.check(console)?;
+        let (command, running) = (self.simulator.as_deref().map(Command::new), self.fit.simulator(self.journal()));
+        self.check(&running.journal, command.as_ref(), console)?;
         let ((problem, labelled), mut function) = if self.program.is_native() {
             let (problem, function) = self.program.open(self.fit.timeout, console)?;
             ((problem, None), Some(function))
         } else {
             (self.outline.read(&self.program, &self.data, Wanted::Labelled, console)?, None)
         };
-        let command = self.simulator.as_deref().map(Command::new);
-        let running = self.fit.simulator(self.journal());
         let labels = match (&mut function, &labelled, &command) {
             (Some(function), ..) => Labels::Function(function),
             (.., Some(command)) => {
@@ -87,7 +86,7 @@ impl Args {
         fitted.shortfall.map_or(Ok(()), |how| Err(Shortfall(format!("the model was saved, but {how}")).into()))
     }
 
-    fn check(&self, console: &Console) -> Result<()> {
+    fn check(&self, journal: &JournalFile, command: Option<&Command>, console: &Console) -> Result<()> {
         ensure!(
             !self.program.is_native() || (self.data.is_empty() && self.simulator.is_none()),
             "a compiled function gives its own labels, so leave out --data and --simulator"
@@ -95,17 +94,17 @@ impl Args {
         if self.simulator.is_none() {
             self.fit.check_without_simulator(self.program.is_native())?;
         }
-        let mut files =
-            self.program.with_files(self.data.iter().map(PathBuf::as_path).chain(self.fit.plan.analysis.workload()));
-        for output in self.fit.labels.iter().chain([&self.output]).chain(&self.fit.report) {
-            console.prepare_output(output, &files)?;
-            files.push(output);
-        }
-        Ok(())
+        let inputs = self.data.iter().map(PathBuf::as_path).chain(self.fit.plan.analysis.workload());
+        let outputs: Vec<&Path> = [&self.output].into_iter().chain(&self.fit.report).map(PathBuf::as_path).collect();
+        turaco_workflow::check_fit_files(&outputs, self.program.with_files(inputs), journal, command)?;
+        outputs.into_iter().chain(self.fit.labels.as_deref()).try_for_each(|output| console.claim(output))
     }
 
     /// A model that goes to a pipe has no folder, so its journal takes the program's name, here.
     fn journal(&self) -> JournalFile {
+        if self.simulator.is_none() {
+            return JournalFile::None;
+        }
         let program = Path::new(self.program.path.as_deref().and_then(Path::file_name).unwrap_or("simulator".as_ref()));
         JournalFile::Beside(if file::is_stream(&self.output) { program } else { &self.output }.with_extension(""))
     }

@@ -1,7 +1,7 @@
 //! `turaco predict`
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::{Map, Value};
@@ -72,7 +72,7 @@ type Predict = Box<dyn Fn(&Rows, Request) -> turaco_core::Result<Prediction> + S
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let files = [&self.model, &self.inputs].into_iter().chain(&self.original.original);
-        console.prepare_output(&self.output, &files.map(PathBuf::as_path).collect::<Vec<&Path>>())?;
+        console.prepare_output(&self.output, &files.cloned().collect::<Vec<_>>())?;
         let mut model = Model::load(&self.model)?;
         self.headings.apply(&mut model.problem)?;
         let mut original = self.original.open(&model, console)?;

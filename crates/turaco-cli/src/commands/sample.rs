@@ -52,7 +52,7 @@ impl Args {
         let (problem, known) = self.outline.read(&self.program, &self.data, Wanted::Run, console)?;
         let setting = self.plan.analysis.options(&problem, console)?;
         let rows = turaco_workflow::sample(&problem, known.as_ref(), &setting, &self.plan.options(), console)?;
-        let labels = (problem.has_prior() && !self.no_labels).then(|| problem.run(&rows)).transpose()?;
+        let labels = (problem.has_values() && !self.no_labels).then(|| problem.run(&rows)).transpose()?;
         turaco_table::write_samples(&self.output, &problem, &rows, labels.as_ref().map(|run| &run.outputs))?;
         let result = json!({ "rows": rows.len(), "labels": labels.map_or(0, |_| rows.len()) });
         console.result(&result, || format!("wrote {} to {}", text::count(rows.len(), "row"), text::file(&self.output)))

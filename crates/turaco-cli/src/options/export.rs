@@ -65,7 +65,7 @@ impl ExportArgs {
             flagged: self.flagged.or(self.extrapolate.then_some(Flagged::Guess)),
             seed: self.seed,
         };
-        file::check_writable(&self.output)?;
+        turaco_workflow::check_output(&self.output, &[])?;
         let export = export(model, &options, monitor)?;
         file::write_bytes(&self.output, &export.bytes)?;
         let path = self.output.with_extension("h");

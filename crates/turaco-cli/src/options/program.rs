@@ -122,9 +122,10 @@ impl ProgramArgs {
         self.function.is_some() || self.compiler.is_set()
     }
 
-    /// The program's file, if there is one, and some others that a command reads.
-    pub fn with_files<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Vec<&'a Path> {
-        self.path.as_deref().into_iter().chain(others).collect()
+    /// The program's file and its side file, if there is a program, and some others that a command reads.
+    pub fn with_files<'a>(&self, others: impl IntoIterator<Item = &'a Path>) -> Vec<PathBuf> {
+        let own = self.path.iter().flat_map(|path| [path.clone(), turaco_front::side_file(path)]);
+        own.chain(others.into_iter().map(Path::to_owned)).collect()
     }
 
     /// The macros, as they were given. Folders are left out, since they say nothing on another machine.

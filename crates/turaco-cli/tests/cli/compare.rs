@@ -48,7 +48,7 @@ fn mistakes_are_named() {
     assert!(!sandbox.path("out").exists());
     sandbox.refuses(&format!("{QUICK} --lr 1e30 -o out"), "diverged");
     sandbox.write("results.csv", "sun,glow\n0.5,1\n-0.5,0\n");
-    sandbox.refuses(&format!("{QUICK} --workload results.csv -o ."), "which this command also uses");
+    sandbox.refuses(&format!("{QUICK} --workload results.csv -o ."), "would replace results.csv");
 }
 
 #[test]

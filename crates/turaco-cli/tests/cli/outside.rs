@@ -26,7 +26,7 @@ fn a_simulator_is_learnt_as_well_as_the_program() {
         let ratios = [0, 1, 2, 3, 4].map(|seed| {
             sandbox.ok(&format!("turaco fit {truth} --budget 60 --seed {seed} -o m"));
             let own = error_against(&sandbox, truth).max(1e-6);
-            fit_to_simulator(&sandbox, &format!("pipe.t --seed {seed}"), truth, 60) / own
+            fit_to_simulator(&sandbox, &format!("pipe.t --seed {seed} --labels /dev/null"), truth, 60) / own
         });
         assert!(ratios.iter().product::<f64>().powf(0.2) < 2.0, "{truth}: {ratios:?}");
     }

@@ -113,9 +113,12 @@ fn a_fit_starts_from_every_paid_label_whatever_its_budget_and_seed() {
 
 #[test]
 fn a_changed_simulator_gives_the_new_model_however_it_is_started() {
-    for journal in ["", "--labels paid.csv"] {
+    for (start, journal) in
+        [("python3 -B -m simulator", ""), ("cd d && sh run", "--labels paid.csv"), ("PATH=d:$PATH run", "")]
+    {
         let sandbox = sandbox();
-        let fit = format!("{} {journal}", FIT.replace("python3 simulator.py", "python3 -B -m simulator"));
+        sandbox.ok("mkdir d && echo \"cd '$PWD' && python3 simulator.py\" > d/run && chmod +x d/run");
+        let fit = format!("{} {journal}", FIT.replace("python3 simulator.py", start));
         sandbox.ok(&fit);
         sandbox.write("simulator.py", SIMULATOR.replace("print(math", "print(2 * (math").replace("w * w)", "w * w))"));
         assert_eq!(sandbox.json(&fit)["labels"], 40);
@@ -139,4 +142,69 @@ fn a_simulator_adds_to_a_table() {
     assert_close(&sandbox, 1.0);
     sandbox.ok("cp m.labels.csv copy.csv");
     assert_eq!(sandbox.json(&format!("{FIT} --data table.csv --data copy.csv"))["labels"], 40);
+}
+
+#[test]
+fn no_file_that_a_fit_reads_or_has_paid_for_is_written_over() {
+    let sandbox = sandbox();
+    sandbox.write("p.t.yaml", "beta: 1\n").write("table.csv", "x,w,y\n0,0,0\n");
+    sandbox.ok("mkdir d && cp simulator.py d/inner.py");
+    let fit = |simulator: &str, rest: &str| format!("turaco fit p.t --budget 10 --simulator '{simulator}' {rest}");
+    for (simulator, rest, cause) in [
+        ("python3 simulator.py", "-o m --report m.labels.csv", "would replace m.labels.csv"),
+        ("python3 simulator.py", "-o m --report m", "would replace m"),
+        ("python3 simulator.py", "-o paid.csv --labels paid.csv", "would replace paid.csv"),
+        ("python3 simulator.py", "-o m --labels table.csv --data table.csv", "would replace table.csv"),
+        ("python3 simulator.py", "-o p.t.yaml", "would replace p.t.yaml"),
+        ("python3 simulator.py", "-o simulator.py", "command names"),
+        ("python3 -m simulator", "-o m --report simulator.py", "command names"),
+        ("cd d && python3 inner.py", "-o d/inner.py", "command names"),
+    ] {
+        sandbox.refuses(&fit(simulator, rest), cause);
+    }
+    assert!(!sandbox.path("paid").exists() && sandbox.read("simulator.py") == SIMULATOR);
+    sandbox.ok(&fit("python3 simulator.py", "-o m"));
+    let journal = sandbox.read("m.labels.csv");
+    for command in ["fit p.t --budget 10", "sample p.t --budget 10", "convert p.t", "export m --to c"] {
+        sandbox.refuses(&format!("turaco {command} -o m.labels.csv"), "a journal of paid labels");
+    }
+    sandbox.refuses("turaco sample p.t --budget 10 -o p.t.yaml", "would replace p.t.yaml");
+    assert_eq!((sandbox.read("m.labels.csv"), sandbox.read("p.t.yaml").as_str()), (journal, "beta: 1\n"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_journal_that_cannot_be_written_stops_the_fit_before_it_pays_for_more() {
+    let sandbox = sandbox();
+    sandbox.refuses(&format!("{FIT} --labels /dev/full"), "No space left");
+    assert!(!sandbox.path("paid").exists());
+    // No file may pass 512 bytes, which is eight of the journal's rows.
+    sandbox.refuses(&format!("trap '' XFSZ; ulimit -f 1; {FIT} --batch-rows 1"), "File too large");
+    let (paid, kept) = (sandbox.read("paid").lines().count(), sandbox.read("m.labels.csv").lines().count() - 2);
+    assert!(kept > 0 && paid == kept + 1, "{kept} of {paid}");
+    assert_eq!(sandbox.json(FIT)["simulator"]["reused"], kept);
+}
+
+/// Another processor draws rows, and rounds labels, that differ from this one's in their last digits.
+#[test]
+fn a_journal_from_another_processor_is_used_whole() {
+    let sandbox = sandbox();
+    sandbox.ok(FIT);
+    let nudge = |cell: &str| cell.parse::<f64>().map_or(cell.to_owned(), |value| (value * (1.0 - 1e-15)).to_string());
+    let line = |line: &str| line.split(',').map(nudge).collect::<Vec<_>>().join(",") + "\n";
+    sandbox.write("m.labels.csv", sandbox.read("m.labels.csv").lines().map(line).collect::<String>());
+    let tally = &sandbox.json(FIT)["simulator"];
+    assert!(tally["reused"] == 40 && tally["simulated"] == 0, "{tally}");
+}
+
+/// Windows cannot rename over a file that is open. A second name of the file would not follow such a rename.
+#[test]
+fn a_journal_is_mended_and_started_anew_in_place() {
+    let (sandbox, fit) = (sandbox(), format!("{FIT} --labels paid.csv"));
+    sandbox.ok(&format!("{fit} && ln paid.csv same.csv && truncate -s -3 paid.csv"));
+    assert_eq!(sandbox.json(&fit)["simulator"]["reused"], 39);
+    assert_eq!(sandbox.read("same.csv"), sandbox.read("paid.csv"));
+    sandbox.write("simulator.py", SIMULATOR.replace("print(math", "print(1 + (math").replace("w * w)", "w * w))"));
+    assert_eq!(sandbox.json(&fit)["simulator"]["reused"], 0);
+    assert_eq!(sandbox.read("same.csv"), sandbox.read("paid.csv"));
 }

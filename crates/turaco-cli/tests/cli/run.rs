@@ -34,7 +34,7 @@ fn mistakes_are_named() {
     sandbox.refuses("turaco run v.t k=1 v=1,2", "`v` takes 3 values, but was given 2");
     sandbox.refuses("turaco run v.t k=1 k=2", "`k` is given twice");
     sandbox.refuses("turaco run v.t k=-1 v=1,2,3", "sqrt(k)");
-    sandbox.refuses("turaco run p.t z=1", "there is no input `z`; the inputs are x");
+    sandbox.refuses("turaco run p.t z=1", "there is no input `z`; the inputs are `x`");
     sandbox.refuses("turaco run p.t x=nan", "not a finite number");
     sandbox.refuses("turaco run p.t x", "needs an `=`");
     sandbox.refuses("turaco run absent.t x=1", "absent.t");

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::process::Process;
 use super::{Backend, Batch, Names};
+use turaco_core::file::is_same_file;
 use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
 use turaco_core::{Error, Fault, Result, Rows};
 use turaco_table::{Cells, Gaps, TextReader, number_columns, write_header, write_rows};
@@ -34,6 +35,18 @@ impl Command {
     /// The line is run by `sh`, or on Windows by `cmd`.
     pub fn new(line: &str) -> Self {
         Self { line: line.to_owned() }
+    }
+
+    /// Whether a word of the line may stand for this file, which exists: as a path from here or from a folder that the
+    /// line moves to, as a program on the `PATH`, or as a Python module.
+    pub fn names(&self, file: &Path) -> bool {
+        let Some(whole) = file.canonicalize().ok().filter(|whole| whole.is_file()) else { return false };
+        let words = self.line.split(|letter: char| letter.is_whitespace() || "\"'=;|&<>()".contains(letter));
+        let quoted = self.line.split(['"', '\'']).skip(1).step_by(2);
+        words.chain(quoted).filter(|word| !word.is_empty()).any(|word| {
+            let (path, module) = (Path::new(word.trim_start_matches("./")), word.replace('.', "/") + ".py");
+            if path.exists() { is_same_file(path, file) } else { whole.ends_with(path) || whole.ends_with(module) }
+        })
     }
 
     /// Passes on rows until the command has ended.

@@ -23,6 +23,13 @@ const INPUTS: &str = "inputs=";
 /// A written label survives any end of the process. Waiting for the disk, which a power cut needs, is done this often.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Whether a file is a journal.
+pub fn is_journal(path: &Path) -> bool {
+    let mut start = [0; TITLE.len()];
+    let mut read = || File::open(path)?.read_exact(&mut start);
+    !is_stream(path) && read().is_ok() && start == TITLE.as_bytes()
+}
+
 pub(super) struct Journal {
     path: PathBuf,
     file: File,

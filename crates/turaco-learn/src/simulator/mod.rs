@@ -12,5 +12,6 @@ mod runner;
 
 pub use batch::{Backend, Batch, Names};
 pub use command::Command;
+pub use journal::is_journal;
 pub use labeller::{Labeller, Tally};
 pub use options::{JournalFile, SimulatorOptions};

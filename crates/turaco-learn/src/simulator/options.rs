@@ -1,6 +1,6 @@
 //! How a simulator is run, and where its labels are kept.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How a simulator is run.
 #[derive(Clone, Debug)]
@@ -35,4 +35,29 @@ pub enum JournalFile {
     Shared(PathBuf),
     /// No journal is kept.
     None,
+}
+
+impl JournalFile {
+    /// The files that a fit may read or make.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Named(path) => vec![path.clone()],
+            Self::Beside(stem) | Self::Shared(stem) => {
+                (1..=existing(stem).len() + 1).map(|number| numbered(stem, number)).collect()
+            }
+            Self::None => Vec::new(),
+        }
+    }
+}
+
+/// The name of a stem's journal of this number, from 1.
+pub(super) fn numbered(stem: &Path, number: usize) -> PathBuf {
+    let mut path = stem.as_os_str().to_owned();
+    path.push(if number == 1 { ".labels.csv".into() } else { format!(".labels-{number}.csv") });
+    path.into()
+}
+
+/// A stem's journals up to the first that is absent, so that deleting the first gives a fresh start.
+pub(super) fn existing(stem: &Path) -> Vec<PathBuf> {
+    (1..).map(|number| numbered(stem, number)).take_while(|path| path.exists()).collect()
 }

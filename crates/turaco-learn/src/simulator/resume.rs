@@ -1,6 +1,6 @@
 //! Which journal a fit goes on with, and what becomes of one that its simulator no longer agrees with.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use turaco_core::eval::{Scalar, Tape};
 use turaco_core::sort::Arrange;
@@ -8,6 +8,7 @@ use turaco_core::{Error, Fault, Message, Problem, Result, Rows, file, message, o
 
 use super::batch::has_failed;
 use super::journal::{Contents, Journal};
+use super::options::{existing, numbered};
 use super::recheck::{self, Finding, Recheck};
 use super::runner::{Answers, Runner};
 use super::{JournalFile, Names, SimulatorOptions};
@@ -75,13 +76,6 @@ pub(super) fn resume(problem: &Problem, options: &SimulatorOptions, runner: &mut
     }
 }
 
-/// The name of the `number`th journal of a stem, from 1.
-pub(super) fn numbered(stem: &Path, number: usize) -> PathBuf {
-    let mut path = stem.as_os_str().to_owned();
-    path.push(if number == 1 { ".labels.csv".into() } else { format!(".labels-{number}.csv") });
-    path.into()
-}
-
 struct Search<'a, 'b> {
     problem: &'a Problem,
     runner: &'a mut Runner<'b>,
@@ -136,8 +130,7 @@ impl Search<'_, '_> {
     }
 
     fn beside(&mut self, stem: &Path, is_shared: bool) -> Result<Resumed> {
-        let mut paths: Vec<PathBuf> =
-            (1..).map(|number| numbered(stem, number)).take_while(|path| path.exists()).collect();
+        let mut paths = existing(stem);
         let mut number = paths.len();
         paths.arrange_by_key(|path| path.metadata().and_then(|file| file.modified()).ok());
         let (mut empty, mut cause) = (None, None);

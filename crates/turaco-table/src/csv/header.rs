@@ -134,6 +134,10 @@ impl Search {
 
     /// Where the header is to name the other columns too, a title or a row of data must not pass for it.
     fn select(&self, split: &Split, columns: &Columns) -> Result<Selection, String> {
+        // Names are matched loosely enough to pass over the zeros of UTF-16.
+        if split.cells.iter().any(|cell| cell.contains('\0')) {
+            return Err("there is no header row".into());
+        }
         let (selection, filled) = (columns.select(&split.cells)?, split.filled().count());
         match columns.all_but {
             Some(_) if split.numbers() == filled || self.widest_data >= filled => Err("there is no header row".into()),

@@ -1,5 +1,6 @@
 //! A model with no program does all that another does, except to stand in for its own truth.
 
+use turaco::{Goal, Labelled, Labels, Wanted};
 use turaco_analysis::{AnalysisOptions, analyze};
 use turaco_core::graph::Node;
 use turaco_core::{ErrorKind, Problem, Rows, Silent};
@@ -54,5 +55,13 @@ fn a_black_box_has_one_path_and_nothing_to_run() {
     assert_eq!(model.check().unwrap_err().kind(), ErrorKind::Model);
 
     let refused = |inputs: &[&str], outputs: &[&str]| Problem::black_box("f", inputs, outputs).is_err();
-    assert!(refused(&[], &["y"]) && refused(&["x"], &[]) && refused(&["x"], &["x"]) && refused(&[" "], &["y"]));
+    assert!(refused(&[], &["y"]) && refused(&["x"], &["x"]) && refused(&[" "], &["y"]));
+
+    // Only a simulator can name the outputs later.
+    let mut unnamed = Problem::black_box("f", &["x"], &[""; 0]).unwrap();
+    unnamed.set_range("x", 0.0, 1.0).unwrap();
+    let labelled = Labelled::from_tables(&[], &unnamed, Wanted::Labelled, &Silent).unwrap();
+    let labels = Labels::Table { labelled: &labelled, ranges_are_set: true };
+    let refusal = turaco::fit(&unnamed, labels, AnalysisOptions::default(), &Goal::budget(9), &Silent).err().unwrap();
+    assert!(refusal.to_string().contains("has no outputs"), "{refusal}");
 }
