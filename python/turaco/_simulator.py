@@ -23,13 +23,12 @@ def journal_stem(name: str, seed: int) -> Path:
     return folder / (seeded if (folder / f"{seeded}.labels.csv").exists() else stem)
 
 
-def outcomes(executor: Executor, call: tuple[Any, ...], items: Sequence[Any]) -> Generator[list[Any]]:
-    """Submits `call` with each item. Yields the results so far, often none, so that the caller can look for Ctrl-C."""
-    function, *arguments = call
+def outcomes(executor: Executor, function: Callable[[Any], Any], items: Sequence[Any]) -> Generator[list[Any]]:
+    """Submits a call for each item. Yields the results so far, often none, so that the caller can look for Ctrl-C."""
     waiting = set()
     try:
         for item in items:
-            waiting.add(executor.submit(function, *arguments, item))
+            waiting.add(executor.submit(function, item))
         while waiting:
             done, waiting = concurrent.futures.wait(waiting, POLL_SECONDS, concurrent.futures.FIRST_COMPLETED)
             # `wait` does not see a future that was cancelled before any worker took it up.
@@ -57,7 +56,7 @@ class Simulator:
         if self.executor is None:
             yield (self.function(inputs),)
             return
-        with contextlib.closing(outcomes(self.executor, (self.function,), [inputs])) as answers:
+        with contextlib.closing(outcomes(self.executor, self.function, [inputs])) as answers:
             yield from ((done[0],) if done else None for done in answers)
 
     @staticmethod

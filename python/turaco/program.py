@@ -148,7 +148,8 @@ class Program:
         executor: runs the trials, with the same results as a local run.
         """
         program, keywords = self._prepare({"budgets": budgets, **options})
-        runner = None if executor is None else functools.partial(outcomes, executor, (_run_trial, program, keywords))
+        trial = functools.partial(_run_trial, program, keywords)
+        runner = None if executor is None else functools.partial(outcomes, executor, trial)
         return Result.from_json(program._native.compare(keywords, output, runner))
 
     def _prepare(self, options: dict[str, Any]) -> tuple["Program", "_turaco._Keywords"]:
