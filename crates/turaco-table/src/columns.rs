@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use turaco_core::Problem;
 use turaco_core::names::{count_matches, match_columns};
 use turaco_core::program::UNSEEN_WORD;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::number::{self, Mark};
 
@@ -117,8 +118,13 @@ pub(crate) fn unguard(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text)
 }
 
+/// Unicode has two ways to write `é`, which look the same and mean the same.
+fn composed(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
 fn codes_of(words: &[String]) -> FxHashMap<String, f64> {
-    words.iter().enumerate().map(|(code, word)| (word.clone(), code as f64)).collect()
+    words.iter().enumerate().map(|(code, word)| (composed(word), code as f64)).collect()
 }
 
 /// Where one table has the wanted columns, and how their cells are read.
@@ -141,7 +147,7 @@ impl Selection {
 
     /// A cell's value, with its text if that is neither a number nor a known word.
     pub(crate) fn read(&self, slot: usize, cell: &[u8], mark: Option<Mark>) -> Result<(f64, Option<String>), String> {
-        let text = || unguard(String::from_utf8_lossy(cell).trim()).to_owned();
+        let text = || composed(unguard(String::from_utf8_lossy(cell).trim()));
         if self.holds_words(slot) {
             let word = text();
             return Ok(match self.codes[slot].get(&word) {

@@ -99,7 +99,9 @@ fn read(text: &str) -> Option<(f64, Option<Mark>)> {
     let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
     [(Mark::Point, '.', ','), (Mark::Comma, ',', '.')].into_iter().find_map(|(mark, decimal, thousands)| {
         let (whole, fraction) = digits.split_at(digits.find(decimal).unwrap_or(digits.len()));
-        let groups: Vec<&str> = whole.split(|letter| letter == thousands || GROUPERS.contains(&letter)).collect();
+        // A number has one kind of grouper, so the comma of `1 234,567` is its decimal mark.
+        let grouper = whole.chars().find(|letter| GROUPERS.contains(letter)).unwrap_or(thousands);
+        let groups: Vec<&str> = whole.split(grouper).collect();
         if groups.len() > 1 && !is_grouped(&groups) {
             return None;
         }
@@ -123,6 +125,8 @@ mod tests {
             ("1.234,5", 1234.5),
             ("1.234.567", 1234567.0),
             ("1\u{a0}234,5", 1234.5),
+            ("1 234,567", 1234.567),
+            ("1'234.567", 1234.567),
             ("−2", -2.0),
             ("1.5D+2", 150.0),
             ("TRUE", 1.0),

@@ -75,7 +75,7 @@ fn what_only_looks_like_a_choice_is_refused() {
         ("x,y\n1,1\n2,2\n3o,3\n4,4\n", "row 3 (line 4), column `x`: `3o` is not a number; other rows have numbers"),
         ("x,y\n1 kg,1\n2 kg,2\n3 kg,3\n4 kg,4\n5 kg,5\n", "5 different texts in 5 rows"),
         ("x,y\nwater,1\nWater.,2\n", "both `Water.` and `water`"),
-        ("x,y\ncafé,1\ncafe\u{301},2\n", "spell them alike"),
+        ("x,y\noil,1\nｏｉｌ,2\n", "spell them alike"),
         ("x;y\n1.234;1\n2.345;2\n", "may be 1234"),
         ("x,y\n1,low\n2,high\n", "column `y`: `low` is not a number"),
         ("x,x,y\n1,2,3\n", "a name of its own, unlike `x`"),
