@@ -60,15 +60,14 @@ class Simulator:
             yield from ((done[0],) if done else None for done in answers)
 
     @staticmethod
-    def columns(answer: Table, rows: int) -> list[str]:
-        """The names of an answer's columns of numbers, which for an array are `out0`, `out1` and so on."""
+    def columns(answer: Table, rows: int) -> tuple[list[str], list[str]]:
+        """The names of an answer's columns of numbers, and of words. An array's are `out0`, `out1` and so on."""
         if (labels := _column_labels(answer)) is not None:
-            return [
-                str(label) for label in labels if not any(isinstance(cell, str) for cell in np.ravel(answer[label]))
-            ]
+            words = [label for label in labels if any(isinstance(cell, str) for cell in np.ravel(answer[label]))]
+            return [str(label) for label in labels if label not in words], [str(label) for label in words]
         shape = np.shape(answer)
         width = shape[-1] if len(shape) > 1 or (shape and rows == 1) else 1
-        return [f"out{column}" for column in range(width)]
+        return [f"out{column}" for column in range(width)], []
 
     def matrix(self, answer: Table, outputs: Sequence[str]) -> Floats:
         if answer is None:

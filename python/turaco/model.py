@@ -103,8 +103,11 @@ class Model:
         """The path of each row, or None where a condition has no value."""
         return self._native.paths(as_matrix(x, self.inputs))
 
-    def evaluate(self, data: Table | PathLike | None = None, *, rows: int = 10_000, seed: int = 0) -> Result:
-        """Error by path, the worst input, and speed: on held-out `data`, or on fresh rows of the original."""
+    def evaluate(self, data: Table | PathLike | None = None, *, rows: int | None = None, seed: int = 0) -> Result:
+        """Error by path, the worst input, and speed: on held-out `data`, or on fresh rows of the original.
+
+        rows: how many fresh rows; by default 10,000, and fewer past 1,000 inputs.
+        """
         labelled = None if data is None else labelled_rows(data, self.inputs, self.outputs)
         return Result.from_json(self._native.evaluate(labelled, rows, seed, self._original))
 

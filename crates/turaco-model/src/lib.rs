@@ -42,7 +42,7 @@ pub use scale::{Link, OutputScale};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
-pub use verdict::{TIMED_ROWS, Verdict, verdict};
+pub use verdict::{Verdict, timed_rows, verdict};
 
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;

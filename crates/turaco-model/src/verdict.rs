@@ -5,14 +5,15 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use turaco_core::eval::{BLOCK, Tape};
-use turaco_core::graph::Graph;
+use turaco_core::eval::{BLOCK, Scalar, Tape};
+use turaco_core::graph::{Graph, Logic, Node, NodeId};
 use turaco_core::{Error, Original, Problem, Result, Rows};
 
 use super::{Model, Predictor, Request, Truth};
 
-/// Random rows enough to spread over a table that the first cache cannot hold. Give [`verdict`] this many.
-pub const TIMED_ROWS: usize = 1 << 15;
+/// Random rows enough to spread over a table that the first cache cannot hold, and the most numbers in them.
+const TIMED_ROWS: usize = 1 << 15;
+const TIMED_NUMBERS: usize = 1 << 21;
 /// The operations that one pass over the rows may take, so that a costly surrogate is timed on fewer.
 const TIMED_WORK: u64 = 1 << 25;
 const FEWEST_ROWS: usize = 256;
@@ -21,8 +22,8 @@ const BATCH_ROWS: usize = 4096;
 /// The most rows whose paths are timed, and the most nodes to visit in tracing them.
 const TRACED_ROWS: usize = 32;
 const TRACED_NODES: usize = 1 << 21;
-/// What a program that was read is timed as. That is about its speed in C, and far above that of a Python function.
-const EVALUATED: &str = "the program in Turaco's native evaluator, with each row on its own path";
+/// What a program that was read is timed as. It runs several rows at once, so it is faster than plain C would be.
+const EVALUATED: &str = "the program in Turaco's vectorised evaluator";
 
 /// Times are for one row on one thread, with many rows in memory.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +44,11 @@ pub struct Verdict {
     pub program_cost: Option<u64>,
 }
 
+/// How many rows to give [`verdict`].
+pub fn timed_rows(problem: &Problem) -> usize {
+    (TIMED_NUMBERS / problem.inputs.len().max(1)).clamp(FEWEST_ROWS, TIMED_ROWS)
+}
+
 /// Times a model on random rows from its distribution: against `original`, or else against its program if that gave
 /// the labels.
 pub fn verdict(model: &Model, inputs: &Rows, mut original: Option<&mut (dyn Original + '_)>) -> Result<Verdict> {
@@ -58,7 +64,8 @@ pub fn verdict(model: &Model, inputs: &Rows, mut original: Option<&mut (dyn Orig
         [true, false].map(|is_answered| rows.select((0..count).filter(|&row| flags[row].is_none() == is_answered)));
 
     let against = original.as_ref().map(|original| original.name());
-    let against = against.or(is_program.then(|| EVALUATED.to_owned()));
+    let unlike = if model.problem.source.name.ends_with(".py") { ", which is far faster than Python" } else { "" };
+    let against = against.or(is_program.then(|| format!("{EVALUATED}{unlike}")));
     let mut time_original = |rows: &Rows| match &mut original {
         _ if rows.is_empty() => Ok(None),
         Some(original) => original.nanoseconds(rows).map(Some),
@@ -88,27 +95,47 @@ fn time_predictor(predictor: &Predictor, rows: &Rows) -> Result<f64> {
 }
 
 /// A compiled program skips the side of a branch that it does not take, and the turns of a loop after it breaks. So
-/// each of some rows is charged the time of its own trace, conditions included.
+/// each of some rows is charged only its own work.
 fn time_paths(program: &Problem, rows: &Rows) -> f64 {
     let count = (TRACED_NODES / program.graph.len().max(1)).clamp(1, TRACED_ROWS).min(rows.len());
-    let rows = rows.select((0..count).map(|index| index * rows.len() / count));
-    let (paths, mut times) = (program.route(&rows), Vec::<(Option<u32>, f64)>::new());
-    for (row, &path) in paths.of_row.iter().enumerate() {
-        let known = times.iter().find(|(other, _)| *other == path).map(|&(_, time)| time);
-        let time = known.unwrap_or_else(|| {
-            let decisions = paths.get(row).and_then(|path| program.decide(path)).unwrap_or_default();
-            let mut graph = Graph::default();
-            let trace = program.trace(&decisions, &mut graph);
-            let roots: Vec<_> = trace.outputs.into_iter().chain(trace.conditions.iter().map(|met| met.0)).collect();
-            let tape = Tape::new(&graph, &roots);
-            let copies = if tape.len() > 10_000 { BLOCK } else { FEWEST_ROWS };
-            let (block, mut outputs) = (rows.row(row).repeat(copies), vec![0.0; copies * roots.len()]);
-            let pass = || tape.run_slice(&block, rows.width(), black_box(&mut outputs));
-            least_time(Duration::from_micros(300), pass) / copies as f64
-        });
-        times.push((path, time));
+    let time = |index: usize| {
+        let row = rows.row(index * rows.len() / count);
+        let tape = work_at(&program.graph, &program.output_nodes(), row);
+        let copies = if tape.len().max(row.len()) > 1000 { BLOCK } else { FEWEST_ROWS };
+        let (block, mut outputs) = (row.repeat(copies), vec![0.0; copies * tape.roots()]);
+        least_time(Duration::from_micros(50), || tape.run_slice(&block, row.len(), black_box(&mut outputs)))
+            / copies as f64
+    };
+    (0..count).map(time).sum::<f64>() / count as f64
+}
+
+/// The arithmetic and the comparisons that one row needs. It follows the graph's own choices, since a model keeps no
+/// site for a branch that it does not route on.
+fn work_at(graph: &Graph, outputs: &[NodeId], row: &[f64]) -> Tape {
+    let values = Tape::new(graph, &graph.ids().collect::<Vec<_>>()).run(&mut Scalar(row));
+    let holds = |id: NodeId| values[id.index()] == 1.0;
+    // What a choice must ask, and the operand that it then stands for.
+    let choice = |id: NodeId| match graph.node(id) {
+        Node::Select(condition, then, otherwise) => Some((condition, if holds(condition) { then } else { otherwise })),
+        Node::Logic(op, first, second) => {
+            Some((first, if holds(first) == (op == Logic::And) { second } else { first }))
+        }
+        Node::Not(operand) => Some((operand, operand)),
+        _ => None,
+    };
+    // The walk reads only the operands, so any node with two will do.
+    let reached =
+        |id: NodeId| choice(id).map_or(graph.node(id), |(asked, taken)| Node::Logic(Logic::And, asked, taken));
+    let (mut work, mut copies, mut roots) = (Graph::default(), vec![NodeId(0); graph.len()], Vec::new());
+    for id in graph.cone(outputs, reached) {
+        copies[id.index()] = match choice(id) {
+            Some((_, taken)) => copies[taken.index()],
+            None => work.push(graph.node(id).map(|operand| copies[operand.index()])),
+        };
+        roots.extend(matches!(graph.node(id), Node::Compare(..)).then_some(copies[id.index()]));
     }
-    times.iter().map(|&(_, time)| time).sum::<f64>() / count as f64
+    roots.extend(outputs.iter().map(|output| copies[output.index()]));
+    Tape::new(&work, &roots)
 }
 
 /// In nanoseconds. The least of several runs is the one that other processes disturbed least.
@@ -147,5 +174,30 @@ impl fmt::Display for Verdict {
         write!(formatter, "The surrogate {lead}is {ratio:.digits$} times {word} than {against}: ")?;
         write!(formatter, "{own} a row against {}", time(program))?;
         formatter.write_str(if self.flagged > 0.0 { ", with the original's time for flagged rows." } else { "." })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use turaco_core::graph::{Binary, Comparison};
+
+    use super::*;
+
+    #[test]
+    fn a_row_is_charged_only_the_turns_before_its_loop_breaks() {
+        let mut graph = Graph::default();
+        let (mut x, one, half) = (graph.push(Node::Input(0)), graph.number(1.0), graph.number(0.5));
+        let mut goes_on = graph.push(Node::Truth(true));
+        for _ in 0..150 {
+            let is_large = graph.push(Node::Compare(Comparison::Less, one, x));
+            goes_on = graph.push(Node::Logic(Logic::And, goes_on, is_large));
+            let halved = graph.push(Node::Binary(Binary::Mul, x, half));
+            x = graph.push(Node::Select(goes_on, halved, x));
+        }
+        for (start, turns, end) in [(3.0, 2, 0.75), (1000.0, 10, 1000.0 / 1024.0)] {
+            let work = work_at(&graph, &[x], &[start]);
+            // An input, two constants and the last test, with a test and a product for each turn.
+            assert_eq!((work.len(), work.run(&mut Scalar(&[start])).pop()), (4 + 2 * turns, Some(end)));
+        }
     }
 }

@@ -199,7 +199,7 @@ impl Model {
         &self,
         py: Python<'_>,
         data: Option<Data>,
-        rows: usize,
+        rows: Option<usize>,
         seed: u64,
         function: Option<Py<PyAny>>,
     ) -> PyResult<String> {
@@ -208,7 +208,7 @@ impl Model {
             let original = function.as_mut().map(|function| function as &mut dyn Original);
             let (inputs, truths) = match data.map(|data| data.labelled(&self.model.problem, job)).transpose()? {
                 Some(labelled) => (labelled.inputs, Some(labelled.outputs)),
-                None => (self.model.test_rows(rows, seed)?, None),
+                None => (self.model.test_rows(rows.unwrap_or(turaco_workflow::default_rows(&self.model)), seed)?, None),
             };
             Ok(to_json(&turaco_workflow::evaluate(&self.model, &inputs, truths.as_ref(), original)?))
         })

@@ -51,8 +51,9 @@ impl Callable<'_> {
         let names = batch.names();
         let outputs = Python::attach(|py| -> Result<Rows> {
             let simulator = self.simulator.bind(py);
-            let columns = || simulator.call_method1("columns", (answer, rows))?.extract::<Vec<String>>();
-            let outputs = names.outputs().map_or_else(|| names.learn(&columns().map_err(&fail)?), Ok)?;
+            let columns = || simulator.call_method1("columns", (answer, rows))?.extract::<(Vec<String>, Vec<String>)>();
+            let learn = || columns().map_err(&fail).and_then(|(numbers, words)| names.learn(&numbers, &words));
+            let outputs = names.outputs().map_or_else(learn, Ok)?;
             let matrix =
                 || -> PyResult<Rows> { Ok(to_rows(&simulator.call_method1("matrix", (answer, outputs))?.extract()?)) };
             matrix().map_err(&fail)

@@ -21,7 +21,7 @@ use std::path::Path;
 
 pub use block::{Block, Place};
 pub use columns::{Columns, Gaps};
-pub use csv::{TextReader, number_columns, write_header, write_rows};
+pub use csv::{TextReader, answer_columns, write_header, write_rows};
 pub use frame::{Frame, Values};
 pub use gaps::{LeftOut, complete_rows, scan};
 pub use labelled::{Labelled, Wanted};

@@ -4,6 +4,15 @@ use turaco_core::program::CSignature;
 use turaco_core::{Error, LabelSource, Original, Result, Rows};
 use turaco_model::{Assessment, Model, Predictor, Request, assess, verdict};
 
+/// The fresh rows that judge a model, and the most numbers in them, unless the user says how many.
+const DEFAULT_ROWS: usize = 10_000;
+const DEFAULT_NUMBERS: usize = 10_000_000;
+
+/// How many fresh rows to judge a model on.
+pub fn default_rows(model: &Model) -> usize {
+    DEFAULT_ROWS.min(DEFAULT_NUMBERS / model.problem.inputs.len().max(1))
+}
+
 /// Scores `model` on `inputs`: against `truths` if they are given, or else `original`, or else its program.
 pub fn evaluate(
     model: &Model,

@@ -6,7 +6,7 @@ use turaco_analysis::{Analysis, AnalysisOptions, analyze};
 use turaco_core::{Error, LabelSource, Monitor, Original, Problem, Result, Rows, random};
 use turaco_learn::fit::{self, Fit, FitOptions, ProgramLabels, TableLabels};
 use turaco_learn::simulator::{Labeller, Tally};
-use turaco_model::{Model, TIMED_ROWS, Truth, Verdict, verdict};
+use turaco_model::{Model, Truth, Verdict, timed_rows, verdict};
 use turaco_table::Labelled;
 use turaco_tolerance::StandIn;
 
@@ -171,7 +171,12 @@ fn learn(
     goal.bounds.iter().try_for_each(|(name, bounds)| problem.set_bounds(name, *bounds))?;
     let program = &problem;
     let analysis = analyze(program, &setting, monitor)?;
-    let learn = |source: &mut dyn LabelSource| fit::fit(program, &analysis, source, options, monitor);
+    let learn = |source: &mut dyn LabelSource| {
+        // The seed that drew the rows already paid for would draw them again.
+        let after = |(known, _): (&Rows, _)| random::derive(options.seed, &format!("after {} rows", known.len()));
+        let options = FitOptions { seed: source.known().map_or(options.seed, after), ..options.clone() };
+        fit::fit(program, &analysis, source, &options, monitor)
+    };
     let (fit, simulator) = match *labels {
         Labels::Program => (learn(&mut ProgramLabels(program))?, None),
         Labels::Function(ref mut original) => (learn(*original)?, None),
@@ -187,8 +192,10 @@ fn learn(
         }
     };
     let rows = match fit.model.truth {
-        Truth::Program => analysis.test_rows(program, TIMED_ROWS, random::derive(options.seed, "timed rows"))?,
-        Truth::Outside => fit.inputs.select(0..fit.inputs.len().min(TIMED_ROWS)),
+        Truth::Program => {
+            analysis.test_rows(program, timed_rows(program), random::derive(options.seed, "timed rows"))?
+        }
+        Truth::Outside => fit.inputs.select(0..fit.inputs.len().min(timed_rows(program))),
     };
     let worst = fit.measured.as_ref().map(|errors| (errors.worst, errors.worst_input.clone()));
     let shortfall = options.target_error.and_then(|target| match fit.summary.error {

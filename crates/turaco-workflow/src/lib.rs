@@ -13,7 +13,7 @@ pub mod report;
 mod sample;
 mod tolerance;
 
-pub use evaluate::{check_original, confirm_original, evaluate};
+pub use evaluate::{check_original, confirm_original, default_rows, evaluate};
 pub use files::{check_fit_files, check_output};
 pub use fit::{Fitted, Labels, Outcome, fit};
 pub use goal::Goal;

@@ -7,7 +7,7 @@ use turaco_core::{Monitor, Original, Program};
 use turaco_model::Model;
 use turaco_model::{Assessment, Errors};
 use turaco_table::Labelled;
-use turaco_workflow::evaluate;
+use turaco_workflow::{default_rows, evaluate};
 
 use crate::console::Console;
 use crate::options::{ColumnArgs, OriginalArgs, positive_count};
@@ -33,9 +33,9 @@ pub struct Args {
     #[arg(long, value_name = "TABLE")]
     data: Vec<PathBuf>,
 
-    /// How many fresh rows to draw
-    #[arg(long, value_name = "N", default_value = "10000", value_parser = positive_count, conflicts_with = "data")]
-    rows: usize,
+    /// How many fresh rows to draw [default: 10000, and fewer past 1000 inputs]
+    #[arg(long, value_name = "N", value_parser = positive_count, conflicts_with = "data")]
+    rows: Option<usize>,
 
     /// Fixes which fresh rows are drawn
     #[arg(long, value_name = "S", default_value_t = 0)]
@@ -60,7 +60,7 @@ impl Args {
             bail!("name the file that holds `{}` with --original, or give true rows with --data", signature.name);
         }
         let assessment = if self.data.is_empty() {
-            evaluate(&model, &model.test_rows(self.rows, self.seed)?, None, original)?
+            evaluate(&model, &model.test_rows(self.rows.unwrap_or(default_rows(&model)), self.seed)?, None, original)?
         } else {
             let Labelled { inputs, outputs, .. } = Labelled::read(&self.data, &model.problem, console)?;
             evaluate(&model, &inputs, Some(&outputs), original)?

@@ -39,6 +39,16 @@ fn a_program_past_a_limit_is_refused() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_program_at_the_limit_of_inputs_is_fitted_judged_and_exported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.t", format!("fun (v[{}]) {{ return dot(v, v); }}", limits::VECTOR_WIDTH));
+    for arguments in ["fit p.t --budget 100 -o m", "eval m", "export m --to c -o m.c"] {
+        sandbox.ok(&format!("ulimit -v 2000000; RAYON_NUM_THREADS=2 turaco {arguments}"));
+    }
+}
+
+#[test]
 fn a_loop_with_a_constant_test_is_not_taken_for_an_open_one() {
     let sandbox = Sandbox::new();
     for (name, text) in [

@@ -142,3 +142,20 @@ fn what_needs_a_program_or_a_name_says_so() {
         sandbox.refuses(&format!("turaco {line}"), cause);
     }
 }
+
+#[test]
+fn a_column_of_the_first_answer_that_is_no_number_is_named() {
+    let simulator = r#"awk 'NR == 1 { print "y,z"; next } { print $1 "," (NR == 2 ? "diverged" : 1) }'"#;
+    let sandbox = Sandbox::new();
+    let fit = "turaco fit --domain x=0..1 --budget 10 --simulator 'sh simulator' -o m";
+    let said = sandbox.write("simulator", simulator).ok(fit).stderr;
+    assert!(said.contains("left out `z`, where the simulator's first answer has no number"), "{said}");
+}
+
+#[test]
+fn both_ways_to_write_an_accent_are_one_word() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "drink,y\ncaf\u{e9},1\ncafe\u{301},1\ntea,5\ntea,5\ncaf\u{e9},1\ntea,5\n");
+    sandbox.ok("turaco fit --data t.csv --outputs y -o m && turaco predict m --inputs t.csv -o y.csv");
+    assert!((sandbox.numbers("y.csv", "y")[1] - 1.0).abs() < 0.1);
+}

@@ -112,6 +112,36 @@ fn a_fit_starts_from_every_paid_label_whatever_its_budget_and_seed() {
 }
 
 #[test]
+fn a_larger_budget_is_spent_in_full_by_every_strategy_with_or_without_a_program() {
+    for problem in ["p.t", "--domain x=-1..1 --domain w=-1..1"] {
+        for strategy in ["adaptive", "optimal", "uniform"] {
+            let sandbox = sandbox();
+            for budget in [12, 20, 30] {
+                let fit = FIT.replace("p.t", problem).replace("40", &budget.to_string());
+                assert_eq!(sandbox.json(&format!("{fit} --strategy {strategy} --trust-labels"))["labels"], budget);
+                assert_eq!(sandbox.read("paid").lines().count(), budget);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_journal_that_was_saved_again_is_resumed_or_named() {
+    let sandbox = sandbox();
+    sandbox.ok(FIT);
+    let journal = sandbox.read("m.labels.csv");
+    for saved in [journal.replace('\n', "\r"), format!("\u{feff}{}", journal.replace('\n', "\r\n"))] {
+        let sandbox = sandbox.write("m.labels.csv", saved);
+        assert_eq!(sandbox.json(&FIT.replace("40", "42"))["simulator"]["reused"], 40);
+        assert_eq!(sandbox.json(FIT)["simulator"]["reused"], 42);
+    }
+    let untitled = journal.split_once('\n').unwrap().1;
+    let said = sandbox.write("m.labels.csv", untitled).ok(FIT).stderr;
+    assert!(said.contains("m.labels.csv is not a journal") && said.contains("--data"), "{said}");
+    assert_eq!(sandbox.read("m.labels.csv"), untitled);
+}
+
+#[test]
 fn a_changed_simulator_gives_the_new_model_however_it_is_started() {
     for (start, journal) in
         [("python3 -B -m simulator", ""), ("cd d && sh run", "--labels paid.csv"), ("PATH=d:$PATH run", "")]

@@ -22,6 +22,8 @@ pub trait Backend: Sync {
 pub struct Names {
     inputs: Vec<String>,
     outputs: OnceLock<Vec<String>>,
+    /// The columns that were not taken for outputs, since the first answer had words in them.
+    pub(super) passed_over: OnceLock<Vec<String>>,
     /// Has the inputs' words, and the headings that stand for names.
     problem: Problem,
 }
@@ -29,7 +31,7 @@ pub struct Names {
 impl Names {
     pub(super) fn new(problem: &Problem) -> Self {
         let own = Problem { inputs: problem.inputs.clone(), aliases: problem.aliases.clone(), ..Problem::default() };
-        Self { inputs: problem.input_names(), outputs: OnceLock::new(), problem: own }
+        Self { inputs: problem.input_names(), problem: own, ..Self::default() }
     }
 
     /// The inputs, with their words.
@@ -52,10 +54,11 @@ impl Names {
         self.outputs.get().map(Vec::as_slice)
     }
 
-    /// Takes the outputs from the columns of an answer, which may also repeat the inputs.
-    pub fn learn(&self, columns: &[String]) -> Result<&[String]> {
+    /// Takes the outputs from an answer's columns of numbers, which may also repeat the inputs.
+    pub fn learn(&self, numbers: &[String], words: &[String]) -> Result<&[String]> {
         let is_output = |name: &&String| !self.inputs.contains(name) && !NO_OUTPUTS.contains(&name.as_str());
-        let outputs: Vec<String> = columns.iter().filter(is_output).cloned().collect();
+        self.passed_over.get_or_init(|| words.iter().filter(is_output).cloned().collect());
+        let outputs: Vec<String> = numbers.iter().filter(is_output).cloned().collect();
         if outputs.is_empty() { Err(Fault::NoOutputs.into()) } else { Ok(self.set(outputs)) }
     }
 

@@ -13,7 +13,7 @@ use super::{Backend, Batch, Names};
 use turaco_core::file::is_same_file;
 use turaco_core::limits::{TABLE_ROW_BYTES, TABLE_TITLE_LINES};
 use turaco_core::{Error, Fault, Result, Rows};
-use turaco_table::{Cells, Gaps, TextReader, number_columns, write_header, write_rows};
+use turaco_table::{Cells, Gaps, TextReader, answer_columns, write_header, write_rows};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -127,7 +127,10 @@ fn read_answers(output: Output, names: &Names, answers: &SyncSender<Result<Rows>
     let (name, mut output, mut start) = (Path::new("the simulator's output"), BufReader::new(output), Vec::new());
     let outputs = match names.outputs() {
         Some(outputs) => outputs,
-        None => names.learn(&read_header(&mut output, &mut start).map_err(Error::file(name))?)?,
+        None => {
+            let (numbers, words) = read_header(&mut output, &mut start).map_err(Error::file(name))?;
+            names.learn(&numbers, &words)?
+        }
     };
     let mut reader =
         TextReader::new(name, start.as_slice().chain(output), &names.reading(outputs, Gaps::KeepEmptyRows))?;
@@ -137,13 +140,13 @@ fn read_answers(output: Output, names: &Names, answers: &SyncSender<Result<Rows>
     Ok(())
 }
 
-/// The columns of numbers in an answer. `start` keeps the text that it took to tell them.
-fn read_header(output: &mut impl BufRead, start: &mut Vec<u8>) -> io::Result<Vec<String>> {
+/// The columns of numbers in an answer, and those of words. `start` keeps the text that it took to tell them.
+fn read_header(output: &mut impl BufRead, start: &mut Vec<u8>) -> io::Result<(Vec<String>, Vec<String>)> {
     let (mut output, mut lines) = (output.take(TABLE_ROW_BYTES as u64), 0);
     loop {
         lines += 1;
         let ended = output.read_until(b'\n', start)? == 0 || lines > TABLE_TITLE_LINES;
-        if let Some(columns) = number_columns(start, ended) {
+        if let Some(columns) = answer_columns(start, ended) {
             return Ok(columns);
         }
     }

@@ -13,9 +13,12 @@ use turaco_core::file::{self, is_stream};
 use turaco_core::names::match_columns;
 use turaco_core::program::Input;
 use turaco_core::{Error, Fault, Result, Rows};
-use turaco_table::{Cells, Gaps, TextReader, number_columns, write_header, write_rows};
+use turaco_table::{Cells, Gaps, TextReader, answer_columns, write_header, write_rows};
 
 const TITLE: &str = "# turaco journal 1 ";
+
+/// A spreadsheet or an editor may put this before the title.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Follows the title, with the number of columns that are inputs. A journal need not have it.
 const INPUTS: &str = "inputs=";
@@ -25,9 +28,13 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Whether a file is a journal.
 pub fn is_journal(path: &Path) -> bool {
-    let mut start = [0; TITLE.len()];
-    let mut read = || File::open(path)?.read_exact(&mut start);
-    !is_stream(path) && read().is_ok() && start == TITLE.as_bytes()
+    let mut start = Vec::new();
+    let mut read = || File::open(path)?.take((BYTE_ORDER_MARK.len() + TITLE.len()) as u64).read_to_end(&mut start);
+    !is_stream(path) && read().is_ok() && unmarked(&start).starts_with(TITLE.as_bytes())
+}
+
+fn unmarked(text: &[u8]) -> &[u8] {
+    text.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(text)
 }
 
 pub(super) struct Journal {
@@ -95,12 +102,12 @@ impl Journal {
             }
             .map_err(Error::file(path))?;
         }
-        if !TITLE.bytes().zip(&text).all(|(ours, theirs)| ours == *theirs) {
+        if !TITLE.bytes().zip(unmarked(&text)).all(|(ours, theirs)| ours == *theirs) {
             return Err(Fault::NotJournal(path.to_owned()).into());
         }
         // A crash may have cut the last line short, even in the middle of a number.
-        text.truncate(memchr::memrchr(b'\n', &text).map_or(0, |last| last + 1));
-        let contents = read(path, &text, names)?;
+        text.truncate(memchr::memrchr2(b'\n', b'\r', &text).map_or(0, |last| last + 1));
+        let contents = read(path, unmarked(&text), names)?;
         let (path, length, earlier) = (path.to_owned(), text.len() as u64, contents.rows.len());
         let (order, deliveries) = (Vec::new(), Vec::new());
         Ok((Self { path, file, is_stream, length, order, earlier, deliveries, synced: None }, contents))
@@ -208,19 +215,20 @@ impl Drop for Journal {
 }
 
 fn read(path: &Path, text: &[u8], names: &Names) -> Result<Contents> {
-    let mut lines = text.splitn(3, |&byte| byte == b'\n');
-    let (title, header) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
-    if lines.next().is_none_or(|rest| rest.trim_ascii().is_empty()) {
+    let mut lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.trim_ascii().is_empty());
+    let (Some(title), Some(header), Some(_)) = (lines.next(), lines.next(), lines.next()) else {
         return Ok(Contents::default());
-    }
-    let title = String::from_utf8_lossy(&title[TITLE.len()..]);
-    let inputs = title.strip_prefix(INPUTS).and_then(|count| count.trim_end_matches([',', '\r']).parse().ok());
-    let header = number_columns(header, true).filter(|header| !header.is_empty());
+    };
+    let title = String::from_utf8_lossy(title.strip_prefix(TITLE.as_bytes()).unwrap_or_default());
+    let inputs = title.strip_prefix(INPUTS).and_then(|count| count.trim_end_matches([',', ';', '\t']).parse().ok());
+    let header = answer_columns(header, true).map(|(numbers, _)| numbers).filter(|header| !header.is_empty());
     let header = header.ok_or_else(|| Fault::NotJournal(path.to_owned()))?;
     let mut contents = Contents { rows: Rows::new(header.len()), header, inputs };
+    let (mut columns, own) = (contents.header.clone(), contents.input_columns(names.inputs()));
+    own.iter().flatten().zip(names.inputs()).for_each(|(&column, name)| columns[column].clone_from(name));
     // Another problem's journal may have words anywhere.
-    let gaps = if contents.input_columns(names.inputs()).is_some() { Gaps::Keep } else { Gaps::KeepText };
-    let mut reader = TextReader::new(path, text, &names.reading(&contents.header, gaps))?;
+    let gaps = if own.is_some() { Gaps::Keep } else { Gaps::KeepText };
+    let mut reader = TextReader::new(path, text, &names.reading(&columns, gaps))?;
     while let Some(block) = reader.next_block()? {
         contents.rows.append(&block.rows);
     }

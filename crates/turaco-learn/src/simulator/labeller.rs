@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
+use turaco_core::names::list;
 use turaco_core::{Error, Fault, LabelSource, Monitor, Problem, Result, Rows, message, option};
 use turaco_table::{Labelled, LeftOut};
 
@@ -69,6 +70,10 @@ impl<'a> Labeller<'a> {
             source.label(first)?;
         }
         self.paid = Some(source.paid);
+        if let Some(words) = self.runner.names.passed_over.get().filter(|words| !words.is_empty()) {
+            let cause = message!["left out ", list(words), ", where the simulator's first answer has no number; "];
+            self.runner.monitor.advise(&cause.then(message![option("outputs"), " names the columns to learn"]));
+        }
         Ok(self.runner.names.outputs().unwrap_or_default().to_vec())
     }
 

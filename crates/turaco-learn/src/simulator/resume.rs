@@ -7,7 +7,7 @@ use turaco_core::sort::Arrange;
 use turaco_core::{Error, Fault, Message, Problem, Result, Rows, file, message, option};
 
 use super::batch::has_failed;
-use super::journal::{Contents, Journal};
+use super::journal::{Contents, Journal, is_journal};
 use super::options::{existing, numbered};
 use super::recheck::{self, Finding, Recheck};
 use super::runner::{Answers, Runner};
@@ -135,7 +135,13 @@ impl Search<'_, '_> {
         paths.arrange_by_key(|path| path.metadata().and_then(|file| file.modified()).ok());
         let (mut empty, mut cause) = (None, None);
         for path in paths.iter().rev() {
-            let Some((journal, contents)) = open_unless_taken(path, &self.runner.names, is_shared)? else { continue };
+            let Some((journal, contents)) = open_unless_taken(path, &self.runner.names, is_shared)? else {
+                if !is_journal(path) {
+                    let fault = Fault::NotJournal(path.clone()).to_string();
+                    self.runner.monitor.advise(&message![fault, "; to use its rows, give it as ", option("data")]);
+                }
+                continue;
+            };
             let evidence = match self.standing(&contents, false)? {
                 Standing::Ours(reused, columns) => return Self::go_on(journal, reused, &columns),
                 Standing::Empty => {

@@ -10,5 +10,5 @@ mod unnamed;
 mod write;
 
 pub use read::TextReader;
-pub use unnamed::number_columns;
+pub use unnamed::answer_columns;
 pub use write::{write_header, write_rows};

@@ -4,9 +4,9 @@ use super::cells::Cursor;
 use super::header::SEPARATORS;
 use crate::number::{Mark, parse};
 
-/// The names of the columns that hold numbers. The header is the last line before the first row with a number in it, so
+/// The names of the columns that hold numbers, and of the others. The header is the last line before the first row with a number in it, so
 /// this is nothing until `text` reaches such a row, unless it has `ended`.
-pub fn number_columns(text: &[u8], ended: bool) -> Option<Vec<String>> {
+pub fn answer_columns(text: &[u8], ended: bool) -> Option<(Vec<String>, Vec<String>)> {
     let is_number = |cell: &[u8]| [Mark::Point, Mark::Comma].into_iter().any(|mark| parse(cell, Some(mark)).is_ok());
     let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
     let (mut header, mut separator, mut first_row) = (Vec::new(), SEPARATORS[0], None);
@@ -26,12 +26,15 @@ pub fn number_columns(text: &[u8], ended: bool) -> Option<Vec<String>> {
         }
     }
     let first_row = first_row.or(ended.then(Vec::new))?;
-    let holds_numbers = |&column: &usize| first_row.get(column).is_none_or(|cell| is_number(cell));
+    let holds_numbers = |column: usize| first_row.get(column).is_none_or(|cell| is_number(cell));
     let name = |column: usize| String::from_utf8_lossy(header[column]).replace("\"\"", "\"");
-    let names = (0..header.len()).filter(holds_numbers).map(name);
-    // NumPy puts `#` before a header, and an apostrophe keeps a name from running as a formula.
-    let names = names.map(|name| name.trim().trim_start_matches(['#', '\'']).trim_start().to_owned());
-    Some(names.filter(|name| !name.is_empty()).collect())
+    let names = |of_numbers: bool| {
+        let names = (0..header.len()).filter(|&column| holds_numbers(column) == of_numbers).map(name);
+        // NumPy puts `#` before a header, and an apostrophe keeps a name from running as a formula.
+        let names = names.map(|name| name.trim().trim_start_matches(['#', '\'']).trim_start().to_owned());
+        names.filter(|name| !name.is_empty()).collect()
+    };
+    Some((names(true), names(false)))
 }
 
 #[cfg(test)]
@@ -50,8 +53,8 @@ mod tests {
             ("1,2\n3,4\n", &[]),
         ];
         for (text, names) in cases {
-            assert_eq!(number_columns(text.as_bytes(), true).unwrap(), names, "{text}");
+            assert_eq!(answer_columns(text.as_bytes(), true).unwrap().0, names, "{text}");
         }
-        assert_eq!(number_columns(b"starting\n\n", false), None);
+        assert_eq!(answer_columns(b"starting\n\n", false), None);
     }
 }
