@@ -89,7 +89,9 @@ pub(super) fn check_node(node: Node, graph: &Graph, inputs: usize) -> Result<()>
     let sound = match node {
         Node::Input(column) => (column as usize) < inputs,
         Node::Number(_) | Node::Truth(_) => true,
-        Node::Unary(..) | Node::Binary(..) | Node::Compare(..) => node.operands().all(|id| is_number(graph, id)),
+        Node::Unary(..) | Node::Binary(..) | Node::Compare(..) | Node::Lookup(..) => {
+            node.operands().all(|id| is_number(graph, id))
+        }
         Node::Logic(..) | Node::Not(_) => node.operands().all(|id| is_truth(graph, id)),
         Node::Select(condition, a, b) => is_truth(graph, condition) && is_number(graph, a) && is_number(graph, b),
     };

@@ -92,7 +92,7 @@ fn suspects(problem: &Problem, graph: &mut Graph) -> Vec<(NodeId, f64)> {
     for id in graph.cone(&problem.output_nodes(), |id| problem.graph.folded(id)) {
         match graph.folded(id) {
             // An interval leaves NaN out, so the test for it is a suspect of its own.
-            Node::Unary(Unary::Sqrt | Unary::Ln, x) => {
+            Node::Unary(Unary::Sqrt | Unary::Ln | Unary::Log2 | Unary::Log10, x) => {
                 let zero = graph.number(0.0);
                 first.extend([id, graph.push(Node::Compare(Comparison::Less, x, zero))]);
             }
@@ -101,7 +101,9 @@ fn suspects(problem: &Problem, graph: &mut Graph) -> Vec<(NodeId, f64)> {
             Node::Binary(Binary::Add | Binary::Sub | Binary::Mul, a, b) => {
                 later.extend([a, b].iter().all(|&operand| graph.constant(operand).is_none()).then_some(id));
             }
-            Node::Unary(..) | Node::Binary(..) | Node::Compare(..) | Node::Logic(..) => first.push(id),
+            Node::Unary(..) | Node::Binary(..) | Node::Compare(..) | Node::Logic(..) | Node::Lookup(..) => {
+                first.push(id)
+            }
             _ => {}
         }
     }

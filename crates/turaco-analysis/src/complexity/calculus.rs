@@ -6,7 +6,7 @@ use super::series::Tilde;
 use super::{Cause, Divergence};
 use turaco_core::Problem;
 use turaco_core::eval::{Domain, Tape};
-use turaco_core::graph::{Binary, Comparison, Logic, Node, NodeId, Unary};
+use turaco_core::graph::{Binary, Comparison, Logic, Node, NodeId, Table, Unary};
 use turaco_core::program::Decisions;
 
 /// What the complexity needs of one output.
@@ -118,6 +118,10 @@ impl<R: Rules> Domain for Calculus<R> {
     }
 
     fn not(&mut self, _: &Self::Value) -> Self::Value {
+        self.step()
+    }
+
+    fn lookup(&mut self, _: Table, _: &Self::Value) -> Self::Value {
         self.step()
     }
 

@@ -67,6 +67,9 @@ impl Rules for Published {
             Unary::Log1p => x.logarithm(signed, 0.0),
             // The paper writes ln(x) as log1p(x + −1), which its rule takes only for a small x.
             Unary::Ln => x.logarithm(signed, 1.0).or_else(|| rules::unary(op, &x.series(), 0).map(Passes::from)),
+            Unary::Log2 | Unary::Log10 => {
+                self.binary(Binary::Mul, &self.unary(Unary::Ln, x)?, &self.number(rules::per_natural(op)))
+            }
             Unary::Tan | Unary::Tanh | Unary::Asin | Unary::Acos | Unary::Atan | Unary::Sqrt | Unary::Floor => {
                 rules::unary(op, &x.series(), 0).map(Passes::from)
             }
@@ -83,7 +86,9 @@ impl Rules for Published {
             Binary::Mul => Some(times(*b)),
             Binary::Div => Some(times(rules::binary(op, &Series::constant(1.0), &b.series(), 0)?.into())),
             Binary::Unknown => None,
-            Binary::Pow | Binary::Atan2 => rules::binary(op, &a.series(), &b.series(), 0).map(Passes::from),
+            Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::Mod => {
+                rules::binary(op, &a.series(), &b.series(), 0).map(Passes::from)
+            }
         }
     }
 

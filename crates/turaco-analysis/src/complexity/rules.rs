@@ -1,5 +1,7 @@
 //! The sound rule for each operator. Each gives nothing where the series may not converge.
 
+use std::f64::consts::{LOG2_E, LOG10_E};
+
 use super::series::Series;
 use super::taylor::Expansion;
 use turaco_core::graph::{Binary, Unary};
@@ -11,6 +13,7 @@ pub(super) fn unary(op: Unary, x: &Series, keep: usize) -> Option<Series> {
     }
     let expansion = match op {
         Unary::Neg => return Some(x.scaled(-1.0)),
+        Unary::Log2 | Unary::Log10 => return Some(unary(Unary::Ln, x, keep)?.scaled(per_natural(op))),
         Unary::Floor => {
             let reach = x.variation().value;
             return (centre - reach >= value && centre + reach <= value + 1.0).then(|| Series::constant(value));
@@ -46,8 +49,18 @@ pub(super) fn binary(op: Binary, a: &Series, b: &Series, keep: usize) -> Option<
         Binary::Pow if b.is_constant() => power(a, b.constant, keep),
         Binary::Pow => unary(Unary::Exp, &unary(Unary::Ln, a, keep)?.times(b, keep), keep),
         Binary::Atan2 => angle(a, b, keep),
+        Binary::Hypot => power(&a.times(a, keep).plus(1.0, &b.times(b, keep), keep), 0.5, keep),
+        Binary::Mod => {
+            let times = unary(Unary::Floor, &binary(Binary::Div, a, b, keep)?, keep)?;
+            Some(a.plus(-times.constant, b, keep))
+        }
         Binary::Unknown => None,
     }
+}
+
+/// `Log2` or `Log10`, as a multiple of `Ln`.
+pub(super) fn per_natural(op: Unary) -> f64 {
+    if op == Unary::Log2 { LOG2_E } else { LOG10_E }
 }
 
 fn power(base: &Series, exponent: f64, keep: usize) -> Option<Series> {

@@ -137,6 +137,7 @@ impl Rules for Sound<'_> {
             Unary::Neg => Some(self.times(&self.number(-1.0), x)),
             Unary::Exp => self.exponential(x.series.clone()),
             Unary::Ln => self.logarithm(x).map(Expanded::from),
+            Unary::Log2 | Unary::Log10 => Some(self.logarithm(x)?.scaled(rules::per_natural(op)).into()),
             Unary::Sqrt => self.power(x, 0.5),
             op => rules::unary(op, &x.series, self.keep).map(Expanded::from),
         }
@@ -151,7 +152,7 @@ impl Rules for Sound<'_> {
             Binary::Div => Some(self.times(a, &self.power(b, -1.0)?)),
             Binary::Pow if b.series.is_constant() => self.power(a, b.series.constant),
             Binary::Pow => self.exponential(self.logarithm(a)?.times(&b.series, self.keep)),
-            Binary::Add | Binary::Sub | Binary::Atan2 | Binary::Unknown => {
+            Binary::Add | Binary::Sub | Binary::Atan2 | Binary::Hypot | Binary::Mod | Binary::Unknown => {
                 rules::binary(op, &a.series, &b.series, self.keep).map(Expanded::from)
             }
         }

@@ -71,6 +71,8 @@ impl Continuation {
             Unary::Neg => z.scale(-1.0),
             Unary::Exp => z.exp(),
             Unary::Ln => self.ln(z),
+            Unary::Log2 => self.ln(z).scale(2f64.ln().recip()),
+            Unary::Log10 => self.ln(z).scale(10f64.ln().recip()),
             Unary::Log1p => self.ln(z.add(1.0, ONE)),
             Unary::Sqrt => self.ln(z).scale(0.5).exp(),
             Unary::Sinh => z.exp().add(-1.0, z.scale(-1.0).exp()).scale(0.5),
@@ -97,6 +99,8 @@ impl Continuation {
             Binary::Mul => a.mul(b),
             Binary::Div => a.div(b),
             Binary::Pow => self.ln(a.scale(sign)).mul(b).exp().scale(centre.signum()),
+            Binary::Hypot => self.ln(a.mul(a).add(1.0, b.mul(b))).scale(0.5).exp(),
+            Binary::Mod => unreachable!("its quotient is taken at the centre"),
             Binary::Unknown => unreachable!("no random program calls it"),
             Binary::Atan2 => {
                 let mut side = |sign: f64| self.ln(b.add(sign, a.mul(I)).mul(I.scale(-sign * centre).exp()));
@@ -119,6 +123,10 @@ fn evaluate(graph: &Graph, axes: &[Axis], point: [Complex; 2], walk: &mut Contin
             }
             Node::Number(number) => (Complex(number.value(), 0.0), number.value()),
             Node::Unary(op, x) => (walk.unary(op, at(x).0, op.apply(at(x).1)), op.apply(at(x).1)),
+            Node::Binary(Binary::Mod, a, b) => {
+                let times = (at(a).1 / at(b).1).floor();
+                (at(a).0.add(-times, at(b).0), at(a).1 - times * at(b).1)
+            }
             Node::Binary(op, a, b) => {
                 let centre = op.apply(at(a).1, at(b).1);
                 (walk.binary(op, at(a).0, at(b).0, centre, at(a).1.signum()), centre)

@@ -19,7 +19,9 @@ pub(crate) fn operands(node: Node, result: Interval, known: &[Interval]) -> [Dem
     let range = |id: NodeId| known[id.index()];
     let both = |a, b, [first, second]: [Interval; 2]| [Some((a, first)), Some((b, second))];
     match node {
-        Node::Input(_) | Node::Number(_) | Node::Truth(_) => [None, None],
+        Node::Input(_) | Node::Number(_) | Node::Truth(_) | Node::Lookup(..) | Node::Binary(Binary::Hypot, ..) => {
+            [None, None]
+        }
         Node::Unary(op, x) => [Some((x, unary(op, result, range(x)).meet(defined(op)))), None],
         Node::Binary(Binary::Mul, a, b) if a == b => [Some((a, base(result, range(a), 2.0))), None],
         Node::Binary(Binary::Pow, a, b) => {
@@ -78,6 +80,8 @@ fn unary(op: Unary, result: Interval, x: Interval) -> Interval {
         Unary::Tanh => undo(Interval::UNIT, libm::atanh),
         Unary::Exp => undo(Interval::at_least(0.0), libm::log),
         Unary::Ln => undo(Interval::WHOLE, libm::exp),
+        Unary::Log2 => undo(Interval::WHOLE, libm::exp2),
+        Unary::Log10 => undo(Interval::WHOLE, |y| libm::pow(10.0, y)),
         Unary::Log1p => undo(Interval::WHOLE, libm::expm1),
         Unary::Sqrt => undo(Interval::at_least(0.0), |y| y * y),
         Unary::Floor => Interval::new(result.low.ceil(), result.high.floor() + 1.0),
@@ -122,7 +126,7 @@ fn binary(op: Binary, result: Interval, a: Interval, b: Interval) -> [Interval; 
         Binary::Mul => [factor(b), factor(a)],
         Binary::Div if b.contains(0.0) && !exact.is_finite() => [Interval::WHOLE, solve(a, Binary::Div, a, exact)],
         Binary::Div => [solve(b, Binary::Mul, exact, b), solve(a, Binary::Div, a, exact)],
-        Binary::Pow | Binary::Atan2 | Binary::Unknown => [Interval::WHOLE; 2],
+        Binary::Pow | Binary::Atan2 | Binary::Hypot | Binary::Mod | Binary::Unknown => [Interval::WHOLE; 2],
     }
 }
 

@@ -8,7 +8,7 @@ use std::ptr;
 
 use super::{Interval, LIBRARY_ERROR};
 use turaco_core::eval::Domain;
-use turaco_core::graph::{Binary, Comparison, Logic, NodeId, Unary};
+use turaco_core::graph::{Binary, Comparison, Logic, NodeId, Table, Unary};
 
 /// Evaluates over a box. Each result is cut down to what is already known of its node, and recorded there,
 /// unless that list is empty.
@@ -83,6 +83,12 @@ impl Domain for Intervals<'_> {
         self.record(x.through(|x| 1.0 - x))
     }
 
+    fn lookup(&mut self, table: Table, index: &Interval) -> Interval {
+        let end = if index.is_empty() || index.high < 0.0 { 0 } else { (index.high as usize).saturating_add(1) };
+        let entries = table.values().take(end).skip(index.low as usize).filter(|entry| !entry.is_nan());
+        self.record(entries.fold(Interval::EMPTY, Interval::including))
+    }
+
     fn select(&mut self, condition: &Interval, then: &Interval, otherwise: &Interval) -> Interval {
         self.record(choose(*condition, *then, *otherwise))
     }
@@ -97,7 +103,7 @@ fn choose(condition: Interval, then: Interval, otherwise: Interval) -> Interval 
 pub(super) fn defined(op: Unary) -> Interval {
     match op {
         Unary::Asin | Unary::Acos => Interval::UNIT,
-        Unary::Ln | Unary::Sqrt => Interval::at_least(0.0),
+        Unary::Ln | Unary::Log2 | Unary::Log10 | Unary::Sqrt => Interval::at_least(0.0),
         Unary::Log1p => Interval::at_least(-1.0),
         Unary::Neg | Unary::Sin | Unary::Cos | Unary::Tan | Unary::Atan | Unary::Floor => Interval::WHOLE,
         Unary::Sinh | Unary::Cosh | Unary::Tanh | Unary::Exp => Interval::WHOLE,
@@ -123,6 +129,7 @@ fn unary(op: Unary, x: Interval) -> Interval {
         Unary::Tan | Unary::Asin | Unary::Acos | Unary::Atan | Unary::Sinh | Unary::Ln | Unary::Log1p => {
             ends(x).widened(LIBRARY_ERROR)
         }
+        Unary::Log2 | Unary::Log10 => ends(x).widened(LIBRARY_ERROR),
         Unary::Cosh => ends(x.magnitude()).widened(LIBRARY_ERROR).meet(Interval::at_least(1.0)),
         Unary::Tanh => ends(x).widened(LIBRARY_ERROR).meet(Interval::UNIT),
         Unary::Exp => ends(x).loosened(LIBRARY_ERROR).meet(Interval::at_least(0.0)),
@@ -141,7 +148,19 @@ pub(crate) fn binary(op: Binary, a: Interval, b: Interval) -> Interval {
     match op {
         Binary::Pow => power(a, b),
         Binary::Unknown => Interval::WHOLE,
+        // An infinite side makes it infinite, even where the other is NaN.
+        Binary::Hypot if a.is_empty() || b.is_empty() => a.hull(b).magnitude().meet(Interval::point(f64::INFINITY)),
         _ if a.is_empty() || b.is_empty() => Interval::EMPTY,
+        Binary::Hypot => a
+            .magnitude()
+            .corners(b.magnitude(), |a, b| op.apply(a, b))
+            .loosened(LIBRARY_ERROR)
+            .meet(Interval::at_least(0.0)),
+        Binary::Mod => {
+            let is_short = b.is_point() && a.high - a.low < (1.0 - LIBRARY_ERROR) * b.low.abs();
+            let (first, last) = (op.apply(a.low, b.low), op.apply(a.high, b.low));
+            if is_short && b.is_finite() && first <= last { Interval::new(first, last) } else { b.including(0.0) }
+        }
         Binary::Add | Binary::Sub => corners(),
         // A corner of zero times infinity is NaN, but beside it the product is zero.
         Binary::Mul if a.contains(0.0) || b.contains(0.0) => corners().including(0.0),

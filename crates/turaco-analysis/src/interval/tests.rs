@@ -30,6 +30,7 @@ fn every_operator() -> Graph {
     let [x, y] = [0, 1].map(|column| graph.push(Node::Input(column)));
     let partial = graph.unary(Unary::Sqrt, y);
     Unary::ALL.iter().for_each(|&op| _ = graph.unary(op, x));
+    graph.push(Node::Lookup(turaco_core::graph::Table::new([3.0, -1.0, f64::NAN, 0.5]), x));
     let exponents = [2.0, 3.0, -1.0, -2.0, 0.4, -1.5, 0.0].map(|exponent| graph.number(exponent));
     for other in [x, y, partial].into_iter().chain(exponents) {
         Binary::COMPUTED.iter().for_each(|&op| _ = (graph.binary(op, x, other), graph.binary(op, other, x)));

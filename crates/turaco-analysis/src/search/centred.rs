@@ -22,7 +22,10 @@ impl Centred {
         let jumps = |&id: &NodeId| {
             matches!(
                 graph.folded(id),
-                Node::Select(..) | Node::Unary(Unary::Floor, _) | Node::Binary(Binary::Atan2, ..)
+                Node::Select(..)
+                    | Node::Unary(Unary::Floor, _)
+                    | Node::Lookup(..)
+                    | Node::Binary(Binary::Atan2 | Binary::Mod, ..)
             )
         };
         let is_smooth = !graph.cone(&sides, |id| graph.folded(id)).iter().any(jumps);

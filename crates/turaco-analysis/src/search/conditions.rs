@@ -6,7 +6,7 @@ use crate::interval::{self, Interval, Intervals};
 use crate::routing::Routing;
 use turaco_core::Rows;
 use turaco_core::eval::Tape;
-use turaco_core::graph::{Graph, Node, NodeId, Unary};
+use turaco_core::graph::{Binary, Graph, Node, NodeId, Unary};
 use turaco_core::program::{Distribution, Path};
 
 /// Sweeps of a thorough narrowing, and the nodes to spend on them. Later sweeps let one condition profit from what
@@ -154,7 +154,7 @@ impl<'a> Conditions<'a> {
         let is_discrete = |&id: &NodeId| match self.graph.folded(id) {
             Node::Input(column) => !is_continuous(self.routing.distribution(column as usize)),
             Node::Unary(op, _) => op == Unary::Floor,
-            node => matches!(node, Node::Select(..)),
+            node => matches!(node, Node::Select(..) | Node::Lookup(..) | Node::Binary(Binary::Mod, ..)),
         };
         nodes.iter().any(|&id| self.graph.constant(id).is_none()) && !cone.iter().any(is_discrete)
     }

@@ -145,7 +145,8 @@ impl Walk<'_> {
     fn needs(&self, id: NodeId, scale: Scale) -> Vec<(NodeId, Scale)> {
         use Scale::{Log, Plain};
         match (scale, self.node(id)) {
-            (Plain, Node::Unary(Unary::Ln, x)) | (Log, Node::Unary(Unary::Neg | Unary::Sqrt, x)) => vec![(x, Log)],
+            (Plain, Node::Unary(Unary::Ln | Unary::Log2 | Unary::Log10, x))
+            | (Log, Node::Unary(Unary::Neg | Unary::Sqrt, x)) => vec![(x, Log)],
             (Plain, Node::Binary(Binary::Unknown, ..)) => {
                 self.graph.unknown_arguments(id).map(|x| (x, Plain)).collect()
             }
@@ -177,7 +178,7 @@ impl Walk<'_> {
             }
             Node::Input(_) | Node::Number(_) | Node::Truth(_) => return self.known.id(vec![Term::default()]),
             Node::Unary(Unary::Neg, x) | Node::Not(x) => return of(self, x),
-            Node::Unary(Unary::Ln, x) => return self.at(x, Scale::Log),
+            Node::Unary(Unary::Ln | Unary::Log2 | Unary::Log10, x) => return self.at(x, Scale::Log),
             Node::Unary(Unary::Sqrt, x) => Operation::Power(of(self, x), WHOLE / 2),
             Node::Binary(Binary::Add | Binary::Sub, a, b) => {
                 self.known.splits.insert(id, (a, of(self, b)));
@@ -192,10 +193,14 @@ impl Walk<'_> {
                 Operation::Power(of(self, a), (exponent * f64::from(WHOLE)) as i32)
             }
             Node::Binary(Binary::Unknown, ..) => return self.unknown(id),
-            Node::Unary(_, x) => Operation::General(of(self, x), of(self, x)),
-            Node::Binary(Binary::Pow | Binary::Atan2, a, b) | Node::Compare(_, a, b) | Node::Logic(_, a, b) => {
-                Operation::General(of(self, a), of(self, b))
+            Node::Binary(Binary::Hypot, a, b) => {
+                let [a, b] = [a, b].map(|side| self.apply(Operation::Multiply(of(self, side), of(self, side))));
+                Operation::Power(self.apply(Operation::Add(a, b)), WHOLE / 2)
             }
+            Node::Unary(_, x) | Node::Lookup(_, x) => Operation::General(of(self, x), of(self, x)),
+            Node::Binary(Binary::Pow | Binary::Atan2 | Binary::Mod, a, b)
+            | Node::Compare(_, a, b)
+            | Node::Logic(_, a, b) => Operation::General(of(self, a), of(self, b)),
             Node::Select(condition, then, otherwise) => {
                 let Some((base, sides)) = self.shared(then, otherwise) else {
                     return self.choose(condition, [of(self, then), of(self, otherwise)]);

@@ -7,7 +7,7 @@ use crate::simd::{dispatch, prefetch};
 
 use super::Domain;
 use super::lanes::{BLOCK, Column, Lanes, Truths};
-use crate::graph::{Binary, Comparison, Logic, NodeId, Unary};
+use crate::graph::{Binary, Comparison, Logic, NodeId, Table, Unary};
 
 /// Evaluates at up to [`BLOCK`] rows. Lanes past the last row repeat the first.
 pub struct Block<'a> {
@@ -135,6 +135,11 @@ impl Domain for Block<'_> {
     fn not(&mut self, x: &Lanes) -> Lanes {
         let Truths { holds, fails } = x.truths();
         Lanes::Truths(Truths { holds: fails, fails: holds })
+    }
+
+    fn lookup(&mut self, table: Table, index: &Lanes) -> Lanes {
+        let index = index.numbers();
+        column!(|out| each(out, index, |index| table.get(index)))
     }
 
     fn select(&mut self, condition: &Lanes, then: &Lanes, otherwise: &Lanes) -> Lanes {

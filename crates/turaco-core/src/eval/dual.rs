@@ -1,7 +1,9 @@
 //! Derivatives along one direction, over any other domain.
 
+use std::f64::consts::{LOG2_E, LOG10_E};
+
 use super::Domain;
-use crate::graph::{Binary, Comparison, Logic, Unary};
+use crate::graph::{Binary, Comparison, Logic, Table, Unary};
 
 /// A value with its derivative. `None` is a derivative known to be zero, which stays zero beside an infinite factor.
 #[derive(Clone, Debug)]
@@ -59,6 +61,8 @@ impl<D: Domain<Value: Clone>> Dual<D> {
             Unary::Tanh => self.one_and_square(Binary::Sub, y),
             Unary::Exp => y.clone(),
             Unary::Ln => self.with(1.0, Binary::Div, x),
+            Unary::Log2 => self.with(LOG2_E, Binary::Div, x),
+            Unary::Log10 => self.with(LOG10_E, Binary::Div, x),
             Unary::Log1p => {
                 let sum = self.with(1.0, Binary::Add, x);
                 self.with(1.0, Binary::Div, &sum)
@@ -71,7 +75,7 @@ impl<D: Domain<Value: Clone>> Dual<D> {
     /// The derivative of `y = a op b` with respect to `a` or to `b`.
     fn partial(&mut self, op: Binary, by_first: bool, a: &D::Value, b: &D::Value, y: &D::Value) -> D::Value {
         match (op, by_first) {
-            (Binary::Add, _) | (Binary::Sub, true) => self.inner.number(1.0),
+            (Binary::Add, _) | (Binary::Sub | Binary::Mod, true) => self.inner.number(1.0),
             (Binary::Sub, false) => self.inner.number(-1.0),
             (Binary::Mul, true) => b.clone(),
             (Binary::Mul, false) => a.clone(),
@@ -92,6 +96,11 @@ impl<D: Domain<Value: Clone>> Dual<D> {
                 let slope = self.inner.binary(Binary::Mul, y, &log);
                 self.inner.select(&flat, &zero, &slope)
             }
+            (Binary::Mod, false) => {
+                let removed = self.inner.binary(Binary::Sub, y, a);
+                self.inner.binary(Binary::Div, &removed, b)
+            }
+            (Binary::Hypot, _) => self.inner.binary(Binary::Div, if by_first { a } else { b }, y),
             (Binary::Unknown, _) => y.clone(),
             (Binary::Atan2, _) => {
                 let squares = [a, b].map(|x| self.inner.binary(Binary::Mul, x, x));
@@ -148,6 +157,10 @@ impl<D: Domain<Value: Clone>> Domain for Dual<D> {
 
     fn not(&mut self, x: &Self::Value) -> Self::Value {
         Tangent::flat(self.inner.not(&x.value))
+    }
+
+    fn lookup(&mut self, table: Table, index: &Self::Value) -> Self::Value {
+        Tangent::flat(self.inner.lookup(table, &index.value))
     }
 
     fn select(&mut self, condition: &Self::Value, then: &Self::Value, otherwise: &Self::Value) -> Self::Value {

@@ -1,7 +1,7 @@
 //! Plain numbers: the meaning that every other domain is tested against.
 
 use super::Domain;
-use crate::graph::{self, Binary, Comparison, Logic, Unary};
+use crate::graph::{self, Binary, Comparison, Logic, Table, Unary};
 
 /// Evaluates at one input row.
 pub struct Scalar<'a>(pub &'a [f64]);
@@ -39,6 +39,10 @@ impl Domain for Scalar<'_> {
 
     fn not(&mut self, x: &f64) -> f64 {
         1.0 - x
+    }
+
+    fn lookup(&mut self, table: Table, index: &f64) -> f64 {
+        table.get(*index)
     }
 
     fn select(&mut self, condition: &f64, then: &f64, otherwise: &f64) -> f64 {

@@ -83,6 +83,7 @@ impl Tape {
                 Node::Binary(op, a, b) => domain.binary(op, at(a), at(b)),
                 Node::Compare(op, a, b) => domain.compare(op, at(a), at(b)),
                 Node::Logic(op, a, b) => domain.logic(op, at(a), at(b)),
+                Node::Lookup(table, index) => domain.lookup(table, at(index)),
                 Node::Not(x) => domain.not(at(x)),
                 Node::Select(condition, then, otherwise) => domain.select(at(condition), at(then), at(otherwise)),
             };

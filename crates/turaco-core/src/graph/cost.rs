@@ -19,10 +19,11 @@ impl Graph {
             Node::Input(_) | Node::Number(_) | Node::Truth(_) => 0,
             Node::Compare(..) | Node::Logic(..) | Node::Not(_) | Node::Select(..) => 1,
             Node::Unary(Unary::Neg | Unary::Floor, _) | Node::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..) => 1,
-            Node::Unary(Unary::Sqrt, _) | Node::Binary(Binary::Div, ..) => SLOW,
+            Node::Unary(Unary::Sqrt, _) | Node::Binary(Binary::Div, ..) | Node::Lookup(..) => SLOW,
             Node::Unary(Unary::Sin | Unary::Cos | Unary::Tan | Unary::Asin | Unary::Acos | Unary::Atan, _)
             | Node::Unary(Unary::Sinh | Unary::Cosh | Unary::Tanh | Unary::Exp | Unary::Ln | Unary::Log1p, _)
-            | Node::Binary(Binary::Atan2 | Binary::Unknown, ..) => ELEMENTARY,
+            | Node::Unary(Unary::Log2 | Unary::Log10, _)
+            | Node::Binary(Binary::Atan2 | Binary::Hypot | Binary::Mod | Binary::Unknown, ..) => ELEMENTARY,
             Node::Binary(Binary::Pow, ..) => 2 * ELEMENTARY,
         };
         nodes.into_iter().map(cost).sum()

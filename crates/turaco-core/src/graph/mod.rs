@@ -3,10 +3,12 @@
 mod cost;
 mod node;
 mod op;
+mod table;
 
 pub use node::{Node, NodeId, Number};
 pub use op::{Binary, Comparison, Logic, Unary, select};
 use rustc_hash::FxHashMap;
+pub use table::Table;
 
 use crate::Span;
 
@@ -58,7 +60,7 @@ impl Graph {
             return id;
         }
         let id = NodeId(self.nodes.len() as u32);
-        self.constants.push(self.fold(node));
+        self.constants.push(node.value(|operand| self.constant(operand)));
         self.nodes.push(node);
         self.spans.push(span);
         self.ids.insert(node, id);
@@ -145,20 +147,5 @@ impl Graph {
             Node::Logic(op, a, b) if a == b || is(a, op == Logic::Or) || is(b, op == Logic::And) => Some(a),
             _ => None,
         }
-    }
-
-    fn fold(&self, node: Node) -> Option<f64> {
-        let value = |id: NodeId| self.constant(id);
-        Some(match node {
-            Node::Input(_) | Node::Binary(Binary::Unknown, ..) => return None,
-            Node::Number(number) => number.value(),
-            Node::Truth(truth) => f64::from(truth),
-            Node::Unary(op, x) => op.apply(value(x)?),
-            Node::Binary(op, a, b) => op.apply(value(a)?, value(b)?),
-            Node::Compare(op, a, b) => op.apply(value(a)?, value(b)?),
-            Node::Logic(op, a, b) => op.apply(value(a)?, value(b)?),
-            Node::Not(x) => 1.0 - value(x)?,
-            Node::Select(condition, then, otherwise) => select(value(condition)?, value(then)?, value(otherwise)?),
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Binary, Comparison, Logic, Unary};
+use super::{Binary, Comparison, Logic, Table, Unary, select};
 
 /// A position in a [`Graph`](super::Graph). A node's operands have smaller ids than the node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +45,8 @@ pub enum Node {
     Not(NodeId),
     /// A truth value, the number where it holds, and the number where it does not.
     Select(NodeId, NodeId, NodeId),
+    /// The entry at an index: see [`Table::get`].
+    Lookup(Table, NodeId),
 }
 
 impl Node {
@@ -54,6 +56,7 @@ impl Node {
         match self {
             Self::Truth(_) | Self::Compare(..) | Self::Logic(..) | Self::Not(_) => true,
             Self::Input(_) | Self::Number(_) | Self::Unary(..) | Self::Binary(..) | Self::Select(..) => false,
+            Self::Lookup(..) => false,
         }
     }
 
@@ -68,6 +71,23 @@ impl Node {
         operands.into_iter().take(count)
     }
 
+    /// Its value, if its operands have theirs. An input and a call of `unknown` have none.
+    #[inline]
+    pub fn value(self, value: impl Fn(NodeId) -> Option<f64>) -> Option<f64> {
+        Some(match self {
+            Self::Input(_) | Self::Binary(Binary::Unknown, ..) => return None,
+            Self::Number(number) => number.value(),
+            Self::Truth(truth) => f64::from(truth),
+            Self::Unary(op, x) => op.apply(value(x)?),
+            Self::Binary(op, a, b) => op.apply(value(a)?, value(b)?),
+            Self::Compare(op, a, b) => op.apply(value(a)?, value(b)?),
+            Self::Logic(op, a, b) => op.apply(value(a)?, value(b)?),
+            Self::Lookup(table, index) => table.get(value(index)?),
+            Self::Not(x) => 1.0 - value(x)?,
+            Self::Select(condition, then, otherwise) => select(value(condition)?, value(then)?, value(otherwise)?),
+        })
+    }
+
     /// The same operation on other operands.
     pub fn map(self, mut replace: impl FnMut(NodeId) -> NodeId) -> Self {
         match self {
@@ -76,6 +96,7 @@ impl Node {
             Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
             Self::Compare(op, a, b) => Self::Compare(op, replace(a), replace(b)),
             Self::Logic(op, a, b) => Self::Logic(op, replace(a), replace(b)),
+            Self::Lookup(table, index) => Self::Lookup(table, replace(index)),
             Self::Not(x) => Self::Not(replace(x)),
             Self::Select(condition, then, otherwise) => {
                 Self::Select(replace(condition), replace(then), replace(otherwise))

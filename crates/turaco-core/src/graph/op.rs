@@ -71,6 +71,8 @@ operators! {
         Exp "exp" fused => math::exp(x),
         Ln "ln" fused => math::ln(x),
         Log1p "log1p" fused => math::ln_1p(x),
+        Log2 "log2" => libm::log2(x),
+        Log10 "log10" => libm::log10(x),
         Sqrt "sqrt" => x.sqrt(),
         Floor "floor" => x.floor(),
     }
@@ -85,6 +87,8 @@ operators! {
         Div "/" => a / b,
         Pow "^" fused => math::pow(a, b),
         Atan2 "atan2" fused => math::atan2(a, b),
+        Hypot "hypot" => libm::hypot(a, b),
+        Mod "mod" => modulo(a, b),
         Unknown "unknown" => a + b + f64::NAN,
     }
 }
@@ -109,6 +113,15 @@ operators! {
     Logic(a, b) {
         And "&&" => if a == 1.0 { b } else { a },
         Or "||" => if a == 0.0 { b } else { a },
+    }
+}
+
+/// The exact remainder, with the sign of `b`.
+fn modulo(a: f64, b: f64) -> f64 {
+    match a % b {
+        0.0 => 0f64.copysign(b),
+        rest if (rest < 0.0) != (b < 0.0) => rest + b,
+        rest => rest,
     }
 }
 

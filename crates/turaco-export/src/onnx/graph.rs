@@ -205,7 +205,7 @@ impl Domain for Tensors {
             Unary::Ln => "Log",
             Unary::Sqrt => "Sqrt",
             Unary::Floor => "Floor",
-            Unary::Log1p => unreachable!("rewriting has replaced log1p"),
+            Unary::Log1p | Unary::Log2 | Unary::Log10 => unreachable!("rewriting has replaced it"),
         };
         self.apply(operator, &[x], &[])
     }
@@ -217,7 +217,7 @@ impl Domain for Tensors {
             Binary::Mul => "Mul",
             Binary::Div => "Div",
             Binary::Pow => "Pow",
-            Binary::Atan2 | Binary::Unknown => unreachable!("rewriting has replaced it"),
+            Binary::Atan2 | Binary::Hypot | Binary::Mod | Binary::Unknown => unreachable!("rewriting has replaced it"),
         };
         let (a, b) = (self.kept(a, b), self.kept(b, a));
         self.apply(operator, &[&a, &b], &[])

@@ -73,6 +73,7 @@ pub(super) fn unary_names(op: Unary) -> Option<Names> {
     match op {
         Unary::Neg => None,
         Unary::Ln => Some(["log", "ln", "log", "log"]),
+        Unary::Log2 | Unary::Log10 => unreachable!("rewriting has replaced it"),
         Unary::Log1p => Some(["log1p", "ln_1p", "", ""]),
         Unary::Sin | Unary::Cos | Unary::Tan | Unary::Asin | Unary::Acos | Unary::Atan => Some([op.name(); 4]),
         Unary::Sinh | Unary::Cosh | Unary::Tanh | Unary::Exp | Unary::Sqrt | Unary::Floor => Some([op.name(); 4]),
@@ -85,7 +86,7 @@ pub(super) fn binary_names(op: Binary) -> Option<Names> {
         Binary::Add | Binary::Sub | Binary::Mul | Binary::Div => None,
         Binary::Pow => Some(["pow", "powf", "pow", "pow"]),
         Binary::Atan2 => Some(["atan2", "atan2", "", ""]),
-        Binary::Unknown => unreachable!("rewriting has replaced it"),
+        Binary::Hypot | Binary::Mod | Binary::Unknown => unreachable!("rewriting has replaced it"),
     }
 }
 

@@ -64,14 +64,17 @@ impl Term<'_, '_, '_> {
 
     /// A branch on `self < other`.
     pub fn below(self, other: impl Operand) -> Self {
-        let other = self.lift(other);
-        self.build(|builder| {
-            let condition = builder.compare(Relation::Less, self.id, other.id);
-            builder.site(condition)
-        })
+        let condition = self.is_below(other);
+        self.build(|builder| builder.site(condition.id))
     }
 
-    /// Chooses by a branch that [`Self::below`] has made.
+    /// `self < other`, for a choice that is no branch.
+    pub fn is_below(self, other: impl Operand) -> Self {
+        let other = self.lift(other);
+        self.build(|builder| builder.compare(Relation::Less, self.id, other.id))
+    }
+
+    /// Chooses by a condition from [`Self::below`] or [`Self::is_below`].
     pub fn pick(self, then: impl Operand, otherwise: impl Operand) -> Self {
         let (then, otherwise) = (self.lift(then), self.lift(otherwise));
         self.build(|builder| builder.select(self.id, then.id, otherwise.id))

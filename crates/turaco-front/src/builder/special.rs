@@ -1,6 +1,6 @@
 //! Scalar functions in terms of the graph's operators. Each avoids a branch where it can, since a branch splits a path.
 
-use std::f64::consts::{LN_2, LN_10, PI};
+use std::f64::consts::PI;
 
 use super::formula::{Operand, Term};
 use turaco_core::graph::{Binary, Unary};
@@ -95,24 +95,27 @@ impl Term<'_, '_, '_> {
         (self * 0.5).apply(Unary::Tanh) * (self.exp() + 1.0)
     }
 
-    pub fn log2(self) -> Self {
-        self.exactly(f64::log2, |x| x.ln() / LN_2)
+    pub fn fmod(self, divisor: Self) -> Self {
+        let size = divisor.is_below(0.0).pick(-divisor, divisor);
+        self.odd(|x| x.combine(Binary::Mod, size))
     }
 
-    pub fn log10(self) -> Self {
-        self.exactly(f64::log10, |x| x.ln() / LN_10)
-    }
-
+    /// A step of Newton's method makes up for the rounded exponent, so that a cube has its exact root.
     pub fn cbrt(self) -> Self {
-        self.exactly(f64::cbrt, |x| x.odd(|x| x.combine(Binary::Pow, 1.0 / 3.0)))
+        self.exactly(f64::cbrt, |x| {
+            x.odd(|x| {
+                let root = x.combine(Binary::Pow, 1.0 / 3.0);
+                root + (x / (root * root + f64::MIN_POSITIVE) - root) / 3.0
+            })
+        })
     }
 
     pub fn asinh(self) -> Self {
-        self.odd(|x| (x + x * x / (1.0 + (1.0 + x * x).sqrt())).apply(Unary::Log1p))
+        self.odd(|x| (x + x * (x / (1.0 + x.combine(Binary::Hypot, 1.0)))).apply(Unary::Log1p))
     }
 
     pub fn acosh(self) -> Self {
-        (self + (self - 1.0).sqrt() * (self + 1.0).sqrt()).ln()
+        (self - 1.0 + (self - 1.0).sqrt() * (self + 1.0).sqrt()).apply(Unary::Log1p)
     }
 
     pub fn atanh(self) -> Self {
@@ -123,9 +126,10 @@ impl Term<'_, '_, '_> {
         (self * (PI / ERF_STEP)).apply(Unary::Tanh) - self.erf_quadrature()
     }
 
-    /// Past 10, where the value is below 1e-44, only the absolute error stays small.
+    /// The residue counts only while the poles lie within the rule's reach. Further out it would swamp the value.
     pub fn erfc(self) -> Self {
-        2.0 / (1.0 + (self * (2.0 * PI / ERF_STEP)).exp()) + self.erf_quadrature()
+        let residue = 2.0 / (1.0 + (self * (2.0 * PI / ERF_STEP)).exp());
+        self.is_below(PI / ERF_STEP).pick(residue, 0.0) + self.erf_quadrature()
     }
 
     /// The midpoint rule for erfc(x) = (x / π) exp(-x²) ∫ exp(-t²) / (t² + x²) dt. Callers add the poles' residue,
@@ -146,17 +150,21 @@ impl Term<'_, '_, '_> {
 
     pub fn lgamma(self) -> Self {
         let (negative, logarithm, sine) = self.reflected_lgamma();
-        negative.pick(PI.ln() - 0.5 * (sine * sine).ln() - logarithm, logarithm)
+        negative.pick(PI.ln() - sine.combine(Binary::Hypot, 0.0).ln() - logarithm, logarithm)
     }
 
     /// The branch on x < 0, then ln Γ of x or else of 1 - x, and sin πx for Euler's reflection.
     fn reflected_lgamma(self) -> (Self, Self, Self) {
         let negative = self.below(0.0);
         let x = negative.pick(1.0 - self, self);
-        let rising = (1..STIRLING_SHIFT).fold(x, |product, step| product * (x + f64::from(step)));
         let z = x + f64::from(STIRLING_SHIFT);
+        // Each factor is divided by z, so that the product cannot overflow.
+        let rising = (1..STIRLING_SHIFT).fold(x / z, |product, step| product * ((x + f64::from(step)) / z));
         let series = STIRLING_TERMS.iter().rev().fold(self.lift(0.0), |sum, &term| sum / (z * z) + term) / z;
-        let logarithm = (z - 0.5) * z.ln() - z + 0.5 * (2.0 * PI).ln() + series - rising.ln();
-        (negative, logarithm, (self * PI).apply(Unary::Sin))
+        let logarithm = (x - 0.5) * z.ln() - z + 0.5 * (2.0 * PI).ln() + series - rising.ln();
+        // Beside a pole, the sine keeps its digits only if the whole turns are taken off before the product is rounded.
+        let whole = (self + 0.5).floor();
+        let sign = 1.0 - 4.0 * (whole * 0.5 - (whole * 0.5).floor());
+        (negative, logarithm, sign * ((self - whole) * PI).apply(Unary::Sin))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Builder;
-use turaco_core::graph::NodeId;
+use super::{Builder, Relation};
+use turaco_core::graph::{Node, NodeId, Table};
 use turaco_core::{Result, limits};
 
 /// Tuples, matrices, arrays and structs are all vectors, whose items may differ in shape.
@@ -150,6 +150,34 @@ impl Builder<'_> {
 
     pub fn item(&self, value: &Value, index: i64) -> Result<Value> {
         Ok(value.items()[self.position(value, index)?].clone())
+    }
+
+    /// The item at an index that depends on the inputs, rounded down. It adds no branch, and is NaN outside the vector.
+    pub fn look_up(&mut self, vector: &Value, index: NodeId) -> Result<Value> {
+        self.position(vector, 0)?;
+        let items = vector.items();
+        self.spend(items.len() / 8)?;
+        if let Value::Vector(first) = &items[0] {
+            let column = |this: &mut Self, at: usize| {
+                let column = items.iter().map(|item| Ok(this.unpack(item, first.len())?[at].clone()));
+                let column = Value::Vector(Rc::new(column.collect::<Result<_>>()?));
+                this.look_up(&column, index)
+            };
+            let row = (0..first.len()).map(|at| column(self, at)).collect::<Result<_>>()?;
+            return self.vector(row);
+        }
+        let numbers = items.iter().map(|item| self.as_number(item)).collect::<Result<Vec<_>>>()?;
+        if let Some(constants) = numbers.iter().map(|&id| self.constant(id)).collect::<Option<Vec<_>>>() {
+            return Ok(self.add_node(Node::Lookup(Table::new(constants), index)).into());
+        }
+        let outside = self.number(f64::NAN);
+        let chosen = std::iter::once(outside).chain(numbers.iter().copied()).zip(0..=numbers.len()).collect::<Vec<_>>();
+        let chosen = chosen.into_iter().rfold(outside, |later, (item, end)| {
+            let end = self.number(end as f64);
+            let is_before = self.compare(Relation::Less, index, end);
+            self.select(is_before, item, later)
+        });
+        Ok(chosen.into())
     }
 
     /// The items of a vector that is assigned to `count` names.

@@ -9,7 +9,7 @@ use turaco_core::graph::{Binary, Unary};
 use turaco_core::{Result, Source, Span};
 
 /// The functions that are not an operator of the graph under its own name.
-const BUILT_IN: [(&str, Function); 24] = [
+const BUILT_IN: [(&str, Function); 26] = [
     ("log", Function::Unary(Unary::Ln)),
     ("arcsin", Function::Unary(Unary::Asin)),
     ("arccos", Function::Unary(Unary::Acos)),
@@ -19,6 +19,8 @@ const BUILT_IN: [(&str, Function); 24] = [
     ("div", Function::Binary(Binary::Div)),
     ("pow", Function::Binary(Binary::Pow)),
     ("atan2", Function::Binary(Binary::Atan2)),
+    ("hypot", Function::Binary(Binary::Hypot)),
+    ("mod", Function::Binary(Binary::Mod)),
     ("recip", Function::Recip),
     ("inv", Function::Recip),
     ("abs", Function::Abs),

@@ -208,7 +208,13 @@ impl<'a> Lowering<'a> {
             }
             ExpressionKind::Index(whole, indices) => {
                 let whole = this.evaluate(whole)?;
-                Ok(this.component(whole, indices)?.0)
+                indices.iter().try_fold(whole, |whole, index| {
+                    let at = this.evaluate(index)?;
+                    match this.builder.at(index.span).as_number(&at)? {
+                        at if this.builder.constant(at).is_none() => this.builder.look_up(&whole, at),
+                        _ => Ok(this.item(whole, &at)?.0),
+                    }
+                })
             }
             ExpressionKind::Call(name, arguments) => this.call(this.text(*name), arguments, span),
             ExpressionKind::Negate(operand) => {
@@ -267,14 +273,21 @@ impl<'a> Lowering<'a> {
     fn component(&mut self, mut value: Value, indices: &[Expression]) -> Result<(Value, Vec<i64>)> {
         let mut positions = Vec::new();
         for index in indices {
-            let position = self.integer(index, "an index")?;
-            // In the paper's form, a number is a vector of one.
-            if !(position == 0 && self.is_paper_form() && matches!(value, Value::Scalar(_))) {
-                value = self.builder.item(&value, position)?;
-                positions.push(position);
-            }
+            let at = self.evaluate(index)?;
+            self.builder.at(index.span);
+            let (item, position) = self.item(value, &at)?;
+            value = item;
+            positions.extend(position);
         }
         Ok((value, positions))
+    }
+
+    /// The item at a constant index, and its position. In the paper's form a number is a vector of one, and has none.
+    fn item(&mut self, value: Value, index: &Value) -> Result<(Value, Option<i64>)> {
+        match self.builder.as_integer(index, "an index")? {
+            0 if self.is_paper_form() && matches!(value, Value::Scalar(_)) => Ok((value, None)),
+            position => Ok((self.builder.item(&value, position)?, Some(position))),
+        }
     }
 
     fn chain(&mut self, first: &Expression, rest: &[(Infix, Expression)]) -> Result<Value> {

@@ -5,7 +5,7 @@ mod phrase;
 mod ports;
 
 use layout::{Branch, Layout, Place};
-use phrase::Phrase;
+use phrase::{Leaves, Phrase};
 use ports::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,15 +51,15 @@ pub fn print_path(program: &Program, path: &Path) -> Result<String> {
 
 /// One node of `graph`, over the program's inputs, on one short line. What lies too deep is cut to `…`.
 pub fn print_expression(program: &Program, graph: &Graph, node: NodeId) -> String {
-    fn phrase(program: &Program, graph: &Graph, id: NodeId, depth: usize) -> Phrase {
+    fn phrase(leaves: &Leaves, graph: &Graph, id: NodeId, depth: usize) -> Phrase {
         let node = graph.folded(id);
         if depth == 0 && node.operands().next().is_some() {
             return Phrase::atom("…");
         }
-        let input = |column: usize| program.inputs[column].name.clone();
-        Phrase::of(node, &input, |operand| phrase(program, graph, operand, depth - 1))
+        Phrase::of(node, leaves, |operand| phrase(leaves, graph, operand, depth - 1))
     }
-    let texts = (1..=7).rev().map(|depth| phrase(program, graph, node, depth).text);
+    let leaves = Leaves { columns: program.input_names(), tables: FxHashMap::default() };
+    let texts = (1..=7).rev().map(|depth| phrase(&leaves, graph, node, depth).text);
     texts.reduce(|deeper, text| if deeper.len() <= LONGEST_LINE { deeper } else { text }).unwrap_or_default()
 }
 
@@ -73,11 +73,21 @@ fn print(program: &Program, graph: &Graph, sites: &[Site], assumed: &[(NodeId, b
 
     let roots: Vec<NodeId> = assumed.iter().map(|&(id, _)| id).chain(outputs.iter().copied()).collect();
     let layout = Layout::new(graph, sites, &roots);
+    let (mut leaves, mut body) = (Leaves { columns, tables: FxHashMap::default() }, Vec::new());
+    for id in graph.ids().filter(|id| layout.usages[id.index()].place.is_some()) {
+        if let Node::Lookup(table, _) = graph.folded(id) {
+            leaves.tables.entry(table).or_insert_with(|| {
+                let entries: Vec<String> = table.values().map(|entry| Phrase::number(entry).text).collect();
+                let name = names.temporary('v');
+                body.push((1, format!("{name} = [{}];", entries.join(", "))));
+                name
+            });
+        }
+    }
     let mut printer = Printer { layout: &layout, phrases: Vec::new(), statements: FxHashMap::default() };
     let named = results.iter().filter(|(_, result)| result[0].0.1.is_empty());
-    printer.phrase_nodes(graph, &columns, named.map(|(name, result)| (result[0].1, name.clone())).collect(), names);
+    printer.phrase_nodes(graph, &leaves, named.map(|(name, result)| (result[0].1, name.clone())).collect(), names);
 
-    let mut body = Vec::new();
     printer.block(0, 1, &mut body);
     for &(id, holds) in assumed {
         let phrase = printer.phrases[id.index()].clone();
@@ -118,13 +128,7 @@ impl Printer<'_> {
     }
 
     /// Writes each node that is used, and gives a variable to those that need one.
-    fn phrase_nodes(
-        &mut self,
-        graph: &Graph,
-        columns: &[String],
-        results: FxHashMap<NodeId, String>,
-        mut names: Names,
-    ) {
+    fn phrase_nodes(&mut self, graph: &Graph, leaves: &Leaves, results: FxHashMap<NodeId, String>, mut names: Names) {
         // A node whose only use is as the value of a choice shares that choice's variable.
         let mut owners: Vec<NodeId> = graph.ids().collect();
         for (index, usage) in self.layout.usages.iter().enumerate().rev() {
@@ -143,8 +147,7 @@ impl Printer<'_> {
                 continue;
             };
             let node = graph.folded(id);
-            let phrase = (!usage.by_branch)
-                .then(|| Phrase::of(node, &|column| columns[column].clone(), |id| self.phrases[id.index()].clone()));
+            let phrase = (!usage.by_branch).then(|| Phrase::of(node, leaves, |id| self.phrases[id.index()].clone()));
             let is_leaf = node.operands().next().is_none() || links.contains(&id);
             if let Some(link) = earlier_link(id).filter(|&link| earlier_link(link).is_some())
                 && self.layout.usages[link.index()].count == 1

@@ -1,6 +1,7 @@
 //! One operation as text, with no more brackets than it needs.
 
-use turaco_core::graph::{Binary, Comparison, Logic, Node, NodeId, Unary};
+use rustc_hash::FxHashMap;
+use turaco_core::graph::{Binary, Comparison, Logic, Node, NodeId, Table, Unary};
 
 /// How tightly a phrase holds together, loosest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -14,6 +15,18 @@ enum Binding {
     Power,
     #[default]
     Atom,
+}
+
+/// What the inputs and the tables are called.
+pub(super) struct Leaves {
+    pub columns: Vec<String>,
+    pub tables: FxHashMap<Table, String>,
+}
+
+impl Leaves {
+    fn table(&self, table: Table) -> &str {
+        self.tables.get(&table).map_or("[…]", String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,10 +61,10 @@ impl Phrase {
         Self { is_number: true, ..Self::new(binding, text) }
     }
 
-    /// `input` names a column, and `operand` gives the text of another node.
-    pub fn of(node: Node, input: &dyn Fn(usize) -> String, mut operand: impl FnMut(NodeId) -> Self) -> Self {
+    /// `operand` gives the text of another node.
+    pub fn of(node: Node, names: &Leaves, mut operand: impl FnMut(NodeId) -> Self) -> Self {
         match node {
-            Node::Input(column) => Self::atom(input(column as usize)),
+            Node::Input(column) => Self::atom(&names.columns[column as usize]),
             Node::Number(number) => Self::number(number.value()),
             Node::Truth(truth) => Self::atom(truth.to_string()),
             Node::Unary(Unary::Neg, x) => Self::new(Binding::Prefix, format!("-{}", operand(x).above(Binding::Prefix))),
@@ -65,7 +78,9 @@ impl Phrase {
                         Binding::Power,
                         format!("{} ^ {}", a.above(Binding::Power), b.above(Binding::Product)),
                     ),
-                    Binary::Atan2 => Self::atom(format!("atan2({}, {})", a.text, b.text)),
+                    Binary::Atan2 | Binary::Hypot | Binary::Mod => {
+                        Self::atom(format!("{}({}, {})", op.name(), a.text, b.text))
+                    }
                     Binary::Unknown => a.with_argument(&b.text),
                 }
             }
@@ -74,6 +89,7 @@ impl Phrase {
                 let binding = if op == Logic::And { Binding::And } else { Binding::Or };
                 Self::infix(binding, operand(a), op.name(), operand(b))
             }
+            Node::Lookup(table, index) => Self::atom(format!("{}[{}]", names.table(table), operand(index).text)),
             Node::Not(x) => operand(x).negated(),
             Node::Select(condition, then, otherwise) => {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(|id| operand(id).text);

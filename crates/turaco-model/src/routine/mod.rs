@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod builder;
+mod composite;
 mod emulate;
 mod form;
 mod rewrite;

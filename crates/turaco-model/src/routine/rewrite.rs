@@ -6,6 +6,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use super::arithmetic::{power, with};
+use super::composite;
 use super::form::Formula;
 use super::style::{Precision, Style, Target};
 use turaco_core::eval::{Domain, Tape};
@@ -53,9 +54,8 @@ impl Rewriter<'_> {
     }
 
     /// `if a op b { then } else { otherwise }`
-    fn choose(&mut self, (a, op, b): (NodeId, Comparison, NodeId), then: NodeId, otherwise: NodeId) -> NodeId {
-        let condition = self.graph.push(Node::Compare(op, a, b));
-        self.graph.push(Node::Select(condition, then, otherwise))
+    fn choose(&mut self, test: (NodeId, Comparison, NodeId), then: NodeId, otherwise: NodeId) -> NodeId {
+        composite::choose(&mut self.graph, test, then, otherwise)
     }
 
     /// The f32 next to a threshold on the side that keeps the comparison's answer for every f32.
@@ -127,6 +127,7 @@ impl Rewriter<'_> {
                 self.graph.binary(Binary::Mul, tanh, cosh)
             }
             Unary::Log1p => self.log1p(x),
+            Unary::Log2 | Unary::Log10 => composite::logarithm(&mut self.graph, op, x, self.style.precision),
             Unary::Neg | Unary::Sin | Unary::Cos | Unary::Atan | Unary::Tanh => self.graph.unary(op, x),
             Unary::Exp | Unary::Ln | Unary::Sqrt | Unary::Floor => self.graph.unary(op, x),
         }
@@ -188,6 +189,7 @@ impl Domain for Rewriter<'_> {
 
     fn unary(&mut self, op: Unary, x: &Value) -> Value {
         let (target, shader) = (self.style.target, self.style.target.is_shader());
+        let is_logarithm = matches!(op, Unary::Log2 | Unary::Log10);
         let node = if op == Unary::Log1p && (shader || target == Target::Onnx) {
             self.log1p(x.node)
         } else if op == Unary::Tanh && shader {
@@ -195,12 +197,15 @@ impl Domain for Rewriter<'_> {
             let raised = self.choose((x.node, Comparison::Less, low), low, x.node);
             let clamped = self.choose((high, Comparison::Less, x.node), high, raised);
             self.graph.unary(op, clamped)
-        } else if target == Target::Onnx && self.style.precision == Precision::F64 {
+        } else if is_logarithm || target == Target::Onnx && self.style.precision == Precision::F64 {
             self.in_basics(op, x.node)
         } else {
             self.graph.unary(op, x.node)
         };
-        Value::number(node, x.partial || [Unary::Asin, Unary::Acos, Unary::Ln, Unary::Log1p, Unary::Sqrt].contains(&op))
+        Value::number(
+            node,
+            x.partial || is_logarithm || [Unary::Asin, Unary::Acos, Unary::Ln, Unary::Log1p, Unary::Sqrt].contains(&op),
+        )
     }
 
     fn binary(&mut self, op: Binary, a: &Value, b: &Value) -> Value {
@@ -209,15 +214,19 @@ impl Domain for Rewriter<'_> {
             self.atan2(a.node, b.node)
         } else if op == Binary::Pow && target.is_shader() {
             self.shader_power(a.node, b.node)
+        } else if op == Binary::Hypot {
+            composite::hypot(&mut self.graph, a.node, b.node, self.style.precision)
+        } else if op == Binary::Mod {
+            composite::modulo(&mut self.graph, a.node, b.node, self.style.precision)
         } else if op == Binary::Unknown {
             self.graph.number(f64::NAN)
         } else {
             self.graph.binary(op, a.node, b.node)
         };
         let partial = match op {
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::Atan2 => false,
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::Atan2 | Binary::Hypot => false,
             Binary::Unknown => true,
-            Binary::Div => fixed.is_none_or(|divisor| divisor == 0.0),
+            Binary::Div | Binary::Mod => fixed.is_none_or(|divisor| divisor == 0.0),
             Binary::Pow => fixed.is_none_or(|exponent| exponent.fract() != 0.0),
         };
         Value::number(node, partial || a.partial || b.partial)

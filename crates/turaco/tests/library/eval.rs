@@ -28,6 +28,7 @@ fn every_operator() -> (Graph, Vec<NodeId>) {
     });
     let mut nodes = vec![Node::Not(p), Node::Select(p, a, b), Node::Truth(true), Node::Binary(Binary::Pow, a, two)];
     nodes.push(Node::Binary(Binary::Pow, two, a));
+    nodes.push(Node::Lookup(turaco_core::graph::Table::new([3.0, -1.0, 0.5]), a));
     nodes.extend(Unary::ALL.iter().map(|&op| Node::Unary(op, a)));
     nodes.extend(Binary::COMPUTED.iter().map(|&op| Node::Binary(op, a, b)));
     nodes.extend(Comparison::ALL.iter().map(|&op| Node::Compare(op, a, b)));
@@ -68,6 +69,8 @@ fn libm(node: Node, a: f64, b: f64) -> Option<f64> {
             Unary::Exp => a.exp(),
             Unary::Ln => a.ln(),
             Unary::Log1p => a.ln_1p(),
+            Unary::Log2 => a.log2(),
+            Unary::Log10 => a.log10(),
             Unary::Sqrt => a.sqrt(),
             Unary::Floor => a.floor(),
         },
@@ -78,6 +81,15 @@ fn libm(node: Node, a: f64, b: f64) -> Option<f64> {
             Binary::Div => a / b,
             Binary::Pow => a.powf(b),
             Binary::Atan2 => a.atan2(b),
+            Binary::Hypot => a.hypot(b),
+            Binary::Mod if a % b == 0.0 => 0f64.copysign(b),
+            Binary::Mod => {
+                if (a < 0.0) == (b < 0.0) {
+                    a % b
+                } else {
+                    a % b + b
+                }
+            }
             Binary::Unknown => f64::NAN,
         },
         _ => return None,

@@ -103,7 +103,8 @@ fn every_operator_means_in_each_target_what_it_means_here() {
       if (!(x <= 0.5 || y == 0) && y != 1) { s = x - (y - x); } else { s = -(x - y) / (2 * (y + 4)); }
       return s, sin(y), cos(y), tan(x), asin(x), acos(x), atan(y), sinh(y), cosh(y), tanh(40 * y), exp(y), ln(y + 4),
         log1p(x), 1e9 * log1p(1e-9 * x), sqrt(x + 1), floor(y), atan2(x, y), y ^ 3, (y - 4) ^ -2, (x + 0.9) ^ 1.5, 2 ^ y,
-        (y - 4) ^ n, (x * x) ^ (n + 2), x - -2 * y, x + -y * -x;
+        (y - 4) ^ n, (x * x) ^ (n + 2), x - -2 * y, x + -y * -x, log2(y + 4), log10(y + 4), hypot(x, y + 4),
+        mod(y, 0.7), mod(x, -0.37), [2, -1, 7, 0.5, 3, 4, 9][y + 3.5];
     }";
     let model = imitating(source, source);
     let graph = &model.problem.graph;

@@ -35,7 +35,7 @@ fn shapes_must_match() {
     check_body("y = v + [1, 2];", &["shape mismatch: a vector of 3 meets a vector of 2"]);
     check_body("y = v[3];", &["index 3 is out of range"]);
     check_body("y = x[0];", &["no components"]);
-    check_body("y = v[x];", &["an index must be a constant"]);
+    check_body("v[x] = 1;", &["an index must be a constant"]);
     check_body("if (v > 0) { skip; }", &["shape mismatch"]);
     check_body("if (x) { skip; }", &["expected a condition"]);
     check_body("if (x > 0) { y = v; } else { y = 0; } x = y;", &["a vector of 3 on one side and a number"]);
