@@ -2,7 +2,8 @@
 
 import functools
 import html
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,6 +30,8 @@ from turaco.result import Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+Macros = Mapping[str, str | float | bool] | Sequence[str]
 
 EXTENSIONS = {"turaco": "t", "glsl": "glsl", "wgsl": "wgsl", "fpcore": "fpcore", "python": "py"}
 
@@ -173,19 +176,53 @@ class Program:
         return f"<p><code>{html.escape(repr(self))}</code></p><pre>{html.escape(self.source.strip())}</pre>"
 
 
-def load(path: PathLike, function: str | None = None, *, domain: Domain | None = None) -> Program:
-    """Reads Turaco source, or a function of a `.glsl`, `.frag`, `.wgsl`, `.fpcore` or `.py` file, and runs nothing."""
-    return Program(_turaco.Program.load(path, function, list(domain or {}))).with_domain(domain or {})
+def load(
+    path: PathLike | Sequence[PathLike],
+    function: str | None = None,
+    *,
+    domain: Domain | None = None,
+    include: PathLike | Sequence[PathLike] = (),
+    define: Macros = (),
+) -> Program:
+    """Reads Turaco source, or a function of a `.glsl`, `.frag`, `.wgsl`, `.fpcore` or `.py` file, and runs nothing.
+
+    path: for a shader, also several files, which are read in turn. The last is the program's own.
+    include: the folders in which a shader's `#include` and `import` look.
+    define: a shader's macros, as `{"SAMPLES": 8, "USE_SHEEN": True}` or `["SAMPLES=8", "USE_SHEEN"]`.
+    """
+    files = _paths(path)
+    if not files:
+        raise OptionsError("`load` needs at least one file")
+    around = (files[:-1], _paths(include), _definitions(define))
+    return Program(_turaco.Program.load(files[-1], function, list(domain or {}), around)).with_domain(domain or {})
 
 
-def parse(text: str, function: str | None = None, *, language: str = "turaco", domain: Domain | None = None) -> Program:
+def parse(
+    text: str,
+    function: str | None = None,
+    *,
+    language: str = "turaco",
+    domain: Domain | None = None,
+    include: PathLike | Sequence[PathLike] = (),
+    define: Macros = (),
+) -> Program:
     """Reads a program from text in one of the languages `turaco`, `glsl`, `wgsl`, `fpcore` and `python`."""
     if language not in EXTENSIONS:
         raise OptionsError(f"there is no language {language!r}; there are {', '.join(EXTENSIONS)}")
-    native = _turaco.Program(
-        f"program.{EXTENSIONS[language]}", text.removeprefix("\ufeff"), function, list(domain or {})
-    )
+    name, around = f"program.{EXTENSIONS[language]}", ((), _paths(include), _definitions(define))
+    native = _turaco.Program(name, text.removeprefix("\ufeff"), function, list(domain or {}), around)
     return Program(native).with_domain(domain or {})
+
+
+def _paths(given: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def _definitions(macros: Macros) -> list[str]:
+    """A macro that is False is left undefined, since `#ifdef` would take it for true."""
+    if not isinstance(macros, Mapping):
+        return [macros] if isinstance(macros, str) else list(macros)
+    return [name if value is True else f"{name}={value}" for name, value in macros.items() if value is not False]
 
 
 def from_function(function: Callable[..., Any], domain: Domain | None = None) -> Program:

@@ -113,6 +113,7 @@ pub fn analyze(program: &Problem, options: &AnalysisOptions, monitor: &dyn Monit
     let (measure, delta) = (options.measure(program)?, options.delta()?);
     let inputs = options.workload.as_ref().map_or_else(|| Ok(program.inputs.clone()), |rows| rows.inputs(program))?;
     survey::check_ranges(&inputs)?;
+    program.check_precision(&inputs)?;
     let routing = Routing::new(program, &inputs);
     let mut survey = match &options.workload {
         Some(workload) => Survey::recorded(workload, &routing),

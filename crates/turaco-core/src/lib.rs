@@ -33,4 +33,4 @@ pub use monitor::{Monitor, Silent};
 pub use original::Original;
 pub use program::{Problem, Program};
 pub use rows::Rows;
-pub use source::{Source, Span};
+pub use source::{Part, Source, Span};

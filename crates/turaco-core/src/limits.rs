@@ -60,13 +60,16 @@ pub const TEST_ROWS: usize = 10_000_000;
 /// Operations in all the networks of an exported shader, which holds them unrolled.
 pub const SHADER_OPERATIONS: u64 = 2_000_000;
 
-/// Tokens in a shader, once its macros are expanded. naga's time grows with the square of a function's length.
+/// Tokens in a shader, once its macros are expanded. naga's time grows with the square of a WGSL function's length.
 pub const SHADER_TOKENS: usize = 1_000_000;
+
+/// Files and folders that are searched for the module that a WGSL file imports.
+pub const SHADER_SEARCH: usize = 50_000;
 
 /// Turns of one loop that some inputs leave early.
 pub const OPEN_TURNS: usize = 10_000;
 
-/// Bytes in one expression of a Python file or a shader, whose parsers build a level of tree for each operator.
+/// Bytes in one expression of a Python or WGSL file, whose parsers build a level of tree for each operator.
 pub const EXPRESSION_BYTES: usize = 100_000;
 
 /// Strategies × budgets × trials in one comparison.

@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use print::{print_expression, print_path, print_program};
 
+use turaco_core::program::signature::ShaderLanguage;
 use turaco_core::{Error, Monitor, Program, Result, Source, Span, limits};
 
 /// Parsers recurse as deep as the limits allow, which is more than a caller's thread may have room for.
@@ -47,9 +48,11 @@ pub enum Language {
 impl Language {
     /// By the file's extension. Any that is not another language's means Turaco.
     pub fn of(path: impl AsRef<Path>) -> Self {
-        match path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
             "glsl" | "frag" | "vert" | "comp" | "fs" | "vs" | "fsh" | "vsh" => Self::Glsl,
-            "wgsl" => Self::Wgsl,
+            "js" if name.ends_with(".glsl.js") => Self::Glsl,
+            "wgsl" | "wesl" => Self::Wgsl,
             "fpcore" => Self::Fpcore,
             "py" => Self::Python,
             _ => Self::Turaco,
@@ -57,15 +60,37 @@ impl Language {
     }
 }
 
+/// How to read a program. Only shaders take `with`, `include` and `define`.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// May be left out where the file has only one.
+    pub function: Option<String>,
+    /// Python parameters and WGSL overrides that are inputs even if they have defaults.
+    pub varying: Vec<String>,
+    /// Further files of the same shader, which are read first and in this order.
+    pub with: Vec<PathBuf>,
+    /// Folders in which to look for included files and imported modules.
+    pub include: Vec<PathBuf>,
+    /// Macros, each as `NAME` or `NAME=VALUE`.
+    pub define: Vec<String>,
+}
+
+impl ReadOptions {
+    /// The options that only choose a function.
+    pub fn function(name: Option<&str>) -> Self {
+        Self { function: name.map(str::to_owned), ..Self::default() }
+    }
+}
+
 /// Reads a program from a file, and the authors' `FILE.yaml` if it lies beside it. `function` may be left out where
 /// the file has only one.
 pub fn load(path: &Path, function: Option<&str>, monitor: &dyn Monitor) -> Result<Program> {
-    load_varying(path, function, &[], monitor)
+    load_with(path, &ReadOptions::function(function), monitor)
 }
 
-/// [`load`], where the Python parameters and WGSL overrides in `varying` are inputs even if they have defaults.
-pub fn load_varying(path: &Path, function: Option<&str>, varying: &[&str], monitor: &dyn Monitor) -> Result<Program> {
-    let mut program = read_varying(&read_file(path)?, Language::of(path), function, varying)?;
+/// [`load`] with more options.
+pub fn load_with(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Program> {
+    let mut program = read_at(&read_file(path)?, Some(path), Language::of(path), options)?;
     let beside = side_file(path);
     if beside.exists() {
         side_file::apply(&mut program, &read_file(&beside)?, monitor)?;
@@ -85,17 +110,27 @@ pub fn parse(text: &str) -> Result<Program> {
 
 /// Reads a function of any language from text.
 pub fn read(source: &Source, language: Language, function: Option<&str>) -> Result<Program> {
-    read_varying(source, language, function, &[])
+    read_with(source, language, &ReadOptions::function(function))
 }
 
-/// [`read`], where the Python parameters and WGSL overrides in `varying` are inputs even if they have defaults.
-pub fn read_varying(source: &Source, language: Language, function: Option<&str>, varying: &[&str]) -> Result<Program> {
+/// [`read`] with more options. The source of a program that was loaded holds all its files and macros, and needs none.
+pub fn read_with(source: &Source, language: Language, options: &ReadOptions) -> Result<Program> {
+    read_at(source, None, language, options)
+}
+
+fn read_at(source: &Source, path: Option<&Path>, language: Language, options: &ReadOptions) -> Result<Program> {
+    let ReadOptions { function, varying, with, include, define } = options;
+    let (function, varying) = (function.as_deref(), varying.iter().map(String::as_str).collect::<Vec<_>>());
     on_large_stack(source, || match language {
+        Language::Glsl => shader::read(source, path, ShaderLanguage::Glsl, options),
+        Language::Wgsl => shader::read(source, path, ShaderLanguage::Wgsl, options),
+        _ if with.len() + include.len() + define.len() > 0 => Err(Error::options(format!(
+            "{} is neither C nor a shader, so it takes no macros, folders to include from or further files",
+            source.name
+        ))),
         Language::Turaco => language::read(source, function),
-        Language::Glsl => shader::glsl::read(source, function),
-        Language::Wgsl => shader::wgsl::read(source, function, varying),
         Language::Fpcore => fpcore::read(source, function),
-        Language::Python => python::read(source, function, varying),
+        Language::Python => python::read(source, function, &varying),
     })
 }
 

@@ -86,8 +86,19 @@ impl Model {
     /// Leaves out the source's text, whose comments are not ours to pass on, and nodes that nothing uses.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check()?;
-        let Problem { source, graph, inputs, outputs, sites: _, constraint, presets, signature, c_signature, aliases } =
-            &self.problem;
+        let Problem {
+            source,
+            graph,
+            inputs,
+            outputs,
+            sites: _,
+            constraint,
+            presets,
+            signature,
+            c_signature,
+            aliases,
+            single: _,
+        } = &self.problem;
         let routing = self.problem.routing_nodes();
         let mut roots = [self.problem.output_nodes(), routing.clone()].concat();
         roots.extend(self.networks.iter().flat_map(|network| &network.inputs).chain(constraint));
@@ -156,6 +167,7 @@ impl Model {
             outputs: header.outputs,
             sites: tensors.array::<u32>("sites")?.chunks_exact(2).map(site).collect(),
             constraint: header.constraint,
+            single: Vec::new(),
             presets: header.presets,
             signature: header.signature,
             c_signature: header.c_signature,

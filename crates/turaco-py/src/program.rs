@@ -9,7 +9,7 @@ use turaco_analysis::{AnalysisOptions, analyze};
 use turaco_cli::options::{FitArgs, PlanArgs};
 use turaco_core::program::{Input, Presets};
 use turaco_core::{Monitor, Problem, Source, file};
-use turaco_front::Language;
+use turaco_front::{Language, ReadOptions};
 use turaco_learn::simulator::{Backend, Command, JournalFile, Labeller};
 use turaco_table::{Outline, Table, Wanted};
 use turaco_workflow::{Labels, Outcome};
@@ -46,10 +46,13 @@ impl Reading {
         Self { files: files.into_iter().filter_map(|file| std::path::absolute(file).ok()).collect(), ..Self::default() }
     }
 
-    fn varying(&self) -> Vec<&str> {
-        self.varying.iter().map(String::as_str).collect()
+    fn options(&self, (with, include, define): Surroundings) -> ReadOptions {
+        ReadOptions { function: self.function.clone(), varying: self.varying.clone(), with, include, define }
     }
 }
+
+/// A shader's further files, its folders to include from, and its macros.
+type Surroundings = (Vec<PathBuf>, Vec<PathBuf>, Vec<String>);
 
 /// What a pickle holds: the source, and what a side file or the user has changed since it was read.
 #[derive(Serialize, Deserialize)]
@@ -69,32 +72,46 @@ enum Simulator {
     Callable(Py<PyAny>),
 }
 
+impl Program {
+    fn from_source(py: Python<'_>, source: &Source, reading: Reading, around: Surroundings) -> PyResult<Self> {
+        let (language, options) = (Language::of(Path::new(&source.name)), reading.options(around));
+        Ok(Self::as_read(py.detach(|| turaco_front::read_with(source, language, &options)).or_raise()?, reading))
+    }
+
+    fn as_read(program: turaco_core::Program, mut reading: Reading) -> Self {
+        reading.files.extend(program.source.parts.iter().filter_map(|part| part.path.clone()));
+        Self { program, reading, ranges_are_set: false }
+    }
+}
+
 #[pymethods]
 impl Program {
     /// The extension of `name` tells the language.
     #[new]
+    #[pyo3(signature = (name, text, function, varying, around = Surroundings::default()))]
     fn read(
         py: Python<'_>,
         name: String,
         text: String,
         function: Option<String>,
         varying: Vec<String>,
+        around: Surroundings,
     ) -> PyResult<Self> {
-        let (language, source, reading) =
-            (Language::of(Path::new(&name)), Source::new(name, text), Reading { function, varying, files: Vec::new() });
-        let program = py
-            .detach(|| turaco_front::read_varying(&source, language, reading.function.as_deref(), &reading.varying()));
-        Ok(Self { program: program.or_raise()?, reading, ranges_are_set: false })
+        Self::from_source(py, &Source::new(name, text), Reading { function, varying, files: Vec::new() }, around)
     }
 
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, function: Option<String>, varying: Vec<String>) -> PyResult<Self> {
+    fn load(
+        py: Python<'_>,
+        path: PathBuf,
+        function: Option<String>,
+        varying: Vec<String>,
+        around: Surroundings,
+    ) -> PyResult<Self> {
         let reading =
             Reading { function, varying, ..Reading::of_files([path.clone(), turaco_front::side_file(&path)]) };
-        let program = job::run(py, |job| {
-            turaco_front::load_varying(&path, reading.function.as_deref(), &reading.varying(), job)
-        })?;
-        Ok(Self { program, reading, ranges_are_set: false })
+        let options = reading.options(around);
+        Ok(Self::as_read(job::run(py, |job| turaco_front::load_with(&path, &options, job))?, reading))
     }
 
     /// A function that is known only by the names of its inputs and outputs.
@@ -128,8 +145,7 @@ impl Program {
     #[staticmethod]
     fn from_state(py: Python<'_>, state: &str) -> PyResult<Self> {
         let State { source, reading, inputs, presets, aliases, ranges_are_set } = from_json(state).or_raise()?;
-        let Self { program, reading, .. } =
-            Self::read(py, source.name, source.text, reading.function, reading.varying)?;
+        let Self { program, reading, .. } = Self::from_source(py, &source, reading, Surroundings::default())?;
         Ok(Self { program: turaco_core::Program { inputs, presets, aliases, ..program }, reading, ranges_are_set })
     }
 
@@ -173,8 +189,9 @@ impl Program {
         spelling(&self.program)
     }
 
-    fn convert(&self, py: Python<'_>) -> String {
-        py.detach(|| turaco_front::print_program(&self.program))
+    fn convert(&self, py: Python<'_>) -> PyResult<String> {
+        let program = &self.program;
+        py.detach(|| program.check_precision(&program.inputs).map(|()| turaco_front::print_program(program))).or_raise()
     }
 
     fn run<'py>(&self, py: Python<'py>, x: PyReadonlyArray2<'py, f64>) -> PyResult<Bound<'py, PyArray2<f64>>> {

@@ -48,7 +48,7 @@ pub use turaco_core::{
     Error, ErrorKind, Fault, LabelSource, Message, Monitor, Original, Problem, Program, Result, Rows, Silent, Source,
 };
 pub use turaco_export::{Export, ExportOptions, Flagged, Precision, Target, export};
-pub use turaco_front::{Language, load, parse, read};
+pub use turaco_front::{Language, ReadOptions, load, load_with, parse, read, read_with};
 pub use turaco_learn::fit::{FitOptions, Learner, Loss, Training};
 pub use turaco_learn::simulator::{Command, JournalFile, Labeller, SimulatorOptions};
 pub use turaco_model::{Assessment, Flag, Interval, IntervalPredictor, Model, Prediction, Predictor, Request};

@@ -30,6 +30,7 @@ pub struct Args {
 impl Args {
     pub fn run(&self, console: &Console) -> Result<()> {
         let program = self.program.load(console)?;
+        program.check_precision(&program.inputs)?;
         let source = turaco_front::print_program(&program);
         let result = json!({ "source": source, "inputs": program.input_names(), "outputs": program.output_names() });
         let Some(output) = self.output.as_deref().filter(|output| !file::is_standard(output)) else {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use turaco_core::{Monitor, Problem, Program};
+use turaco_core::{Monitor, Problem, Program, Silent};
+use turaco_front::{Language, ReadOptions};
 use turaco_model::Model;
 use turaco_native::{Kind, NativeFunction, NativeOptions};
 
@@ -21,13 +22,17 @@ const NO_PROGRAM: &str = "this command reads a program's branches and formulas, 
 
 #[derive(Args)]
 pub struct ProgramArgs {
-    /// Turaco source, or a .glsl, .frag, .wgsl, .fpcore or .py file. `fit` also takes a .c file or a shared library
+    /// Turaco source, or a .glsl, .frag, .wgsl, .wesl, .fpcore or .py file. `fit` also takes a .c file or a shared library
     #[arg(value_name = "PROGRAM", required = true)]
     pub path: Option<PathBuf>,
 
     /// The function to take from a file that has several; for a library, its whole C prototype
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+
+    /// Another file of the same shader, which is read before PROGRAM. Repeats
+    #[arg(long, value_name = "FILE")]
+    with: Vec<PathBuf>,
 
     /// Sets an input's range: x=0..1, x=loguniform(1,10), x=normal(0,1), x={0,1} or x={water,oil}. Repeats
     #[arg(long, value_name = "NAME=RANGE", value_parser = assignment)]
@@ -55,12 +60,12 @@ impl ColumnArgs {
 
 #[derive(Args)]
 struct CompilerArgs {
-    /// Where the C compiler looks for headers. Repeats
-    #[arg(short = 'I', value_name = "FOLDER")]
+    /// Where to look for the files that C or a shader includes or imports. Repeats
+    #[arg(short = 'I', long, value_name = "FOLDER")]
     include: Vec<PathBuf>,
 
-    /// Defines a macro for the C compiler. Repeats
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    /// Defines a macro for C or a shader. Repeats
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
     define: Vec<String>,
 }
 
@@ -97,12 +102,20 @@ impl ProgramArgs {
             "{file} cannot be read; build it as a shared library with a C interface, and give that to `fit` with \
              --function 'double f(double a, double b)'"
         );
-        ensure!(!self.compiler.is_set(), "-I and -D are for the C compiler, and {file} is not C");
-        let varying: Vec<&str> = self.domain.iter().map(|(name, _)| name.as_str()).collect();
-        let mut program = turaco_front::load_varying(path, self.function.as_deref(), &varying, monitor)?;
+        let mut program = turaco_front::load_with(path, &self.reading(), monitor)?;
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
         self.columns.apply(&mut program)?;
         Ok(program)
+    }
+
+    fn reading(&self) -> ReadOptions {
+        ReadOptions {
+            function: self.function.clone(),
+            varying: self.domain.iter().map(|(name, _)| name.clone()).collect(),
+            with: self.with.clone(),
+            include: self.compiler.include.clone(),
+            define: self.compiler.define.clone(),
+        }
     }
 
     pub fn is_native(&self) -> bool {
@@ -112,6 +125,7 @@ impl ProgramArgs {
     /// Builds the function of a C file or a library, and gives the problem of learning it.
     pub fn open<'a>(&self, timeout: Option<f64>, monitor: &'a dyn Monitor) -> Result<(Problem, NativeFunction<'a>)> {
         let path = self.path.as_deref().context(NO_PROGRAM)?;
+        ensure!(self.with.is_empty(), "--with is for shaders; build several C files as a shared library");
         let function = self.compiler.open(path, self.function.clone(), timeout, monitor)?;
         let mut problem = function.problem(&self.domain)?;
         self.columns.apply(&mut problem)?;
@@ -119,18 +133,26 @@ impl ProgramArgs {
     }
 
     pub(super) fn has_code_options(&self) -> bool {
-        self.function.is_some() || self.compiler.is_set()
+        self.function.is_some() || !self.with.is_empty() || self.compiler.is_set()
     }
 
-    /// The program's file and its side file, if there is a program, and some others that a command reads.
+    /// The program's files with its side file, if there is a program, and some others that a command reads.
     pub fn with_files<'a>(&self, others: impl IntoIterator<Item = &'a Path>) -> Vec<PathBuf> {
         let own = self.path.iter().flat_map(|path| [path.clone(), turaco_front::side_file(path)]);
-        own.chain(others.into_iter().map(Path::to_owned)).collect()
+        // Only reading a shader tells what it includes. If that fails, so does the command.
+        let shader = self.path.iter().filter(|path| matches!(Language::of(path), Language::Glsl | Language::Wgsl));
+        let programs = shader
+            .filter(|path| path.is_file())
+            .flat_map(|path| turaco_front::load_with(path, &self.reading(), &Silent));
+        let included = programs.flat_map(|program| program.source.parts).filter_map(|part| part.path);
+        own.chain(included).chain(others.into_iter().map(Path::to_owned)).collect()
     }
 
-    /// The macros, as they were given. Folders are left out, since they say nothing on another machine.
+    /// The further files and the macros. Folders are left out, since they say nothing on another machine.
     pub fn arguments(&self) -> String {
-        self.compiler.define.iter().map(|define| format!("-D {define}")).collect::<Vec<_>>().join(" ")
+        let files =
+            self.with.iter().filter_map(|path| path.file_name()).map(|name| format!("--with {}", name.display()));
+        files.chain(self.compiler.define.iter().map(|define| format!("-D {define}"))).collect::<Vec<_>>().join(" ")
     }
 
     pub fn sets_ranges(&self) -> bool {

@@ -26,6 +26,24 @@ fn a_converted_function_runs_as_the_original_does() {
 }
 
 #[test]
+fn a_shader_takes_folders_macros_and_further_files() {
+    let (sandbox, helper) = (Sandbox::new(), "float g(float x) { return x * K; }");
+    std::fs::create_dir(sandbox.path("lib")).unwrap();
+    sandbox.write("lib/g.glsl", helper).write("h.glsl", "float h(float x) { return x + 1.; }");
+    sandbox.write("f.glsl", "#include <g.glsl>\n#ifdef ON\nfloat f(float x) { return fract(h(g(x * x))); }\n#endif");
+    let all = "f.glsl --function f -I lib -D ON -D K=1000. --with h.glsl";
+    assert_eq!(sandbox.json(&format!("turaco run {all} x=0.25"))["outputs"][0], 0.5);
+    sandbox.refuses("turaco run f.glsl x=1", "name the folder that holds it with --include");
+    sandbox.refuses("turaco run f.glsl --include lib --function f x=1", "`f` is hidden by `#ifdef ON`");
+    for command in ["convert", "analyze", "fit -o m.safetensors", "fit --budget 20 -o m.safetensors"] {
+        sandbox.refuses(&format!("turaco {command} {all} --domain x=29..31"), "f32 and f64 disagree");
+    }
+    sandbox.refuses(&format!("turaco run {all} x=30.1"), "f32 and f64 disagree");
+    sandbox.refuses(&format!("turaco convert {all} -o lib/g.glsl"), "would replace");
+    assert_eq!(sandbox.read("lib/g.glsl"), helper);
+}
+
+#[test]
 fn an_input_without_a_range_asks_for_one_only_where_it_is_needed() {
     let sandbox = Sandbox::new();
     sandbox.write("open.fpcore", "(FPCore (x y) :pre (< 0 y 1) (* x y))");

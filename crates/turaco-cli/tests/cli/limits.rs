@@ -29,7 +29,7 @@ fn a_program_past_a_limit_is_refused() {
         ("t", body("repeat (12000001) { }"), "2000000 operations and 12000000 steps"),
         ("t", body("repeat (10002) { if (x > 5) { break; } x = sin(x); }"), "more than 10000 turns"),
         ("py", format!("def f(x): return x{}", "+x".repeat(50_000)), "at most 100000 bytes"),
-        ("wgsl", format!("fn f() {{ {} }}", "x=x;".repeat(250_000)), "1000000 words and symbols"),
+        ("wgsl", format!("fn f() {{ {} }}", "x=x;".repeat(250_000)), "1000000 tokens"),
         ("glsl", (0..20).map(doubling).collect::<String>() + "float f(float x) { return A20; }", "1000000 tokens"),
     ];
     let sandbox = Sandbox::new();

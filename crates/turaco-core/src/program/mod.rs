@@ -6,6 +6,7 @@ mod cost;
 mod distribution;
 mod domain;
 mod path;
+mod precision;
 mod range;
 mod route;
 mod run;
@@ -104,6 +105,8 @@ pub struct Problem {
     pub sites: Vec<Site>,
     /// A truth value that inputs must satisfy besides lying in their ranges.
     pub constraint: Option<NodeId>,
+    /// The nodes that the source computes in f32, in rising order. Turaco computes all in f64.
+    pub single: Vec<NodeId>,
     /// What the side file sets.
     pub presets: Presets,
     /// For a function that was imported from a shader.

@@ -16,7 +16,14 @@ pub struct Evaluation {
 
 impl Problem {
     /// Outputs and paths. Fails at the first row that has no finite value, and names the expression at fault.
+    /// Fails too where the source computes in f32, and so has other values at these rows.
     pub fn run(&self, inputs: &Rows) -> Result<Evaluation> {
+        let evaluation = self.evaluate(inputs)?;
+        self.check_precision_at(inputs).map(|()| evaluation)
+    }
+
+    /// [`run`](Self::run) for rows of a domain that has passed [`check_precision`](Self::check_precision).
+    pub fn evaluate(&self, inputs: &Rows) -> Result<Evaluation> {
         self.check_width(inputs.width())?;
         self.check_values()?;
         let (paths, outputs, finite) = self.route_with(inputs, &self.output_nodes());

@@ -161,6 +161,13 @@ impl Builder<'_> {
         self.at(span).commit(merged.unwrap_or_default())
     }
 
+    /// Goes back to where a scope began, as if nothing had been built since.
+    pub fn abandon(&mut self, scope: Scope) {
+        self.variables.undo_since(scope.depth);
+        self.flow.jumps.truncate(scope.first_jump);
+        self.flow.reached = scope.reached;
+    }
+
     /// Removes the jumps to `scope`. Those that go further are taken only if none of these came first.
     fn take_jumps(&mut self, scope: Scope) -> Vec<Jump> {
         let (mut own, mut counted, mut stayed) = (Vec::<Jump>::new(), 0, self.flow.always);

@@ -32,9 +32,7 @@ pub(crate) enum Function {
     RoundEven,
     /// The remainder with the divisor's sign.
     FloorMod,
-    /// The remainder with the dividend's sign.
-    TruncMod,
-    /// The same, but exact, as in C.
+    /// The remainder with the dividend's sign, exactly.
     Fmod,
     /// The remainder nearest to zero.
     Remainder,
@@ -121,7 +119,6 @@ impl Builder<'_> {
             Function::RoundAway => each!(|[x]| x.round_away()),
             Function::RoundEven => each!(|[x]| x.round_even()),
             Function::FloorMod => each!(|[a, b]| a - b * (a / b).floor()),
-            Function::TruncMod => each!(|[a, b]| a - b * (a / b).trunc()),
             Function::Fmod => each!(|[a, b]| a.fmod(b)),
             Function::Remainder => each!(|[a, b]| a - b * (a / b).round_even()),
             Function::Fma => each!(|[a, b, c]| a * b + c),

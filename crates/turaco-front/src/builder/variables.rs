@@ -72,6 +72,13 @@ impl Variables {
         log.old
     }
 
+    /// Undoes the log at `depth`, and all later ones.
+    pub fn undo_since(&mut self, depth: usize) {
+        while self.logs.len() > depth {
+            self.undo();
+        }
+    }
+
     /// The present state of all that has changed since the log at `depth` began, and the number of logs read.
     pub fn changes_since(&self, depth: usize) -> (States, usize) {
         let logs = &self.logs[depth..];

@@ -125,6 +125,15 @@ pub(crate) trait Walker<'a>: Sized {
         result
     }
 
+    /// Builds something only for its result, such as its type. Whatever it does is undone, even if it fails.
+    fn rehearse<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (unskipped, scope) = (self.builder().flow.unskipped, self.builder().open());
+        let result = self.aside(build);
+        self.builder().flow.unskipped = unskipped;
+        self.builder().abandon(scope);
+        result
+    }
+
     /// Narrows the inputs to those that satisfy `condition`, if they get here.
     fn assume(&mut self, condition: NodeId) {
         let builder = self.builder();

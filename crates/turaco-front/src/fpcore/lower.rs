@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::rounding::Rounding;
 use super::syntax::{Datum, Kind, Properties};
 use super::{Core, operators};
-use crate::builder::{Builder, Function, Value, Variable, Walker};
+use crate::builder::{Builder, Value, Variable, Walker};
 use crate::names;
 use turaco_core::graph::{Logic, NodeId};
 use turaco_core::program::Distribution;
@@ -17,6 +18,9 @@ pub(super) struct Lowering<'a> {
     variables: FxHashMap<&'a str, Variable>,
     /// Each name bound, with the variable that it hid.
     hidden: Vec<(&'a str, Option<Variable>)>,
+    rounding: Rounding,
+    /// The results that are in `binary32`.
+    single: Vec<NodeId>,
 }
 
 impl<'a> Walker<'a> for Lowering<'a> {
@@ -29,7 +33,7 @@ impl<'a> Walker<'a> for Lowering<'a> {
 struct Argument<'a> {
     name: &'a str,
     dimensions: &'a [Datum<'a>],
-    is_integer: bool,
+    properties: Properties<'a>,
 }
 
 /// `[name expression...]`.
@@ -39,14 +43,24 @@ impl<'a> Lowering<'a> {
     pub fn program(source: &'a Source, cores: &'a [Core<'a>], core: &'a Core<'a>) -> Result<Program> {
         let callable = cores.iter().filter_map(|core| Some((core.identifier?, Some(core)))).collect();
         let builder = Builder::for_import(source);
-        let mut this = Self { builder, callable, variables: FxHashMap::default(), hidden: Vec::new() };
-        let mut is_integer = Vec::new();
+        let mut this = Self {
+            builder,
+            callable,
+            variables: FxHashMap::default(),
+            hidden: Vec::new(),
+            rounding: Rounding::default(),
+            single: Vec::new(),
+        };
+        let (mut is_integer, mut inputs) = (Vec::new(), Vec::new());
+        let rounding = this.rounding.with(&mut this.builder, core.properties)?;
         for datum in core.arguments {
             let argument = this.argument(datum)?;
             let lengths = argument.dimensions.iter().map(|dimension| this.count(dimension, "an input's length"));
             let lengths = lengths.collect::<Result<Vec<_>>>()?;
             let input = this.builder.at(datum.span).input(argument.name, &lengths, &Distribution::Unknown)?;
-            is_integer.extend(input.leaves().iter().map(|_| argument.is_integer));
+            let own = rounding.with(&mut this.builder, argument.properties)?;
+            is_integer.extend(input.leaves().iter().map(|_| own.is_integer()));
+            inputs.push((argument.name, input.clone(), own, datum.span));
             if this.bind(argument.name, input).1.is_some() {
                 return Err(this.builder.error(&format!("two arguments are named `{}`", argument.name), "rename one"));
             }
@@ -55,8 +69,42 @@ impl<'a> Lowering<'a> {
             let holds = this.aside(|this| this.condition(precondition))?;
             this.apply_precondition(holds, &is_integer)?;
         }
-        let result = this.evaluate(core.body)?;
-        this.builder.finish_returning(&result, &returned(core.body))
+        // The precondition speaks of real numbers, and the body of rounded ones.
+        for (name, input, own, span) in inputs {
+            this.builder.at(span);
+            let rounded = this.under(own, |this| this.round(&input))?;
+            this.bind(name, rounded);
+        }
+        let result = this.under(rounding, |this| this.evaluate(core.body))?;
+        this.single.sort_unstable();
+        this.single.dedup();
+        Ok(Program { single: this.single, ..this.builder.finish_returning(&result, &returned(core.body))? })
+    }
+
+    fn under<T>(&mut self, rounding: Rounding, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.rounding, rounding);
+        build(self).inspect(|_| self.rounding = outer)
+    }
+
+    /// Truth values stay as they are.
+    fn round(&mut self, value: &Value) -> Result<Value> {
+        let Self { builder, rounding, single, .. } = self;
+        builder.broadcast([value], &mut |builder, [x]| {
+            let rounded = if builder.is_truth(x) { x } else { rounding.apply(builder, x) };
+            single.extend(rounding.is_single().then_some(rounded));
+            Ok(rounded)
+        })
+    }
+
+    /// Each operation rounds its result. What only moves numbers does not.
+    fn operate(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+        if let ("+" | "-" | "*" | "/", [first, rest @ ..]) = (name, arguments)
+            && rest.len() > 1
+        {
+            return rest.iter().try_fold(first.clone(), |all, next| self.operate(name, &[all, next.clone()]));
+        }
+        let value = operators::apply(&mut self.builder, name, arguments)?;
+        if matches!(name, "array" | "ref" | "dim" | "size") { Ok(value) } else { self.round(&value) }
     }
 
     fn malformed(&mut self, datum: &Datum, form: &str) -> Error {
@@ -69,7 +117,7 @@ impl<'a> Lowering<'a> {
             items => Properties::split(items.unwrap_or(std::slice::from_ref(datum))),
         };
         let name = items.first().and_then(Datum::symbol).ok_or_else(|| self.malformed(datum, "x` or `(v 3)"))?;
-        Ok(Argument { name, dimensions: &items[1..], is_integer: properties.is_integer() })
+        Ok(Argument { name, dimensions: &items[1..], properties })
     }
 
     /// Returns the new variable, and the one that it hides.
@@ -108,7 +156,10 @@ impl<'a> Lowering<'a> {
 
     fn evaluate(&mut self, datum: &'a Datum<'a>) -> Result<Value> {
         self.descend(datum.span, |this| match &datum.kind {
-            Kind::Number(number) => Ok(this.builder.number(*number).into()),
+            Kind::Number(number) => {
+                let number = this.builder.number(*number);
+                this.round(&number.into())
+            }
             Kind::Symbol(name) => this.variable(name),
             Kind::List(items) if let Some(head) = items.first().and_then(Datum::symbol) => {
                 this.form(datum, head, &items[1..])
@@ -120,7 +171,9 @@ impl<'a> Lowering<'a> {
     fn variable(&mut self, name: &str) -> Result<Value> {
         let value = match self.variables.get(name) {
             Some(&variable) => self.builder.get(variable, name)?,
-            None => operators::constant(&mut self.builder, name).map(Value::from),
+            None => {
+                operators::constant(&mut self.builder, name).map(|constant| self.round(&constant.into())).transpose()?
+            }
         };
         value.ok_or_else(|| {
             let advice = names::suggest(name, self.variables.keys().copied(), "bind it with `let`");
@@ -176,8 +229,14 @@ impl<'a> Lowering<'a> {
                 tensor.map_or_else(|| self.builder.vector(Vec::new()), Ok)
             }
             ("!", _) if let (properties, [inner]) = Properties::split(rest) => {
-                let value = self.evaluate(inner)?;
-                if properties.is_integer() { self.builder.apply(Function::RoundEven, [&value]) } else { Ok(value) }
+                let rounding = self.rounding.with(&mut self.builder, properties)?;
+                self.under(rounding, |this| this.evaluate(inner))
+            }
+            ("digits", _) => {
+                let parts = self.under(Rounding::default(), |this| {
+                    rest.iter().map(|it| this.evaluate(it)).collect::<Result<Vec<_>>>()
+                })?;
+                self.operate(head, &parts)
             }
             ("if", _) => Err(self.malformed(datum, "(if condition then else)")),
             ("let" | "let*", _) => Err(self.malformed(datum, "(let ([name value]...) body)")),
@@ -187,10 +246,11 @@ impl<'a> Lowering<'a> {
             ("!", _) => Err(self.malformed(datum, "(! :property value... expression)")),
             _ => {
                 let arguments = rest.iter().map(|argument| self.evaluate(argument)).collect::<Result<Vec<_>>>()?;
+                self.builder.at(span);
                 match self.callable.get(head) {
                     Some(&Some(core)) => self.call(head, core, arguments, span),
                     Some(None) => Err(names::recursion(self.builder.source(), head, span)),
-                    None => operators::apply(self.builder.at(span), head, &arguments),
+                    None => self.operate(head, &arguments),
                 }
             }
         }
@@ -253,6 +313,7 @@ impl<'a> Lowering<'a> {
         self.builder.at(span).check_arity(name, core.arguments.len(), values.len())?;
         let callers = std::mem::take(&mut self.variables);
         self.callable.insert(name, None);
+        let rounding = self.rounding.with(&mut self.builder, core.properties)?;
         let result = self.scoped(|this| {
             for (datum, value) in core.arguments.iter().zip(values) {
                 let argument = this.argument(datum)?;
@@ -260,9 +321,11 @@ impl<'a> Lowering<'a> {
                     let length = this.builder.number(length as f64);
                     _ = dimension.symbol().map(|name| this.bind(name, length.into()));
                 }
+                let own = rounding.with(&mut this.builder, argument.properties)?;
+                let value = if own == this.rounding { value } else { this.under(own, |this| this.round(&value))? };
                 this.bind(argument.name, value);
             }
-            this.evaluate(core.body)
+            this.under(rounding, |this| this.evaluate(core.body))
         });
         self.callable.insert(name, Some(core));
         self.variables = callers;

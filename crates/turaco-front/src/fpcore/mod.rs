@@ -1,8 +1,9 @@
-//! FPCore, the format of FPBench. Every precision but `integer` is read as the real numbers.
+//! FPCore, the format of FPBench.
 
 mod lower;
 mod operators;
 mod precondition;
+mod rounding;
 mod syntax;
 
 use syntax::{Datum, Kind, Properties};

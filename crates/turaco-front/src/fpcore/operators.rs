@@ -33,9 +33,6 @@ pub(super) fn apply(builder: &mut Builder, name: &str, arguments: &[Value]) -> R
     let arithmetic = [Binary::Add, Binary::Sub, Binary::Mul, Binary::Div].into_iter().find(|op| op.name() == name);
     match (name, arguments, arithmetic) {
         ("-", [x], _) => builder.apply(Function::Unary(Unary::Neg), [x]),
-        (_, [first, rest @ ..], Some(op)) if !rest.is_empty() => {
-            rest.iter().try_fold(first.clone(), |all, next| builder.arithmetic(op, &all, next))
-        }
         (_, _, Some(op)) => builder.call(Function::Binary(op), name, arguments),
         ("<", ..) => compare(builder, Relation::Less, arguments),
         ("<=", ..) => compare(builder, Relation::LessEqual, arguments),

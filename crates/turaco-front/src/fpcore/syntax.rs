@@ -56,11 +56,6 @@ impl<'a> Properties<'a> {
     pub fn get(self, key: &str) -> Option<&'a Datum<'a>> {
         self.0.chunks_exact(2).find(|pair| pair[0].symbol() == Some(key)).map(|pair| &pair[1])
     }
-
-    /// Every other precision is read as the real numbers.
-    pub fn is_integer(self) -> bool {
-        self.get(":precision").and_then(Datum::symbol) == Some("integer")
-    }
 }
 
 pub(super) fn parse(source: &Source) -> Result<Vec<Datum<'_>>> {

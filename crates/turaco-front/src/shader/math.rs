@@ -1,48 +1,12 @@
 //! The operators and built-in functions of shaders. A matrix is a vector of columns.
 
-use naga::{BinaryOperator, MathFunction, ScalarKind};
+use naga::{BinaryOperator, MathFunction, RelationalFunction, Scalar, ScalarKind};
 
+use super::BITS;
+use super::numbers::Numbers;
 use crate::builder::{Builder, Function, Relation, Value};
 use turaco_core::Result;
 use turaco_core::graph::{Binary, Logic, NodeId, Unary};
-
-pub(super) const BITS: (&str, &str) = ("bit operations on inputs", "a surrogate cannot learn them; use arithmetic");
-
-/// The number as it was most likely written: 0.1 and not 0.10000000149.
-pub(super) fn widen(number: f32) -> f64 {
-    if number.fract() == 0.0 && number.abs() < 1e7 {
-        return number.into();
-    }
-    format!("{number:e}").parse().unwrap_or(number.into())
-}
-
-/// Wraps a constant integer to 32 bits, and leaves anything else as it is.
-pub(super) fn round_constant(builder: &mut Builder, id: NodeId, kind: ScalarKind) -> NodeId {
-    match (builder.constant(id), kind) {
-        (Some(value), ScalarKind::Sint) if value.is_finite() => builder.number((value as i64 as i32).into()),
-        (Some(value), ScalarKind::Uint) if value.is_finite() => builder.number((value as i64 as u32).into()),
-        _ => id,
-    }
-}
-
-/// Constants are computed as the shader would, so that `for (t = 0.; t < 1.; t += .1)` makes as many turns.
-fn arithmetic(builder: &mut Builder, op: Binary, kind: ScalarKind, a: &Value, b: &Value) -> Result<Value> {
-    let is_integer = matches!(kind, ScalarKind::Sint | ScalarKind::Uint);
-    builder.map([a, b], |builder, [a, b]| match (builder.constant(a), builder.constant(b)) {
-        (Some(a), Some(b)) if !is_integer => {
-            builder.number(widen(op.apply((a as f32).into(), (b as f32).into()) as f32))
-        }
-        (Some(a), Some(b)) if op == Binary::Mul => {
-            let product = builder.number(((a as i64).wrapping_mul(b as i64) as u32).into());
-            round_constant(builder, product, kind)
-        }
-        _ if is_integer && op == Binary::Div => builder.formula([a, b], |[a, b]| (a / b).trunc()),
-        _ => {
-            let result = builder.binary(op, a, b);
-            round_constant(builder, result, kind)
-        }
-    })
-}
 
 fn is_matrix(value: &Value) -> bool {
     matches!(value.items().first(), Some(Value::Vector(_)))
@@ -50,23 +14,28 @@ fn is_matrix(value: &Value) -> bool {
 
 pub(super) fn binary(
     builder: &mut Builder,
+    numbers: &mut Numbers,
     op: BinaryOperator,
-    kind: ScalarKind,
+    scalar: Scalar,
     a: &Value,
     b: &Value,
 ) -> Result<Value> {
     let compare =
         |builder: &mut Builder, relation| builder.map([a, b], |builder, [a, b]| builder.compare(relation, a, b));
-    let is_bool = kind == ScalarKind::Bool;
+    let is_bool = scalar.kind == ScalarKind::Bool;
     match op {
-        BinaryOperator::Add => arithmetic(builder, Binary::Add, kind, a, b),
-        BinaryOperator::Subtract => arithmetic(builder, Binary::Sub, kind, a, b),
-        BinaryOperator::Divide => arithmetic(builder, Binary::Div, kind, a, b),
-        BinaryOperator::Multiply => match (a, b) {
-            (Value::Vector(_), Value::Vector(_)) if is_matrix(a) || is_matrix(b) => product(builder, a, b),
-            _ => arithmetic(builder, Binary::Mul, kind, a, b),
-        },
-        BinaryOperator::Modulo => builder.apply(Function::TruncMod, [a, b]),
+        BinaryOperator::Multiply
+            if matches!((a, b), (Value::Vector(_), Value::Vector(_))) && (is_matrix(a) || is_matrix(b)) =>
+        {
+            product(builder, a, b)
+        }
+        BinaryOperator::Add
+        | BinaryOperator::Subtract
+        | BinaryOperator::Multiply
+        | BinaryOperator::Divide
+        | BinaryOperator::Modulo => {
+            builder.map([a, b], |builder, [a, b]| numbers.arithmetic(builder, op, scalar, a, b))
+        }
         BinaryOperator::Less => compare(builder, Relation::Less),
         BinaryOperator::LessEqual => compare(builder, Relation::LessEqual),
         BinaryOperator::Greater => compare(builder, Relation::Greater),
@@ -78,17 +47,11 @@ pub(super) fn binary(
         }),
         BinaryOperator::Equal => compare(builder, Relation::Equal),
         BinaryOperator::NotEqual => compare(builder, Relation::NotEqual),
-        BinaryOperator::And if !is_bool => bits(builder, kind, a, b, |a, b| a & b),
-        BinaryOperator::InclusiveOr if !is_bool => bits(builder, kind, a, b, |a, b| a | b),
+        _ if !is_bool => numbers.bits(builder, op, scalar, [a, b]),
         BinaryOperator::And | BinaryOperator::LogicalAnd => {
             truths(builder, a, b, |it, a, b| it.logic(Logic::And, a, b))
         }
-        BinaryOperator::InclusiveOr | BinaryOperator::LogicalOr => {
-            truths(builder, a, b, |it, a, b| it.logic(Logic::Or, a, b))
-        }
-        BinaryOperator::ExclusiveOr => bits(builder, kind, a, b, |a, b| a ^ b),
-        BinaryOperator::ShiftLeft => bits(builder, kind, a, b, |a, b| a << (b & 31)),
-        BinaryOperator::ShiftRight => bits(builder, kind, a, b, |a, b| a >> (b & 31)),
+        _ => truths(builder, a, b, |it, a, b| it.logic(Logic::Or, a, b)),
     }
 }
 
@@ -109,14 +72,36 @@ fn truths(
     })
 }
 
-fn bits(builder: &mut Builder, kind: ScalarKind, a: &Value, b: &Value, op: fn(i64, i64) -> i64) -> Result<Value> {
-    builder.broadcast([a, b], &mut |builder, [a, b]| {
-        let (Some(a), Some(b)) = (builder.constant(a), builder.constant(b)) else {
-            return Err(builder.error(&format!("{} are not supported", BITS.0), BITS.1));
-        };
-        let result = builder.number((op(a as i64, b as i64) as u32).into());
-        Ok(round_constant(builder, result, kind))
+pub(super) fn not(builder: &mut Builder, value: &Value) -> Result<Value> {
+    builder.broadcast([value], &mut |builder, [x]| builder.as_condition(&x.into()).map(|x| builder.not(x)))
+}
+
+/// A branch for each condition, which may be one for all components.
+pub(super) fn select(builder: &mut Builder, conditions: &Value, then: &Value, otherwise: &Value) -> Result<Value> {
+    let conditions = builder.broadcast([conditions], &mut |builder, [condition]| {
+        builder.as_condition(&condition.into()).map(|condition| builder.site(condition))
+    })?;
+    builder.broadcast([&conditions, then, otherwise], &mut |builder, [condition, a, b]| {
+        Ok(builder.select(condition, a, b))
     })
+}
+
+pub(super) fn relational(builder: &mut Builder, function: RelationalFunction, argument: &Value) -> Result<Value> {
+    let op = match function {
+        RelationalFunction::All => Logic::And,
+        RelationalFunction::Any => Logic::Or,
+        // A test of a number that is not finite has no value, so the run reports a domain error.
+        RelationalFunction::IsNan | RelationalFunction::IsInf => {
+            return builder.map([argument], |builder, [x]| {
+                let gap = builder.binary(Binary::Sub, x, x);
+                builder.truthy(gap)
+            });
+        }
+    };
+    let all = argument.leaves().into_iter().try_fold(builder.truth(op == Logic::And), |all, item| {
+        builder.as_condition(&item.into()).map(|item| builder.logic(op, all, item))
+    });
+    all.map(Value::from)
 }
 
 /// Builds a vector from one value for each item of another.

@@ -1,92 +1,72 @@
-//! GLSL and WGSL functions, through naga's intermediate form.
+//! GLSL and WGSL functions. The two readers share the preprocessor, the arithmetic and the ports.
 
-mod actions;
-mod expressions;
-pub(super) mod glsl;
-mod lowering;
+mod control;
+mod glsl;
 mod math;
+mod numbers;
 mod ports;
-mod statements;
-pub(super) mod wgsl;
+mod text;
+mod wgsl;
 
-use naga::{Expression, Function, Handle, Module, Statement};
-use rustc_hash::FxHashSet;
+use std::path::Path;
 
-use turaco_core::program::signature::{Passing, ShaderLanguage};
-use turaco_core::{Source, Span};
+use turaco_core::program::signature::ShaderLanguage;
+use turaco_core::{Program, Result, Source};
+
+use crate::{ReadOptions, names};
+pub(crate) use numbers::widen;
+use text::{Files, Hidden, Preprocessor};
 
 /// Features that are refused, with what to do about each.
 const TEXTURES: (&str, &str) = ("textures", "read the texture in the caller, and pass its value as a parameter");
 const DERIVATIVES: (&str, &str) = ("derivatives", "take the derivative in the caller, and pass it as a parameter");
+const BITS: (&str, &str) =
+    ("bit operations other than with a constant", "a surrogate cannot learn them; use arithmetic");
+const BUFFERS: (&str, &str) =
+    ("atomics and arrays without a fixed length", "pass the values that the function needs as parameters");
 
-/// Goes on the end of a GLSL name that naga would mistake. No user's name ends like this: GLSL reserves double
-/// underscores.
-const RENAMED: &str = "__";
-
-/// A function that naga has read, with what naga's form does not tell.
-struct Shader<'a> {
-    source: &'a Source,
+/// `path` is where the source was read from, if it was.
+pub(super) fn read(
+    source: &Source,
+    path: Option<&Path>,
     language: ShaderLanguage,
-    module: &'a Module,
-    places: Places,
-    function: &'a Function,
-    span: Span,
-    /// For each parameter. An `InOut` one in WGSL may turn out to be only written.
-    passing: Vec<Passing>,
-    /// The global variables and overrides that are inputs, if they are read.
-    supplied: FxHashSet<String>,
-    /// Gives the other global variables their values.
-    initialiser: Option<&'a Function>,
-}
-
-/// Where naga read rewritten text: the start of each token in it, and that token's place in the user's file.
-struct Places(Option<Vec<(u32, Span)>>);
-
-impl Places {
-    fn find(&self, span: naga::Span) -> Option<Span> {
-        let span = Span::from(span.to_range()?);
-        let Some(tokens) = &self.0 else { return Some(span) };
-        let token = |offset: u32| Some(tokens[tokens.partition_point(|&(start, _)| start <= offset).checked_sub(1)?].1);
-        Some(token(span.start)?.to(token(span.end.saturating_sub(1))?))
+    options: &ReadOptions,
+) -> Result<Program> {
+    let preprocessor = Preprocessor::new(Files::new(source, path, language, options)?)?;
+    match language {
+        ShaderLanguage::Glsl => glsl::read(preprocessor, options.function.as_deref()),
+        ShaderLanguage::Wgsl => wgsl::read(preprocessor, options),
     }
 }
 
-/// A name as the user wrote it.
-fn user_name(name: &Option<String>) -> &str {
-    name.as_deref().map_or("", |name| name.strip_suffix(RENAMED).unwrap_or(name))
+fn unsupported(builder: &crate::builder::Builder, (feature, advice): (&str, &str)) -> turaco_core::Error {
+    builder.error(&format!("{feature} are not supported"), advice)
 }
 
-/// Every statement of a function, at any depth.
-fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
-    let mut pending: Vec<&Statement> = function.body.iter().rev().collect();
-    std::iter::from_fn(move || {
-        let statement = pending.pop()?;
-        let blocks = match statement {
-            Statement::Block(block) => vec![block],
-            Statement::If { accept, reject, .. } => vec![accept, reject],
-            Statement::Loop { body, continuing, .. } => vec![body, continuing],
-            Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
-            _ => Vec::new(),
-        };
-        pending.extend(blocks.into_iter().flat_map(|block| block.iter()).rev());
-        Some(statement)
-    })
+/// A function that the user may choose.
+struct Offer<'a, T> {
+    label: &'a str,
+    /// Whether it is in the program's own file.
+    is_own: bool,
+    is_entry: bool,
+    function: T,
 }
 
-/// The global variables that a function stores to, or lends to another.
-fn written_globals(function: &Function) -> impl Iterator<Item = Handle<naga::GlobalVariable>> {
-    let pointers = statements(function).flat_map(|statement| match statement {
-        Statement::Store { pointer, .. } => std::slice::from_ref(pointer),
-        Statement::Call { arguments, .. } => arguments,
-        _ => &[],
-    });
-    pointers.copied().filter_map(|mut pointer| {
-        loop {
-            match function.expressions[pointer] {
-                Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => pointer = base,
-                Expression::GlobalVariable(global) => return Some(global),
-                _ => return None,
-            }
-        }
-    })
+/// With no name, the one function of the program's own file. An entry point counts only where there is no other.
+fn choose<T>(source: &Source, hidden: &Hidden, mut offers: Vec<Offer<T>>, wanted: Option<&str>) -> Result<T> {
+    let stem = |label: &str| label.split('(').next().unwrap_or_default().to_owned();
+    let rank = |offer: &Offer<T>| match wanted {
+        Some(wanted) => (stem(offer.label) != stem(wanted), false),
+        None => (offer.is_entry, !offer.is_own),
+    };
+    let best = offers.iter().map(rank).min();
+    offers.retain(|offer| Some(rank(offer)) == best);
+    offers.sort_by_key(|offer| !offer.is_own);
+    let explained = match wanted {
+        Some(wanted) if best.is_none_or(|best| best.0) => hidden.explain(source, &stem(wanted)),
+        None if best.is_none() => hidden.first_function().and_then(|name| hidden.explain(source, name)),
+        _ => None,
+    };
+    let offers = offers.into_iter().map(|offer| (offer.label, offer.function));
+    explained.map_or_else(|| names::choose_function(source, offers.collect(), wanted), Err)
 }

@@ -1,12 +1,5 @@
 //! A shader function's inputs, outputs and signature.
 
-use std::collections::BTreeSet;
-
-use naga::{ArraySize, Expression, Function, Handle, ScalarKind, Statement, TypeInner};
-
-use super::lowering::{Lowering, Operand};
-use super::{Shader, TEXTURES, statements, user_name};
-use crate::builder::{Value, Variable};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::program::Distribution;
 use turaco_core::program::signature::{
@@ -14,213 +7,140 @@ use turaco_core::program::signature::{
 };
 use turaco_core::{Program, Result};
 
-pub(super) fn import(shader: &Shader) -> Result<Program> {
-    let (mut lowering, function) = (Lowering::new(shader)?, shader.function);
-    let (mut parameters, mut inputs, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-    for (position, (argument, &passing)) in function.arguments.iter().zip(&shader.passing).enumerate() {
-        lowering.builder.at(shader.span);
-        let name = Some(user_name(&argument.name)).filter(|name| !name.is_empty());
-        let (name, ty) =
-            (name.map_or(format!("unnamed{position}"), str::to_owned), lowering.convert_type(argument.ty, true)?);
-        let value = match passing {
-            Passing::Out => lowering.zero(argument.ty)?,
-            Passing::In | Passing::InOut => lowering.input(&name, &Root::Parameter(position), &[], &ty, &mut inputs)?,
-        };
-        let variable = lowering.builder.declare(1);
-        lowering.builder.set(variable, value.clone());
-        arguments.push(if passing == Passing::In {
-            Operand::Value(value)
-        } else {
-            Operand::Pointer(variable, Vec::new())
-        });
-        parameters.push(Parameter { name, ty, passing });
-    }
-    let result_type = function.result.as_ref().map(|result| lowering.convert_type(result.ty, true)).transpose()?;
-    let globals = lowering.set_globals(&mut inputs)?;
-    let result = lowering.run(function, arguments.clone())?;
-    lowering.builder.at(shader.span);
-    for (name, variable, before) in globals {
-        if lowering.builder.get(variable, name)? != Some(before) {
-            let problem = format!("this function changes the global variable `{name}`, which a surrogate cannot do");
-            return Err(lowering.builder.error(&problem, "choose a function that returns its results"));
-        }
-    }
+use super::numbers::Numbers;
+use crate::builder::{Builder, Value, Variable};
 
-    let mut results = Vec::new();
-    if let (Some(value), Some(ty)) = (&result, &result_type) {
-        let name = returned_name(function).unwrap_or("out0");
-        let is_taken = parameters.iter().any(|parameter| parameter.name == name);
-        name_results(format!("{name}{}", if is_taken { "_out" } else { "" }), ty, value, &mut results);
-    }
-    for (parameter, argument) in parameters.iter().zip(&arguments) {
-        if let Operand::Pointer(variable, _) = argument
-            && let Some(value) = lowering.builder.get(*variable, &parameter.name)?
-        {
-            let suffix = if parameter.passing == Passing::InOut { "_out" } else { "" };
-            name_results(format!("{}{suffix}", parameter.name), &parameter.ty, &value, &mut results);
-        }
-    }
-    let results: Vec<_> = results.iter().map(|(name, value)| (Some(name.as_str()), value.clone())).collect();
-    let mut program = lowering.builder.finish(&results)?;
-    let written = parameters.iter().filter(|parameter| parameter.passing != Passing::In).map(|parameter| &parameter.ty);
-    if written.chain(&result_type).map(|ty| ty.scalars().len()).sum::<usize>() != program.outputs.len() {
-        return Err(shader.source.error(
-            shader.span,
-            "type mismatch: the result is not of the declared type",
-            "convert it",
-        ));
-    }
-    let name = user_name(&function.name).to_owned();
-    let mut signature = Signature { language: shader.language, name, parameters, result: result_type, inputs };
-    drop_unread_inputs(&mut program, &mut signature);
-    Ok(Program { signature: Some(signature), ..program })
+pub(super) struct Ports<'a> {
+    signature: Signature,
+    /// Holds each parameter.
+    variables: Vec<Variable>,
+    /// Each global variable, with its name and the value that it must end with.
+    globals: Vec<(&'a str, Variable, Value)>,
+    columns: Vec<String>,
 }
 
-impl<'a> Lowering<'a> {
-    /// A pointer counts as what it points to. An exported signature can spell only 32-bit numbers.
-    pub fn convert_type(&mut self, handle: Handle<naga::Type>, is_in_signature: bool) -> Result<Type> {
-        self.convert_part(handle, is_in_signature, 1, 0)
+impl<'a> Ports<'a> {
+    pub fn new(language: ShaderLanguage, name: &str) -> Self {
+        let signature =
+            Signature { language, name: name.to_owned(), parameters: Vec::new(), result: None, inputs: Vec::new() };
+        Self { signature, variables: Vec::new(), globals: Vec::new(), columns: Vec::new() }
     }
 
-    /// `copies` and `depth` describe the arrays and structs around this part, so that a huge type is refused early.
-    fn convert_part(
+    /// Declares the next parameter, whose name may be empty, and gives its variable and its value.
+    pub fn parameter(
         &mut self,
-        handle: Handle<naga::Type>,
-        is_in_signature: bool,
-        copies: usize,
-        depth: usize,
-    ) -> Result<Type> {
-        self.builder.spend(copies)?;
-        self.builder.check_extent(copies, depth)?;
-        let ty = &self.shader.module.types[handle];
-        let scalar = match ty.inner.scalar().map(|scalar| (scalar.kind, scalar.width)) {
-            Some((ScalarKind::Bool, _)) => ScalarType::Bool,
-            Some((_, width)) if width != 4 && is_in_signature => {
-                return Err(self.builder.error("parameters and results must be made of 32-bit numbers", "use those"));
-            }
-            Some((ScalarKind::Sint, _)) => ScalarType::Int,
-            Some((ScalarKind::Uint, _)) => ScalarType::Uint,
-            _ => ScalarType::Float,
+        builder: &mut Builder,
+        name: &str,
+        ty: Type,
+        passing: Passing,
+    ) -> Result<(Variable, Value)> {
+        let position = self.variables.len();
+        let name = if name.is_empty() { format!("unnamed{position}") } else { name.to_owned() };
+        let value = match passing {
+            Passing::Out => zero(builder, &ty)?,
+            Passing::In | Passing::InOut => self.input(builder, &name, &Root::Parameter(position), &[], &ty)?,
         };
-        Ok(match &ty.inner {
-            TypeInner::Scalar(_) => Type::Scalar(scalar),
-            TypeInner::Vector { size, .. } => Type::Vector(scalar, *size as usize),
-            TypeInner::Matrix { columns, rows, .. } => {
-                Type::Matrix { columns: *columns as usize, rows: *rows as usize }
-            }
-            TypeInner::Pointer { base, .. } => self.convert_part(*base, is_in_signature, copies, depth)?,
-            TypeInner::Array { base, size: ArraySize::Constant(length), .. } => {
-                let length = length.get() as usize;
-                Type::Array(self.convert_part(*base, is_in_signature, copies * length, depth + 1)?.into(), length)
-            }
-            TypeInner::Struct { members, .. } => {
-                let members = members.iter().map(|member| {
-                    Ok((
-                        user_name(&member.name).to_owned(),
-                        self.convert_part(member.ty, is_in_signature, copies, depth + 1)?,
-                    ))
-                });
-                Type::Struct { name: user_name(&ty.name).to_owned(), members: members.collect::<Result<_>>()? }
-            }
-            TypeInner::Image { .. } | TypeInner::Sampler { .. } => {
-                return Err(self.builder.error(&format!("{} are not supported", TEXTURES.0), TEXTURES.1));
-            }
-            _ => {
-                let problem = "atomics and arrays without a fixed length are not supported";
-                return Err(self.builder.error(problem, "pass the values that the function needs as parameters"));
-            }
-        })
+        let variable = builder.declare(1);
+        builder.set(variable, value.clone());
+        self.variables.push(variable);
+        self.columns.push(name.clone());
+        self.signature.parameters.push(Parameter { name, ty, passing });
+        Ok((variable, value))
+    }
+
+    /// The value of a global variable that is set from outside.
+    pub fn supplied(&mut self, builder: &mut Builder, name: &str, ty: &Type) -> Result<Value> {
+        let mut column = name.to_owned();
+        while self.columns.contains(&column) {
+            column += "_global";
+        }
+        self.columns.push(column.clone());
+        self.input(builder, &column, &Root::Global(name.to_owned()), &[], ty)
+    }
+
+    /// Gives a global variable its first value.
+    pub fn set_global(&mut self, builder: &mut Builder, name: &'a str, variable: Variable, value: Value) {
+        builder.set(variable, value.clone());
+        self.globals.push((name, variable, value));
     }
 
     /// Makes each scalar of a value an input.
-    fn input(&mut self, name: &str, root: &Root, steps: &[Step], ty: &Type, inputs: &mut Vec<Access>) -> Result<Value> {
+    fn input(&mut self, builder: &mut Builder, name: &str, root: &Root, steps: &[Step], ty: &Type) -> Result<Value> {
         let &Type::Scalar(scalar) = ty else {
             let parts = ty.parts().into_iter().map(|(step, part)| {
-                self.input(&format!("{name}{step}"), root, &[steps, &[step]].concat(), &part, inputs)
+                self.input(builder, &format!("{name}{step}"), root, &[steps, &[step]].concat(), &part)
             });
-            return parts.collect::<Result<_>>().and_then(|parts| self.builder.vector(parts));
+            return parts.collect::<Result<_>>().and_then(|parts| builder.vector(parts));
         };
         let distribution = match scalar {
             ScalarType::Float => Distribution::DEFAULT,
             ScalarType::Int => Distribution::Choice(vec![-1.0, 0.0, 1.0]),
             ScalarType::Uint | ScalarType::Bool => Distribution::Choice(vec![0.0, 1.0]),
         };
-        inputs.push(Access { root: root.clone(), steps: steps.to_vec(), scalar });
-        let input = self.builder.input(name, &[], &distribution)?;
-        let input = self.builder.as_number(&input)?;
-        Ok(if scalar == ScalarType::Bool { self.builder.truthy(input) } else { input }.into())
+        self.signature.inputs.push(Access { root: root.clone(), steps: steps.to_vec(), scalar });
+        let input = builder.input(name, &[], &distribution)?;
+        let input = builder.as_number(&input)?;
+        Ok(if scalar == ScalarType::Bool { builder.truthy(input) } else { input }.into())
     }
 
-    /// Gives a value to each global variable that the function may use, and returns them all with their names.
-    fn set_globals(&mut self, inputs: &mut Vec<Access>) -> Result<Vec<(&'a str, Variable, Value)>> {
-        let (shader, module, used) = (self.shader, self.shader.module, used_globals(self.shader));
-        let variables = module.global_variables.iter().map(|(handle, global)| {
-            (handle.index(), &global.name, global.ty, global.init, module.global_variables.get_span(handle))
-        });
-        let overrides = module.overrides.iter().filter(|(_, it)| shader.supplied.contains(user_name(&it.name)));
-        let overrides = overrides.map(|(handle, constant)| {
-            let position = module.global_variables.len() + handle.index();
-            (position, &constant.name, constant.ty, None, module.overrides.get_span(handle))
-        });
-        let mut globals = Vec::new();
-        // Overrides come first, since a variable's initialiser may read them.
-        for (position, name, ty, init, span) in overrides.chain(variables.filter(|(index, ..)| used.contains(index))) {
-            let (name, variable) = (user_name(name), self.globals.nth(position));
-            self.builder.at(shader.places.find(span).unwrap_or(shader.span));
-            let value = match init {
-                _ if matches!(module.types[ty].inner, TypeInner::Image { .. } | TypeInner::Sampler { .. }) => continue,
-                _ if shader.supplied.contains(name) => {
-                    let is_hidden = shader.function.arguments.iter().any(|argument| user_name(&argument.name) == name);
-                    let (ty, column) =
-                        (self.convert_type(ty, false)?, format!("{name}{}", if is_hidden { "_global" } else { "" }));
-                    self.input(&column, &Root::Global(name.to_owned()), &[], &ty, inputs)?
-                }
-                Some(init) => self.constant(init)?,
-                None => self.zero(ty)?,
-            };
-            self.builder.set(variable, value.clone());
-            globals.push((name, variable, value));
-        }
-        shader.initialiser.map(|initialiser| self.run(initialiser, Vec::new())).transpose()?;
-        for (name, variable, value) in &mut globals {
-            match self.builder.get(*variable, name)? {
-                Some(initial) if !shader.supplied.contains(*name) => *value = initial,
-                _ => self.builder.set(*variable, value.clone()),
+    /// Ends the program once the function has run. `returned` is the variable in its last `return`.
+    pub fn finish(
+        self,
+        builder: Builder,
+        numbers: &Numbers,
+        result: Option<(Type, Value)>,
+        returned: Option<&str>,
+    ) -> Result<Program> {
+        let Self { mut signature, variables, globals, .. } = self;
+        for (name, variable, before) in globals {
+            if builder.get(variable, name)? != Some(before) {
+                let problem =
+                    format!("this function changes the global variable `{name}`, which a surrogate cannot do");
+                return Err(builder.error(&problem, "choose a function that returns its results"));
             }
         }
-        Ok(globals)
-    }
-}
-
-/// The positions of the global variables that the function, its helpers or the initialiser name.
-fn used_globals(shader: &Shader) -> BTreeSet<usize> {
-    let (mut used, mut called) = (BTreeSet::new(), BTreeSet::new());
-    let mut pending: Vec<&Function> = shader.initialiser.into_iter().chain([shader.function]).collect();
-    while let Some(function) = pending.pop() {
-        used.extend(function.expressions.iter().filter_map(|(_, expression)| match expression {
-            Expression::GlobalVariable(global) => Some(global.index()),
-            _ => None,
-        }));
-        pending.extend(statements(function).filter_map(|statement| match statement {
-            Statement::Call { function, .. } if called.insert(*function) => Some(&shader.module.functions[*function]),
-            _ => None,
-        }));
-    }
-    used
-}
-
-/// The variable in a function's last `return`.
-fn returned_name(function: &Function) -> Option<&str> {
-    let returned = statements(function).filter_map(|statement| match statement {
-        Statement::Return { value } => *value,
-        _ => None,
-    });
-    let returned = returned.last()?;
-    match function.expressions[returned] {
-        Expression::Load { pointer } if let Expression::LocalVariable(local) = function.expressions[pointer] => {
-            Some(user_name(&function.local_variables[local].name)).filter(|name| !name.is_empty())
+        let mut results = Vec::new();
+        if let Some((ty, value)) = &result {
+            let name = returned.unwrap_or("out0");
+            let is_taken = signature.parameters.iter().any(|parameter| parameter.name == name);
+            name_results(format!("{name}{}", if is_taken { "_out" } else { "" }), ty, value, &mut results);
         }
-        _ => function.named_expressions.get(&returned).map(String::as_str),
+        for (parameter, &variable) in signature.parameters.iter().zip(&variables) {
+            if let Some(value) = builder.get(variable, &parameter.name)?.filter(|_| parameter.passing != Passing::In) {
+                let suffix = if parameter.passing == Passing::InOut { "_out" } else { "" };
+                name_results(format!("{}{suffix}", parameter.name), &parameter.ty, &value, &mut results);
+            }
+        }
+        let results: Vec<_> = results.iter().map(|(name, value)| (Some(name.as_str()), value.clone())).collect();
+        let mut program = builder.finish(&results)?;
+        signature.result = result.map(|(ty, _)| ty);
+        drop_unread_inputs(&mut program, &mut signature, numbers);
+        Ok(Program { signature: Some(signature), ..program })
+    }
+}
+
+/// An exported signature can spell only 32-bit numbers.
+pub(super) fn scalar_type(builder: &Builder, scalar: naga::Scalar, is_in_signature: bool) -> Result<ScalarType> {
+    Ok(match scalar.kind {
+        naga::ScalarKind::Bool => ScalarType::Bool,
+        _ if scalar.width != 4 && is_in_signature => {
+            return Err(builder.error("parameters and results must be made of 32-bit numbers", "use those"));
+        }
+        naga::ScalarKind::Sint => ScalarType::Int,
+        naga::ScalarKind::Uint => ScalarType::Uint,
+        _ => ScalarType::Float,
+    })
+}
+
+pub(super) fn zero(builder: &mut Builder, ty: &Type) -> Result<Value> {
+    match ty {
+        Type::Scalar(ScalarType::Bool) => Ok(builder.truth(false).into()),
+        Type::Scalar(_) => Ok(builder.number(0.0).into()),
+        Type::Array(item, length) => zero(builder, item).and_then(|item| builder.repeated(&item, *length)),
+        _ => {
+            let parts = ty.parts().iter().map(|(_, part)| zero(builder, part)).collect::<Result<_>>()?;
+            builder.vector(parts)
+        }
     }
 }
 
@@ -235,7 +155,7 @@ fn name_results(name: String, ty: &Type, value: &Value, results: &mut Vec<(Strin
 }
 
 /// A global variable is an input only as far as it is read, and so is a WGSL pointer as a whole.
-fn drop_unread_inputs(program: &mut Program, signature: &mut Signature) {
+fn drop_unread_inputs(program: &mut Program, signature: &mut Signature, numbers: &Numbers) {
     let cone =
         program.graph.cone(&[program.output_nodes(), program.routing_nodes()].concat(), |id| program.graph.node(id));
     let mut is_read = vec![false; program.inputs.len()];
@@ -273,8 +193,10 @@ fn drop_unread_inputs(program: &mut Program, signature: &mut Signature) {
             node => node.map(|operand| copies[operand.index()]),
         };
         copies[id.index()] = graph.add(node, program.graph.span(id));
+        program.single.extend((!numbers.exact.contains(&id)).then_some(copies[id.index()]));
     }
     program.graph = graph;
+    program.single.sort_unstable();
     let sites = program.sites.iter_mut().flat_map(|site| [&mut site.reached, &mut site.condition]);
     sites.chain(program.outputs.iter_mut().flat_map(|output| &mut output.node)).for_each(|id| *id = copies[id.index()]);
 }

@@ -8,7 +8,7 @@ pub struct ProgramLabels<'a>(pub &'a Program);
 
 impl LabelSource for ProgramLabels<'_> {
     fn label(&mut self, inputs: &Rows) -> Result<Rows> {
-        Ok(self.0.run(inputs)?.outputs)
+        Ok(self.0.evaluate(inputs)?.outputs)
     }
 
     fn is_program(&self) -> bool {

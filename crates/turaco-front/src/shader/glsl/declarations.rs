@@ -1,15 +1,14 @@
 //! The top-level declarations of a GLSL file, without what only a driver needs to know.
 
-use std::borrow::Cow;
+use rustc_hash::FxHashSet;
+use turaco_core::{Result, Source, Span};
 
-use super::tokens::Token;
-use turaco_core::program::signature::Passing;
-use turaco_core::{Result, Source};
+use crate::shader::text::{Token, closer, outermost};
 
 /// Qualifiers of a variable that the application or the previous stage sets.
 const SUPPLIED: [&str; 5] = ["uniform", "in", "varying", "attribute", "buffer"];
 /// Other qualifiers of a global variable.
-const IGNORED: [&str; 14] = [
+const IGNORED: [&str; 16] = [
     "out",
     "shared",
     "flat",
@@ -24,6 +23,23 @@ const IGNORED: [&str; 14] = [
     "coherent",
     "volatile",
     "restrict",
+    "row_major",
+    "column_major",
+];
+
+/// Variables that a file may use without declaring them: the language's own, and Shadertoy's.
+const AMBIENT: [(&str, &str); 11] = [
+    ("gl_FragCoord", "vec4"),
+    ("gl_FrontFacing", "bool"),
+    ("gl_PointCoord", "vec2"),
+    ("gl_FragColor", "vec4"),
+    ("gl_Position", "vec4"),
+    ("iResolution", "vec3"),
+    ("iTime", "float"),
+    ("iTimeDelta", "float"),
+    ("iFrame", "int"),
+    ("iMouse", "vec4"),
+    ("iDate", "vec4"),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,105 +47,78 @@ pub(super) enum Kind {
     Function,
     Prototype,
     /// Variables or a struct.
-    Data {
-        is_constant: bool,
-    },
+    Data,
+    Constant,
+    /// Variables that are set from outside. The application may replace a uniform's first value.
+    Supplied,
 }
 
-pub(super) struct Declaration<'a> {
+pub(super) struct Declaration {
     pub kind: Kind,
-    pub tokens: Vec<Token<'a>>,
+    pub tokens: Vec<Token>,
     /// The positions of the names that it declares.
     pub names: Vec<usize>,
 }
 
-impl<'a> Declaration<'a> {
-    fn new(mut tokens: Vec<Token<'a>>, is_supplied: bool) -> Self {
+impl Declaration {
+    fn new(tokens: Vec<Token>, is_supplied: bool) -> Self {
         let outer: Vec<usize> = outermost(&tokens).collect();
         let opener = outer.iter().copied().find(|&position| tokens[position].is("(") || tokens[position].is("="));
         let (kind, names) = match opener {
             Some(opener @ 2..) if tokens[opener].is("(") => {
                 (if tokens[tokens.len() - 1].is("}") { Kind::Function } else { Kind::Prototype }, vec![opener - 1])
             }
-            _ => {
-                let is_constant = tokens[0].is("const");
-                (Kind::Data { is_constant }, declared_names(&tokens, &outer[usize::from(is_constant)..]))
-            }
+            _ if tokens[0].is("const") => (Kind::Constant, declared_names(&tokens, &outer[1..])),
+            _ => (if is_supplied { Kind::Supplied } else { Kind::Data }, declared_names(&tokens, &outer)),
         };
-        // naga cannot work out every constant. Only those that may go into an array's length have to stay constant.
-        let parameters = opener.map_or(0, |opener| outermost(&tokens[opener..]).nth(1).unwrap_or(0));
-        for position in 0..tokens.len() {
-            let mut rest = tokens[position + 1..].iter().map(|token| &*token.text);
-            let mut stays = || match rest.next() {
-                Some("int" | "uint") => matches!(kind, Kind::Data { .. }) || position > names[0] + parameters,
-                Some("float") => {
-                    let is_number = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
-                    rest.nth(1) == Some("=") && rest.next().is_some_and(is_number) && rest.next() == Some(";")
-                }
-                _ => false,
-            };
-            if tokens[position].is("const") && !stays() {
-                tokens[position].text = Cow::Borrowed("");
-            }
-        }
-        // The application may replace a uniform's first value, so nothing may be computed from it.
-        let ends = outer.iter().copied().filter(|&position| matches!(&*tokens[position].text, "=" | "," | ";"));
-        for pair in ends.collect::<Vec<_>>().windows(2).filter(|_| is_supplied) {
-            if tokens[pair[0]].is("=") {
-                tokens[pair[0]..pair[1]].iter_mut().for_each(|token| token.text = Cow::Borrowed(""));
-            }
-        }
         Self { kind, tokens, names }
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &Token<'a>> {
+    pub fn is_data(&self) -> bool {
+        !matches!(self.kind, Kind::Function | Kind::Prototype)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Token> {
         self.names.iter().map(|&position| &self.tokens[position])
     }
 
     /// A function's name.
-    pub fn name(&self) -> &Token<'a> {
+    pub fn name(&self) -> &Token {
         &self.tokens[self.names[0]]
     }
 
-    /// A parameter's type and name.
-    pub fn unqualified<'t>(parameter: &'t [Token]) -> impl Iterator<Item = &'t str> {
-        parameter
-            .iter()
-            .map(|token| &*token.text)
-            .filter(|text| !matches!(*text, "" | "const" | "in" | "out" | "inout"))
+    /// A function's tokens up to the end of its parameters, and those after.
+    pub fn header_and_body(&self) -> (&[Token], &[Token]) {
+        self.tokens.split_at(closer(&self.tokens, self.names[0] + 1).map_or(self.tokens.len(), |end| end + 1))
     }
 
     /// The tokens of each parameter of a function.
-    pub fn parameters(&self) -> impl Iterator<Item = &[Token<'a>]> {
-        let rest = &self.tokens[self.names[0] + 1..];
-        let list = &rest[1..outermost(rest).nth(1).unwrap_or(1)];
+    pub fn parameters(&self) -> impl Iterator<Item = &[Token]> {
+        let header = self.header_and_body().0;
+        let list = header.get(self.names[0] + 2..header.len() - 1).unwrap_or_default();
         list.split(|token| token.is(",")).filter(|tokens| tokens.first().is_some_and(|first| !first.is("void")))
     }
 
-    pub fn passing(&self) -> Vec<Passing> {
-        let passing = |tokens: &[Token]| match tokens.iter().find(|token| token.is("out") || token.is("inout")) {
-            Some(token) if token.is("out") => Passing::Out,
-            Some(_) => Passing::InOut,
-            None => Passing::In,
-        };
-        self.parameters().map(passing).collect()
+    /// The positions of a function's `out` and `inout` parameters.
+    pub fn written(&self) -> impl Iterator<Item = usize> {
+        let is_written = |tokens: &[Token]| tokens.iter().any(|token| token.is("out") || token.is("inout"));
+        self.parameters().enumerate().filter(move |(_, tokens)| is_written(tokens)).map(|(position, _)| position)
     }
 
-    /// Such as `mix(vec3,float)`, which tells overloads apart.
+    /// Such as `mix(vec3,float[2])`, which tells overloads apart.
     pub fn label(&self) -> String {
-        let types: Vec<&str> = self.parameters().filter_map(|tokens| Self::unqualified(tokens).next()).collect();
-        format!("{}({})", self.name().text, types.join(","))
+        let spell = |tokens: &[Token]| {
+            let words = tokens.iter().map(|token| &*token.text);
+            let mut words = words.filter(|word| !matches!(*word, "const" | "in" | "out" | "inout"));
+            let (ty, mut depth) = (words.next(), 0);
+            let lengths = words.filter(|word| {
+                depth += i32::from(*word == "[") - i32::from(*word == "]");
+                depth > 0 || *word == "]"
+            });
+            ty.into_iter().chain(lengths).collect::<String>()
+        };
+        format!("{}({})", self.name().text, self.parameters().map(spell).collect::<Vec<_>>().join(","))
     }
-}
-
-/// The positions of the tokens that no bracket holds, with the outermost brackets themselves.
-pub(super) fn outermost(tokens: &[Token]) -> impl Iterator<Item = usize> {
-    let mut depth = 0;
-    (0..tokens.len()).filter(move |&position| {
-        let before = depth;
-        depth += tokens[position].nesting();
-        before.min(depth) <= 0
-    })
 }
 
 /// The names after a type or `struct`, leaving out those in initialisers.
@@ -143,29 +132,39 @@ fn declared_names(tokens: &[Token], outer: &[usize]) -> Vec<usize> {
     names.collect()
 }
 
-pub(super) fn split<'a>(source: &Source, tokens: &[Token<'a>]) -> Result<Vec<Declaration<'a>>> {
+pub(super) fn split(source: &Source, tokens: &[Token]) -> Result<Vec<Declaration>> {
     let (mut declarations, mut start, mut is_body) = (Vec::new(), 0, false);
+    // A file with no guard may be included twice.
+    let mut seen = FxHashSet::default();
     for position in outermost(tokens) {
         let token = &tokens[position];
         if token.is("{") {
             is_body = position > 0 && tokens[position - 1].is(")");
         } else if token.is(";") || (token.is("}") && is_body) {
-            declare(&tokens[start..=position], false, &mut declarations);
+            let whole = &tokens[start..=position];
+            if seen.insert(whole.iter().map(|token| &*token.text).collect::<Vec<_>>()) {
+                declare(whole, false, &mut declarations);
+            }
             start = position + 1;
         }
     }
-    match tokens.get(start) {
-        Some(first) => Err(source.error(first.span, "this declaration never ends", "check its brackets and its `;`")),
-        None => Ok(declarations),
+    if let Some(first) = tokens.get(start) {
+        return Err(source.error(first.span, "this declaration never ends", "check its brackets and its `;`"));
     }
+    let declared: FxHashSet<&str> = declarations.iter().flat_map(Declaration::names).map(|name| &*name.text).collect();
+    let ambient = AMBIENT.into_iter().filter(|(name, _)| !declared.contains(name));
+    let ambient = ambient
+        .map(|(name, ty)| Declaration::new([ty, name, ";"].map(|text| Token::new(text, Span::default())).into(), true));
+    let ambient: Vec<_> = ambient.collect();
+    Ok(ambient.into_iter().chain(declarations).collect())
 }
 
-fn declare<'a>(tokens: &[Token<'a>], is_member: bool, declarations: &mut Vec<Declaration<'a>>) {
+fn declare(tokens: &[Token], is_member: bool, declarations: &mut Vec<Declaration>) {
     let (mut rest, mut is_supplied) = (tokens, is_member);
     while let [first, others @ ..] = rest {
         is_supplied |= SUPPLIED.contains(&&*first.text);
         rest = match &*first.text {
-            "layout" => &others[outermost(others).nth(1).map_or(0, |closer| closer + 1)..],
+            "layout" => &others[closer(others, 0).map_or(0, |closer| closer + 1)..],
             qualifier if SUPPLIED.contains(&qualifier) || IGNORED.contains(&qualifier) => others,
             _ => break,
         };
@@ -177,8 +176,8 @@ fn declare<'a>(tokens: &[Token<'a>], is_member: bool, declarations: &mut Vec<Dec
         [_, opener, members @ .., closer, _] if opener.is("{") && closer.is("}") && !is_member => {
             members.split_inclusive(|token| token.is(";")).for_each(|member| declare(member, true, declarations));
         }
-        [name, opener, ..] if opener.is("{") => {
-            let keyword = Token { text: "struct".into(), span: name.span };
+        [name, opener, ..] if opener.is("{") && !name.is("struct") => {
+            let keyword = Token::new("struct", name.span);
             declarations.push(Declaration::new([&[keyword], &without_layouts(rest)[..]].concat(), is_supplied));
         }
         _ => declarations.push(Declaration::new(rest.to_vec(), is_supplied)),
@@ -186,7 +185,7 @@ fn declare<'a>(tokens: &[Token<'a>], is_member: bool, declarations: &mut Vec<Dec
 }
 
 /// A block's tokens without the qualifiers of its members.
-fn without_layouts<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+fn without_layouts(tokens: &[Token]) -> Vec<Token> {
     let mut in_layout = false;
     let kept = tokens.iter().filter(|token| {
         let is_layout = in_layout || token.is("layout");

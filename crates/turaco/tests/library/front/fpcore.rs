@@ -21,6 +21,56 @@ fn numbers_and_constants_are_read() {
 }
 
 #[test]
+fn each_operation_rounds_in_its_own_context() {
+    check("(! :precision integer (* (/ x 2) 2))", 7.0, &[8.0]);
+    check(":precision integer (* (/ x 2) 2)", 6.8, &[8.0]);
+    check("(! :precision integer (/ x 2 0.6 3))", 9.0, &[1.0]);
+    check(
+        "(! :precision integer (array x (cast x) PI (digits 7 -1 2) (! :precision real (/ x 2))))",
+        0.6,
+        &[0.6, 1., 3., 4., 0.3],
+    );
+    let modes = [
+        ("nearestEven", 2., -2.),
+        ("nearestAway", 3., -3.),
+        ("toPositive", 3., -2.),
+        ("toNegative", 2., -3.),
+        ("toZero", 2., -2.),
+    ];
+    for (mode, above, below) in modes {
+        check(&format!(":round {mode} (! :precision integer (array (/ x 2) (/ x -2)))"), 5.0, &[above, below]);
+    }
+    let text = "(FPCore half (x) (/ x 2)) (FPCore own (x) :precision real (/ x 2)) (FPCore f (x) :precision integer (array (half x) (own x)))";
+    assert_gives(&import("a.fpcore", text, Some("f")).unwrap(), &[7.0], &[4.0, 3.5], 0.0);
+    check(":precision binary32 (while (< t 1) ([t 0 (+ t 0.1)] [n 0 (+ n 1)]) n)", 0.0, &[10.0]);
+    for (properties, cause) in
+        [(":precision (posit 2 16)", "precision is not supported"), (":round up", "no way to round")]
+    {
+        assert_refused(import("a.fpcore", &format!("(FPCore (x) {properties} x)"), None), &[cause]);
+    }
+}
+
+#[test]
+fn narrow_floats_round_as_the_hardware_does() {
+    check(
+        ":precision binary16 (array (+ x 2048) (+ x 2050) (/ x 3) (* x 1e-7))",
+        1.0,
+        &[2048., 2052., 1365. / 4096., 2f64.powi(-23)],
+    );
+    let (toward_zero, half) =
+        (core("(FPCore (x) :precision binary32 :round toZero x)"), core("(FPCore (x) :precision (float 8 16) x)"));
+    for x in (-400..400).map(|step| 1.1f64.powi(step) * f64::from(1 - 2 * (step & 1))).chain([0.0, 0.25, 8.0]) {
+        let nearest = x as f32;
+        let below = if f64::from(nearest).abs() > x.abs() { f32::from_bits(nearest.to_bits() - 1) } else { nearest };
+        assert_eq!(run(&toward_zero, &[x]).0, [f64::from(below)]);
+        assert_eq!(run(&half, &[x]).0, [f64::from(f32::from_bits((nearest.to_bits() + 0x8000) & !0xffff))]);
+    }
+    assert!(
+        core("(FPCore (x) :precision binary16 (* x x))").run(&turaco_core::Rows::from_values(vec![256.0], 1)).is_err()
+    );
+}
+
+#[test]
 fn starred_forms_bind_in_turn() {
     check("(let ([x 1] [y x]) (array x y))", 5.0, &[1.0, 5.0]);
     check("(+ (let* ([x 1] [y x]) y) x)", 5.0, &[6.0]);

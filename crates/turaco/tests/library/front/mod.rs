@@ -2,6 +2,8 @@
 
 mod examples;
 mod fpcore;
+#[cfg(feature = "gpu")]
+mod generated_glsl;
 mod language;
 #[cfg(feature = "gpu")]
 mod originals;
@@ -9,6 +11,8 @@ mod printing;
 mod python;
 mod random;
 mod refusals;
+mod shader_files;
+mod shader_meaning;
 mod shaders;
 
 use turaco_core::{Program, Rows};

@@ -49,8 +49,13 @@ fn inputs_take_their_shapes_from_annotations_and_use() {
 #[test]
 fn a_default_is_a_constant_unless_it_is_given_a_range() {
     let source = Source::new("a.py", "f = lambda x, k=K: x * sin(k)\nK = 2\nfrom math import *");
-    let names =
-        |varying: &[&str]| turaco_front::read_varying(&source, Language::Python, None, varying).unwrap().input_names();
+    let names = |varying: &[&str]| {
+        let options = turaco_front::ReadOptions {
+            varying: varying.iter().map(|name| name.to_string()).collect(),
+            ..Default::default()
+        };
+        turaco_front::read_with(&source, Language::Python, &options).unwrap().input_names()
+    };
     assert_eq!(names(&["x"]), ["x"]);
     assert_eq!(names(&["k"]), ["x", "k"]);
     assert_eq!(function("def f(x=1, y=2): return x + y").input_names(), ["x", "y"]);

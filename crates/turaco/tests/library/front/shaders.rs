@@ -90,12 +90,12 @@ fn glsl_is_refused_by_name_at_the_users_line() {
         ("for (int i = 0; i < count; i++) x += weights[i]; return x;", "this loop is unbounded"),
         ("for (;;) {} return x;", "unbounded or too large"),
         ("if (x > 0.) discard; return x;", "`discard` is not supported"),
-        ("return float(count & 1);", "bit operations"),
+        ("return float(count & count / 2);", "bit operations"),
         ("return y;", "y"),
         ("return SQUARE(nothing);", "nothing"),
-        ("return x +;", "Expected"),
+        ("return x +;", "expected a value"),
         ("vec3 v = vec2(x); return v.x;", "type mismatch"),
-        ("return twice(x);", "unction"),
+        ("return twice(x);", "unknown name `twice`"),
     ];
     let head = "#version 150\n#define SQUARE(a) (a * a)\nuniform sampler2D image; uniform int count; uniform float weights[4];";
     for (body, cause) in cases {
@@ -110,7 +110,7 @@ fn glsl_is_refused_by_name_at_the_users_line() {
     refused("float g(float); float f(float x) { return g(x); } float g(float x) { return f(x); }", "recursion");
     refused("float f(float x) { return x; } vec2 f(in vec2 x) { return x; }", "`f(float)`, `f(vec2)`");
     refused("float f(float x) { if (x > 0.) return x; }", "without returning");
-    refused("float f(float x) { float a[100000000]; return x; }", "too large");
+    refused("float f(float x) { float a[100000000]; return x; }", "at most 10000 numbers");
     refused("#include \"a.glsl\"\nfloat f(float x) { return x; }", "included file");
     refused("float f(float x) { return x;", "never ends");
     let macros: String = (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();

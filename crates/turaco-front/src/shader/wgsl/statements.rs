@@ -2,27 +2,37 @@
 
 use std::rc::Rc;
 
-use naga::{Expression, Function, Handle};
+use naga::{Function, Handle};
 use rustc_hash::FxHashMap;
 
-use super::actions::{Action, Case, Id, Kind, Routine, ShortCircuit};
+use super::actions::{Action, Id, Kind, Routine, ShortCircuit};
 use super::lowering::{Frame, Lowering, Operand};
 use super::{Shader, user_name, written_globals};
-use crate::builder::{Builder, Relation, Scope, Value, Walker};
+use crate::builder::{Builder, Scope, Value, Walker};
 use crate::names;
-use turaco_core::graph::{Logic, NodeId};
+use crate::shader::control::{self, Case};
+use crate::shader::numbers::Numbers;
+use turaco_core::graph::NodeId;
+use turaco_core::program::signature::ShaderLanguage;
 use turaco_core::{Result, Span};
 
 impl<'a> Lowering<'a> {
     pub fn new(shader: &'a Shader<'a>) -> Result<Self> {
         let (mut builder, module) = (Builder::for_import(shader.source), shader.module);
         let globals = builder.declare(module.global_variables.len() + module.overrides.len());
-        let mut callable = module.functions.iter().map(|(_, function)| function);
-        let is_initialiser = |function| shader.initialiser.is_some_and(|it| std::ptr::eq(it, function));
-        let are_calls_pure =
-            callable.all(|function| is_initialiser(function) || written_globals(function).next().is_none());
+        let are_calls_pure = module.functions.iter().all(|(_, function)| written_globals(function).next().is_none());
+        let numbers = Numbers::new(ShaderLanguage::Wgsl);
         let frame = Frame::new(Rc::new(Routine::new(shader, None, true)?), Vec::new(), globals);
-        Ok(Self { builder, shader, frame, globals, constants: None, routines: FxHashMap::default(), are_calls_pure })
+        Ok(Self {
+            builder,
+            numbers,
+            shader,
+            frame,
+            globals,
+            constants: None,
+            routines: FxHashMap::default(),
+            are_calls_pure,
+        })
     }
 
     /// The value of one of the module's constant expressions.
@@ -161,45 +171,17 @@ impl<'a> Lowering<'a> {
         let left = self.condition(circuit.left)?;
         let left = if circuit.is_left_negated { self.builder.not(left) } else { left };
         let right = |this: &mut Self| this.block(&circuit.actions).and_then(|()| this.condition(circuit.right));
-        let value = if circuit.is_pure {
-            self.short_circuit(op, left, right)?.into()
-        } else {
-            self.conditional(left, |this, holds| {
-                if holds == (op == Logic::And) { right(this) } else { Ok(this.builder.truth(holds)) }.map(Value::from)
-            })?
-        };
-        match self.frame.routine.expressions[target] {
-            Expression::Binary { .. } => self.frame.operands[target.index()] = Some(Operand::Value(value)),
-            _ => self.store(target, value, span)?,
-        }
-        Ok(())
+        let value = self.short_circuit(op, left, right)?;
+        self.store(target, value.into(), span)
     }
 
-    /// A chain of branches, one for each group of labels, with `default` last.
-    fn switch(&mut self, selector: Id, cases: &[Case<'a>], span: Span) -> Result<()> {
+    fn switch(&mut self, selector: Id, cases: &[Case<Vec<Action<'a>>>], span: Span) -> Result<()> {
         let selector = self.value(selector).and_then(|value| self.builder.as_number(&value))?;
         let scope = self.builder.open();
         let outer = self.frame.break_to.replace(scope);
-        let (mut open, mut default, mut rest) = (Vec::new(), &[][..], cases);
-        for group in cases.split_inclusive(|case| !(case.falls_through && case.body.is_empty())) {
-            let onwards = rest.split_inclusive(|case| !case.falls_through).next().unwrap_or_default();
-            rest = &rest[group.len()..];
-            let Some(labels) = group.iter().map(|case| case.label).collect::<Option<Vec<_>>>() else {
-                default = onwards;
-                continue;
-            };
-            let builder = self.builder.at(span);
-            let matches = labels.into_iter().fold(builder.truth(false), |any, label| {
-                let label = builder.number(label);
-                let equal = builder.compare(Relation::Equal, selector, label);
-                builder.logic(Logic::Or, any, equal)
-            });
-            let branch = builder.fork(matches);
-            onwards.iter().try_for_each(|case| self.block(&case.body))?;
-            open.push(self.builder.otherwise(branch));
-        }
-        default.iter().try_for_each(|case| self.block(&case.body))?;
-        open.into_iter().rev().try_for_each(|branch| self.builder.join(branch))?;
+        control::switch(self, selector, cases, span, |this, chosen| {
+            cases[chosen].iter().try_for_each(|case| this.block(&case.body))
+        })?;
         self.frame.break_to = outer;
         self.builder.close(scope)
     }

@@ -9,6 +9,7 @@ use turaco_core::graph::NodeId;
 use super::Shader;
 use super::actions::Routine;
 use crate::builder::{Builder, Scope, Value, Variable, Walker};
+use crate::shader::numbers::Numbers;
 
 #[derive(Clone)]
 pub(super) enum Operand {
@@ -38,6 +39,7 @@ impl<'a> Frame<'a> {
 
 pub(super) struct Lowering<'a> {
     pub builder: Builder<'a>,
+    pub numbers: Numbers,
     pub shader: &'a Shader<'a>,
     pub frame: Frame<'a>,
     /// The module's global variables, and then its overrides.

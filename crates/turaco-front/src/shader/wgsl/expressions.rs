@@ -1,14 +1,15 @@
 //! naga's expressions, and the loads and stores of its pointers.
 
-use naga::{Expression, Handle, Literal, RelationalFunction, ScalarKind, TypeInner, UnaryOperator};
+use naga::{Expression, Handle, Literal, Scalar, TypeInner, UnaryOperator};
 
 use super::actions::Id;
 use super::lowering::{Lowering, Operand};
-use super::{DERIVATIVES, TEXTURES, math, user_name};
-use crate::builder::{Builder, Function, Relation, Value, Variable, Walker};
-use turaco_core::graph::{Logic, NodeId, Unary};
-use turaco_core::program::signature::{ScalarType, Type};
-use turaco_core::{Error, Result, Span};
+use crate::builder::{Value, Variable, Walker};
+use crate::shader::control::{pick, replace};
+use crate::shader::numbers::widen;
+use crate::shader::{BITS, DERIVATIVES, TEXTURES, math, ports, unsupported};
+use turaco_core::graph::NodeId;
+use turaco_core::{Result, Span};
 
 impl Lowering<'_> {
     /// An expression's value as last computed. Those that no action computes, such as constants, are computed anew.
@@ -37,11 +38,7 @@ impl Lowering<'_> {
     }
 
     fn whole(&self, variable: Variable) -> Result<Value> {
-        self.builder.get(variable, "")?.ok_or_else(|| self.unsupported(TEXTURES))
-    }
-
-    fn unsupported(&self, (feature, advice): (&str, &str)) -> Error {
-        self.builder.error(&format!("{feature} are not supported"), advice)
+        self.builder.get(variable, "")?.ok_or_else(|| unsupported(&self.builder, TEXTURES))
     }
 
     pub fn store(&mut self, pointer: Id, value: Value, span: Span) -> Result<()> {
@@ -55,18 +52,8 @@ impl Lowering<'_> {
     }
 
     pub fn zero(&mut self, ty: Handle<naga::Type>) -> Result<Value> {
-        fn zero(builder: &mut Builder, ty: &Type) -> Result<Value> {
-            match ty {
-                Type::Scalar(ScalarType::Bool) => Ok(builder.truth(false).into()),
-                Type::Scalar(_) => Ok(builder.number(0.0).into()),
-                _ => {
-                    let parts = ty.parts().iter().map(|(_, part)| zero(builder, part)).collect::<Result<_>>()?;
-                    builder.vector(parts)
-                }
-            }
-        }
         let ty = self.convert_type(ty, false)?;
-        zero(&mut self.builder, &ty)
+        ports::zero(&mut self.builder, &ty)
     }
 
     fn access(&mut self, base: Id, index: NodeId, span: Span) -> Result<Operand> {
@@ -79,7 +66,7 @@ impl Lowering<'_> {
     pub fn compute(&mut self, id: Id) -> Result<Operand> {
         let (routine, module) = (self.frame.routine.clone(), self.shader.module);
         let (span, expressions) = (routine.spans[id.index()], routine.expressions);
-        let kind = |id: Id| routine.ty(id).scalar_kind().unwrap_or(ScalarKind::Float);
+        let scalar = |id: Id| routine.ty(id).scalar().unwrap_or(Scalar::F32);
         let variable = |variable: Variable| Ok(Operand::Pointer(variable, Vec::new()));
         let value = match expressions[id] {
             Expression::FunctionArgument(position) => return Ok(self.frame.arguments[position as usize].clone()),
@@ -97,7 +84,7 @@ impl Lowering<'_> {
             Expression::Constant(constant) => self.constant(module.constants[constant].init)?,
             Expression::Override(handle) => {
                 let (constant, variable) = (&module.overrides[handle], module.global_variables.len() + handle.index());
-                match constant.init.filter(|_| !self.shader.supplied.contains(user_name(&constant.name))) {
+                match constant.init.filter(|_| !self.shader.supplied.contains(&constant.name)) {
                     Some(init) => self.constant(init)?,
                     None => self.whole(self.globals.nth(variable))?,
                 }
@@ -127,31 +114,22 @@ impl Lowering<'_> {
             Expression::Unary { op, expr } => {
                 let operand = self.values([expr], span)?.remove(0);
                 match op {
-                    UnaryOperator::Negate => self.builder.apply(Function::Unary(Unary::Neg), [&operand])?,
-                    UnaryOperator::LogicalNot => self.builder.broadcast([&operand], &mut |builder, [x]| {
-                        builder.as_condition(&x.into()).map(|x| builder.not(x))
-                    })?,
-                    UnaryOperator::BitwiseNot => {
-                        let ones = self.builder.number(-1.0).into();
-                        math::binary(&mut self.builder, naga::BinaryOperator::ExclusiveOr, kind(expr), &operand, &ones)?
-                    }
+                    UnaryOperator::Negate => self.numbers.negate(&mut self.builder, scalar(expr), &operand)?,
+                    UnaryOperator::LogicalNot => math::not(&mut self.builder, &operand)?,
+                    UnaryOperator::BitwiseNot => self.numbers.complement(&mut self.builder, scalar(expr), &operand)?,
                 }
             }
             Expression::Binary { op, left, right } => {
                 let operands = self.values([left, right], span)?;
-                math::binary(&mut self.builder, op, kind(left), &operands[0], &operands[1])?
+                math::binary(&mut self.builder, &mut self.numbers, op, scalar(left), &operands[0], &operands[1])?
             }
             Expression::Select { condition, accept, reject } => {
                 let operands = self.values([condition, accept, reject], span)?;
-                let conditions = self.builder.broadcast([&operands[0]], &mut |builder, [condition]| {
-                    builder.as_condition(&condition.into()).map(|condition| builder.site(condition))
-                })?;
-                let sides = [&conditions, &operands[1], &operands[2]];
-                self.builder.broadcast(sides, &mut |builder, [condition, a, b]| Ok(builder.select(condition, a, b)))?
+                math::select(&mut self.builder, &operands[0], &operands[1], &operands[2])?
             }
             Expression::Relational { fun, argument } => {
                 let argument = self.values([argument], span)?.remove(0);
-                relational(&mut self.builder, fun, &argument)?
+                math::relational(&mut self.builder, fun, &argument)?
             }
             Expression::Math { fun, arg, arg1, arg2, .. } => {
                 let arguments = self.values([Some(arg), arg1, arg2].into_iter().flatten(), span)?;
@@ -159,15 +137,18 @@ impl Lowering<'_> {
             }
             Expression::As { expr, target } => {
                 let operand = self.values([expr], span)?.remove(0);
-                convert(&mut self.builder, &operand, kind(expr), target.kind)?
+                self.numbers.convert(&mut self.builder, &operand, scalar(expr), target)?
             }
             Expression::ImageSample { .. } | Expression::ImageLoad { .. } | Expression::ImageQuery { .. } => {
-                return Err(self.unsupported(TEXTURES));
+                return Err(unsupported(&self.builder, TEXTURES));
             }
-            Expression::Derivative { .. } => return Err(self.unsupported(DERIVATIVES)),
-            Expression::Bitcast { .. } => return Err(self.unsupported(math::BITS)),
+            Expression::Derivative { .. } => return Err(unsupported(&self.builder, DERIVATIVES)),
+            Expression::Bitcast { .. } => return Err(unsupported(&self.builder, BITS)),
             _ => {
-                return Err(self.unsupported(("buffers, atomics, subgroups and rays", "pass the value as a parameter")));
+                return Err(unsupported(
+                    &self.builder,
+                    ("buffers, atomics, subgroups and rays", "pass the value as a parameter"),
+                ));
             }
         };
         Ok(Operand::Value(value))
@@ -177,7 +158,7 @@ impl Lowering<'_> {
         let number = match literal {
             Literal::Bool(truth) => return self.builder.truth(truth),
             Literal::F64(number) | Literal::AbstractFloat(number) => number,
-            Literal::F32(number) => math::widen(number),
+            Literal::F32(number) => widen(number),
             Literal::F16(number) => number.into(),
             Literal::U16(number) => number.into(),
             Literal::I16(number) => number.into(),
@@ -187,80 +168,5 @@ impl Lowering<'_> {
             Literal::I64(number) | Literal::AbstractInt(number) => number as f64,
         };
         self.builder.number(number)
-    }
-}
-
-/// A branch on whether `index` is `position`.
-fn is_at(builder: &mut Builder, index: NodeId, position: usize) -> NodeId {
-    let position = builder.number(position as f64);
-    let condition = builder.compare(Relation::Equal, index, position);
-    builder.site(condition)
-}
-
-fn choose(builder: &mut Builder, condition: NodeId, then: &Value, otherwise: &Value) -> Result<Value> {
-    builder.spend(1)?;
-    builder.merge(condition, then, otherwise).ok_or_else(|| {
-        let problem = format!("type mismatch: {} meets {}", builder.describe(then), builder.describe(otherwise));
-        builder.error(&problem, "convert one to the other's type")
-    })
-}
-
-/// An item by an index that may depend on the inputs. Out of range it has no value, which is an error only if a run
-/// gets there: a loop's bound may be what keeps it in range.
-fn pick(builder: &mut Builder, whole: &Value, index: NodeId) -> Result<Value> {
-    let (items, constant) = (whole.items(), builder.constant(index));
-    if let Some(item) = constant.filter(|&index| index >= 0.0).and_then(|index| items.get(index as usize)) {
-        return Ok(item.clone());
-    }
-    let undefined = builder.formula([index], |[index]| index * 0.0 / 0.0);
-    let undefined = builder.broadcast([&items[0]], &mut |builder, [item]| {
-        Ok(if builder.is_truth(item) { builder.truthy(undefined) } else { undefined })
-    })?;
-    items.iter().enumerate().try_fold(undefined, |others, (position, item)| {
-        let condition = is_at(builder, index, position);
-        choose(builder, condition, item, &others)
-    })
-}
-
-/// `whole` with another value at `indices`.
-fn replace(builder: &mut Builder, whole: &Value, indices: &[NodeId], value: Value) -> Result<Value> {
-    let Some((&index, inner)) = indices.split_first() else {
-        // naga does not check the types of GLSL's assignments.
-        let always = builder.truth(true);
-        return choose(builder, always, &value, whole).map(|_| value);
-    };
-    let (mut items, constant) = (whole.items().to_vec(), builder.constant(index));
-    for (position, item) in items.iter_mut().enumerate() {
-        if constant.is_none_or(|index| index == position as f64) {
-            let (condition, changed) = (is_at(builder, index, position), replace(builder, item, inner, value.clone())?);
-            *item = choose(builder, condition, &changed, item)?;
-        }
-    }
-    builder.vector(items)
-}
-
-fn relational(builder: &mut Builder, function: RelationalFunction, argument: &Value) -> Result<Value> {
-    let op = match function {
-        RelationalFunction::All => Logic::And,
-        RelationalFunction::Any => Logic::Or,
-        // Where a number is not finite, the run reports a domain error.
-        RelationalFunction::IsNan | RelationalFunction::IsInf => {
-            return builder.broadcast([argument], &mut |builder, _| Ok(builder.truth(false)));
-        }
-    };
-    let all = argument.items().iter().try_fold(builder.truth(op == Logic::And), |all, item| {
-        builder.as_condition(item).map(|item| builder.logic(op, all, item))
-    });
-    all.map(Value::from)
-}
-
-fn convert(builder: &mut Builder, value: &Value, from: ScalarKind, to: ScalarKind) -> Result<Value> {
-    match (from, to) {
-        (_, ScalarKind::Bool) => builder.broadcast([value], &mut |builder, [x]| Ok(builder.truthy(x))),
-        (ScalarKind::Bool, _) => builder.broadcast([value], &mut |builder, [x]| Ok(builder.numeric(x))),
-        (ScalarKind::Float | ScalarKind::AbstractFloat, ScalarKind::Sint | ScalarKind::Uint) => {
-            builder.apply(Function::Trunc, [value])
-        }
-        _ => builder.map([value], |builder, [x]| math::round_constant(builder, x, to)),
     }
 }

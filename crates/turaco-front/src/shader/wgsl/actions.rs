@@ -2,14 +2,12 @@
 
 use naga::front::Typifier;
 use naga::proc::ResolveContext;
-use naga::{Arena, BinaryOperator, Block, Expression, Function, Handle, Literal, Statement, SwitchValue, TypeInner};
+use naga::{Arena, Block, Expression, Function, Handle, Literal, Statement, SwitchValue, TypeInner};
 
 use super::Shader;
+use crate::shader::control::Case;
 use turaco_core::graph::Logic;
 use turaco_core::{Result, Span};
-
-/// The search for the call around an argument gives up after this many bytes.
-const CALL_REACH: usize = 1000;
 
 pub(super) type Id = Handle<Expression>;
 
@@ -37,7 +35,7 @@ pub(super) enum Kind<'a> {
     ShortCircuit(ShortCircuit<'a>),
     Switch {
         selector: Id,
-        cases: Vec<Case<'a>>,
+        cases: Vec<Case<Vec<Action<'a>>>>,
     },
     Loop {
         body: Vec<Action<'a>>,
@@ -51,24 +49,15 @@ pub(super) enum Kind<'a> {
     Unsupported(&'static str),
 }
 
-/// `left op right`, where `actions` compute the right side.
+/// `left op right`, where `actions` compute the right side and change no variable.
 pub(super) struct ShortCircuit<'a> {
     pub op: Logic,
     pub left: Id,
     pub is_left_negated: bool,
     pub actions: Vec<Action<'a>>,
     pub right: Id,
-    /// Whether the actions change no variable, so that skipping them needs no branch.
-    pub is_pure: bool,
-    /// The expression that this is, or else the pointer that it is stored through.
+    /// The pointer that the result is stored through.
     pub target: Id,
-}
-
-pub(super) struct Case<'a> {
-    /// Nothing for `default`.
-    pub label: Option<f64>,
-    pub body: Vec<Action<'a>>,
-    pub falls_through: bool,
 }
 
 /// A function made ready to run, or the module's constant expressions with no actions.
@@ -78,6 +67,7 @@ pub(super) struct Routine<'a> {
     pub actions: Vec<Action<'a>>,
     types: Typifier,
     shader: &'a Shader<'a>,
+    function: Option<&'a Function>,
     are_calls_pure: bool,
 }
 
@@ -93,12 +83,11 @@ impl<'a> Routine<'a> {
             actions: Vec::new(),
             types: Typifier::new(),
             shader,
+            function,
             are_calls_pure,
         };
-        for (id, expression) in expressions.iter() {
-            let span = shader.places.find(expressions.get_span(id)).unwrap_or_else(|| routine.guess_span(expression));
-            routine.spans.push(span);
-        }
+        let place = |id: Id| shader.linked.place(expressions.get_span(id)).unwrap_or(shader.span);
+        routine.spans = expressions.iter().map(|(id, _)| place(id)).collect();
         // Each step of growth walks the whole arena, so single steps are taken only to find an error's place.
         let context = ResolveContext::with_locals(module, locals, arguments);
         if let Some((id, _)) = expressions.iter().next_back()
@@ -116,29 +105,15 @@ impl<'a> Routine<'a> {
         self.types.get(id, &self.shader.module.types)
     }
 
-    /// naga gives a call of a GLSL built-in no place, so this looks for the call around an argument.
-    fn guess_span(&self, expression: &Expression) -> Span {
-        let operands = match *expression {
-            Expression::Math { arg, arg1, arg2, .. } => [Some(arg), arg1, arg2],
-            Expression::Binary { left, right, .. } => return self.spans[left.index()].to(self.spans[right.index()]),
-            Expression::Select { condition: id, .. } | Expression::Relational { argument: id, .. } => {
-                [Some(id), None, None]
-            }
-            _ => [None; 3],
-        };
-        let written =
-            operands.into_iter().flatten().filter(|&id| !matches!(self.expressions[id], Expression::Splat { .. }));
-        let last = written.map(|id| self.spans[id.index()]).max_by_key(|span| span.start);
-        last.map_or(self.shader.span, |argument| enclosing_call(&self.shader.source.text, argument).unwrap_or(argument))
-    }
-
     fn block(&self, block: &'a Block) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
         for (statement, span) in block.span_iter() {
-            let span = self.shader.places.find(*span).unwrap_or(self.shader.span);
+            let span = self.shader.linked.place(*span).unwrap_or(self.shader.span);
             let kind = match statement {
                 Statement::Emit(range) => {
-                    range.clone().for_each(|id| self.emit(id, &mut actions));
+                    actions.extend(
+                        range.clone().map(|id| Action { kind: Kind::Evaluate(id), span: self.spans[id.index()] }),
+                    );
                     continue;
                 }
                 Statement::Block(inner) => {
@@ -178,32 +153,6 @@ impl<'a> Routine<'a> {
         actions
     }
 
-    /// naga computes both sides of GLSL's `&&` and `||`, so the actions of the right side are taken back.
-    fn emit(&self, id: Id, actions: &mut Vec<Action<'a>>) {
-        let span = self.spans[id.index()];
-        let (op, left, right) = match self.expressions[id] {
-            Expression::Binary { op: BinaryOperator::LogicalAnd, left, right } => (Logic::And, left, right),
-            Expression::Binary { op: BinaryOperator::LogicalOr, left, right } => (Logic::Or, left, right),
-            _ => return actions.push(Action { kind: Kind::Evaluate(id), span }),
-        };
-        let right_start = self.spans[left.index()].end.max(span.start);
-        let is_earlier = |action: &Action| match action.kind {
-            Kind::Evaluate(other) => {
-                other <= left || (action.span != self.shader.span && action.span.end <= span.start)
-            }
-            Kind::ShortCircuit(ShortCircuit { target, .. }) | Kind::Call { result: Some(target), .. }
-                if target <= left =>
-            {
-                true
-            }
-            _ => action.span.start < right_start,
-        };
-        let taken = actions.split_off(actions.iter().rposition(is_earlier).map_or(0, |position| position + 1));
-        let is_pure = self.is_pure(&taken);
-        let circuit = ShortCircuit { op, left, is_left_negated: false, actions: taken, right, is_pure, target: id };
-        actions.push(Action { kind: Kind::ShortCircuit(circuit), span });
-    }
-
     /// naga writes WGSL's `a && b` as `if a { t = b } else { t = false }`, which must add no letter to the path.
     fn branch(&self, condition: Id, accept: &'a Block, reject: &'a Block) -> Kind<'a> {
         let (mut accept, reject) = (self.block(accept), self.block(reject));
@@ -216,15 +165,7 @@ impl<'a> Routine<'a> {
             let (op, right) = (if otherwise { Logic::Or } else { Logic::And }, *right);
             accept.pop();
             let (left, is_left_negated, actions) = (condition, otherwise, accept);
-            return Kind::ShortCircuit(ShortCircuit {
-                op,
-                left,
-                is_left_negated,
-                actions,
-                right,
-                is_pure: true,
-                target,
-            });
+            return Kind::ShortCircuit(ShortCircuit { op, left, is_left_negated, actions, right, target });
         }
         Kind::If { condition, accept, reject }
     }
@@ -232,7 +173,7 @@ impl<'a> Routine<'a> {
     fn is_pure(&self, actions: &[Action]) -> bool {
         actions.iter().all(|action| match &action.kind {
             Kind::Evaluate(_) => true,
-            Kind::ShortCircuit(inner) => inner.is_pure && self.is_temporary(inner.target),
+            Kind::ShortCircuit(inner) => self.is_temporary(inner.target),
             Kind::Call { arguments, .. } => {
                 self.are_calls_pure && arguments.iter().all(|&argument| self.ty(argument).pointer_space().is_none())
             }
@@ -242,28 +183,7 @@ impl<'a> Routine<'a> {
 
     /// Whether only the expression around a `&&` or `||` can see its result.
     fn is_temporary(&self, target: Id) -> bool {
-        let text = self.shader.source.excerpt(self.spans[target.index()]);
-        matches!(self.expressions[target], Expression::Binary { .. }) || text.contains("&&") || text.contains("||")
-    }
-}
-
-/// From the name before the bracket that is open at `argument`, to the bracket that closes it.
-fn enclosing_call(text: &str, argument: Span) -> Option<Span> {
-    let unmatched = |positions: &mut dyn Iterator<Item = usize>, inward: u8, outward: u8| {
-        let mut depth = 0;
-        positions.take(CALL_REACH).find(|&position| {
-            let byte = text.as_bytes()[position];
-            depth += i32::from(byte == inward) - i32::from(byte == outward);
-            depth < 0
-        })
-    };
-    let mut start = argument.start as usize;
-    loop {
-        let opener = unmatched(&mut (0..start.min(text.len())).rev(), b')', b'(')?;
-        start = text[..opener].trim_end().trim_end_matches(|letter: char| letter.is_ascii_alphanumeric()).len();
-        if text[start..].starts_with(|letter: char| letter.is_ascii_alphabetic()) {
-            return Some(Span::from(start..unmatched(&mut (opener + 1..text.len()), b'(', b')')? + 1));
-        }
-        start = opener;
+        let Expression::LocalVariable(local) = self.expressions[target] else { return false };
+        self.function.is_some_and(|function| function.local_variables[local].name.is_none())
     }
 }
