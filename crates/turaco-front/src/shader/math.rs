@@ -3,7 +3,7 @@
 use naga::{BinaryOperator, MathFunction, RelationalFunction, Scalar, ScalarKind};
 
 use super::BITS;
-use super::numbers::Numbers;
+use super::numbers::{Numbers, is_integer, settle};
 use crate::builder::{Builder, Function, Relation, Value};
 use turaco_core::Result;
 use turaco_core::graph::{Binary, Logic, NodeId, Unary};
@@ -23,7 +23,7 @@ pub(super) fn binary(
     let compare =
         |builder: &mut Builder, relation| builder.map([a, b], |builder, [a, b]| builder.compare(relation, a, b));
     let is_bool = scalar.kind == ScalarKind::Bool;
-    match op {
+    let value = match op {
         BinaryOperator::Multiply
             if matches!((a, b), (Value::Vector(_), Value::Vector(_))) && (is_matrix(a) || is_matrix(b)) =>
         {
@@ -52,7 +52,8 @@ pub(super) fn binary(
             truths(builder, a, b, |it, a, b| it.logic(Logic::And, a, b))
         }
         _ => truths(builder, a, b, |it, a, b| it.logic(Logic::Or, a, b)),
-    }
+    };
+    settle(builder, value?, scalar)
 }
 
 fn same(builder: &mut Builder, a: NodeId, b: NodeId) -> NodeId {
@@ -157,7 +158,28 @@ fn length(builder: &mut Builder, value: &Value) -> Result<Value> {
     builder.apply(if matches!(value, Value::Scalar(_)) { Function::Abs } else { Function::Length }, [value])
 }
 
-pub(super) fn call(builder: &mut Builder, function: MathFunction, arguments: &[Value]) -> Result<Value> {
+/// A built-in function, whose first argument is made of `scalar`.
+pub(super) fn call(
+    builder: &mut Builder,
+    numbers: &mut Numbers,
+    function: MathFunction,
+    scalar: Scalar,
+    arguments: &[Value],
+) -> Result<Value> {
+    if !is_integer(scalar) {
+        return on_reals(builder, function, arguments).and_then(|value| settle(builder, value, scalar));
+    }
+    if let (MathFunction::Dot, [a, b]) = (function, arguments) {
+        let products = binary(builder, numbers, BinaryOperator::Multiply, scalar, a, b)?;
+        let add = |sum: Value, next: &Value| binary(builder, numbers, BinaryOperator::Add, scalar, &sum, next);
+        return products.items()[1..].iter().try_fold(products.items()[0].clone(), add);
+    }
+    let (value, operands) =
+        (on_reals(builder, function, arguments)?, arguments.iter().flat_map(Value::leaves).collect::<Vec<_>>());
+    builder.map([&value], |builder, [result]| numbers.keep_exact(builder, result, &operands))
+}
+
+fn on_reals(builder: &mut Builder, function: MathFunction, arguments: &[Value]) -> Result<Value> {
     let name = format!("{function:?}").to_lowercase();
     let plain = match function {
         MathFunction::Abs => Function::Abs,

@@ -24,6 +24,29 @@ pub(crate) fn widen(number: f32) -> f64 {
     format!("{number:e}").parse().unwrap_or(number.into())
 }
 
+/// A result with its constants computed in f32, so that `for (t = 0.; t < 1.; t += .1)` makes as many turns as on a GPU,
+/// and a hash of a loop's counter has the GPU's digits.
+pub(super) fn settle(builder: &mut Builder, value: Value, scalar: Scalar) -> Result<Value> {
+    if scalar != Scalar::F32 {
+        return Ok(value);
+    }
+    builder.broadcast([&value], &mut |builder, [id]| {
+        let is_number = builder.constant(id).is_some_and(f64::is_finite) && !builder.is_truth(id);
+        let single = is_number.then(|| in_single(builder, id)).filter(|single| single.is_finite());
+        Ok(single.map_or(id, |single| builder.number(widen(single))))
+    })
+}
+
+/// The value of a constant node. Its operands were settled, so the walk ends within one built-in function.
+fn in_single(builder: &Builder, id: NodeId) -> f32 {
+    let operand = |id: NodeId| f64::from(in_single(builder, id));
+    (match builder.node(id) {
+        Node::Unary(op, x) => op.apply(operand(x)),
+        Node::Binary(op, a, b) => op.apply(operand(a), operand(b)),
+        _ => builder.constant(id).unwrap_or(f64::NAN),
+    }) as f32
+}
+
 pub(super) fn is_integer(scalar: Scalar) -> bool {
     matches!(scalar.kind, ScalarKind::Sint | ScalarKind::Uint)
 }
@@ -78,7 +101,7 @@ impl Numbers {
     }
 
     /// Notes that `result` is computed from `operands` with no rounding.
-    fn keep_exact(&mut self, builder: &Builder, result: NodeId, operands: &[NodeId]) -> NodeId {
+    pub fn keep_exact(&mut self, builder: &Builder, result: NodeId, operands: &[NodeId]) -> NodeId {
         self.exact.extend(operands);
         let mut pending = vec![result];
         while let Some(id) = pending.pop() {
@@ -117,14 +140,10 @@ impl Numbers {
             BinaryOperator::Divide => Some(Binary::Div),
             _ => None,
         };
-        let result = match (plain, builder.constant(a).zip(builder.constant(b))) {
+        let result = match plain {
             _ if is_integer(scalar) => self.integer(builder, plain, scalar.kind, a, b),
-            // So that `for (t = 0.; t < 1.; t += .1)` makes as many turns as on a GPU.
-            (Some(op), Some((a, b))) if scalar.width == 4 => {
-                builder.number(widen(op.apply((a as f32).into(), (b as f32).into()) as f32))
-            }
-            (Some(op), _) => builder.binary(op, a, b),
-            (None, _) => builder.formula([a, b], |[a, b]| a - b * (a / b).trunc()),
+            Some(op) => builder.binary(op, a, b),
+            None => builder.formula([a, b], |[a, b]| a - b * (a / b).trunc()),
         };
         if is_integer(scalar) || scalar.width > 4 { self.keep_exact(builder, result, &[a, b]) } else { result }
     }
@@ -145,8 +164,9 @@ impl Numbers {
                 builder.binary(op, a, b)
             } else {
                 builder.formula([a, b], |[a, b]| {
-                    let high = (b / HALF).floor();
-                    (a * high - HALF * (a * high / HALF).floor()) * HALF + a * (b - HALF * high)
+                    // Rounding to the nearest keeps every term small for small factors, as an export in f32 needs.
+                    let high = (b / HALF + 0.5).floor();
+                    (a * high - HALF * (a * high / HALF + 0.5).floor()) * HALF + a * (b - HALF * high)
                 })
             };
             let result = builder.constant(result).map_or(result, |value| builder.number(value + 0.0));
@@ -171,7 +191,8 @@ impl Numbers {
     pub fn negate(&mut self, builder: &mut Builder, scalar: Scalar, value: &Value) -> Result<Value> {
         builder.map([value], |builder, [x]| {
             if !is_integer(scalar) {
-                return builder.formula([x], |[x]| -x);
+                let opposite = builder.constant(x).map(|constant| builder.number(-constant));
+                return opposite.unwrap_or_else(|| builder.formula([x], |[x]| -x));
             }
             let zero = builder.number(0.0);
             self.arithmetic(builder, BinaryOperator::Subtract, scalar, zero, x)

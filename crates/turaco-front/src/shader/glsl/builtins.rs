@@ -8,6 +8,7 @@ use super::lowering::Lowering;
 use super::places::Argument;
 use super::types::{Shape, Ty, Typed, common};
 use crate::builder::{Builder, Function};
+use crate::shader::numbers::settle;
 use crate::shader::{BITS, BUFFERS, DERIVATIVES, TEXTURES, math};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -165,17 +166,19 @@ impl Lowering<'_> {
         let (value, result) = match function {
             _ if chooses => (math::select(builder, &all[2].0.value, &values[1], &values[0])?, scalar),
             BuiltIn::Real(MathFunction::Modf) => {
-                let parts = math::call(builder, MathFunction::Modf, &values[..1])?;
+                let parts = math::call(builder, numbers, MathFunction::Modf, scalar, &values[..1])?;
                 self.write_back(&all[1], Typed::basic(parts.items()[1].clone(), scalar), span)?;
                 (parts.items()[0].clone(), scalar)
             }
-            BuiltIn::Real(function) | BuiltIn::Numeric(function) => (math::call(builder, function, &values)?, scalar),
+            BuiltIn::Real(function) | BuiltIn::Numeric(function) => {
+                (math::call(builder, numbers, function, scalar, &values)?, scalar)
+            }
             BuiltIn::Plain(function) => (builder.call(function, name, &values)?, scalar),
             BuiltIn::MatrixCompMult => (builder.arithmetic(Binary::Mul, &values[0], &values[1])?, scalar),
             BuiltIn::Compare(op) => (math::binary(builder, numbers, op, scalar, &values[0], &values[1])?, Scalar::BOOL),
             BuiltIn::Relational(function) => (math::relational(builder, function, &values[0])?, Scalar::BOOL),
             BuiltIn::Not => (math::not(builder, &values[0])?, Scalar::BOOL),
         };
-        Ok(Typed::basic(value, result))
+        Ok(Typed::basic(settle(&mut self.builder, value, result)?, result))
     }
 }

@@ -133,7 +133,7 @@ impl Lowering<'_> {
             }
             Expression::Math { fun, arg, arg1, arg2, .. } => {
                 let arguments = self.values([Some(arg), arg1, arg2].into_iter().flatten(), span)?;
-                math::call(&mut self.builder, fun, &arguments)?
+                math::call(&mut self.builder, &mut self.numbers, fun, scalar(arg), &arguments)?
             }
             Expression::As { expr, target } => {
                 let operand = self.values([expr], span)?.remove(0);

@@ -72,6 +72,14 @@ fn types_decide_operators_and_overloads() {
 }
 
 #[test]
+fn constants_have_the_digits_of_f32() {
+    glsl("", "return 2. * fract(1000000.1) + x;", 0.0, 0.25);
+    glsl("", "return 2. * mod(1., .1) + dot(vec2(1e8, 1), vec2(1)) - 1e8;", 0.0, 0.0);
+    let program = read("a.wgsl", "fn f(x: f32) -> f32 { var a = 1000000.1; return 2 * fract(a) + x; }");
+    assert_gives(&program, &[0.0], &[0.25], 0.0);
+}
+
+#[test]
 fn integers_wrap_around() {
     glsl("const uint u = 1u;", "return float(-u % 1000u);", 0.0, 295.0);
     glsl("", "return float((uint(x) - 3u) % 1000u);", 2.0, 295.0);
@@ -88,6 +96,8 @@ fn integers_wrap_around() {
             expected.into(),
         );
     }
+    wgsl("dot(vec2(u32(x), 2u), vec2(4000000000u, 4u)) % 1000u", 2.0, 712.0);
+    wgsl("abs(i32(x) - 2147483647) % 1000", 2.0, 645.0);
     wgsl("7 / i32(x) + 7 % i32(x)", 0.5, 7.0);
 }
 

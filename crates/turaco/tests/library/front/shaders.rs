@@ -1,5 +1,6 @@
 //! GLSL and WGSL files as people have them, and their refusals.
 
+use rand::{RngExt, SeedableRng};
 use turaco_core::program::Distribution;
 use turaco_core::program::signature::{Passing, Root};
 use turaco_core::{Program, Rows};
@@ -135,4 +136,31 @@ fn wgsl_is_refused_by_name_at_the_users_line() {
             &["a.wgsl:4:", cause],
         );
     }
+}
+
+#[test]
+fn damaged_text_is_read_or_refused_without_a_panic() {
+    let random = &mut rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(17);
+    let strays =
+        ["", "#", "\n#if ", "\n#define ", "@if", "@else ", "::", "{", ")", "[", ";", "void ", "import ", "/*", "é"];
+    for (name, text) in [("a.glsl", include_str!("features.glsl")), ("a.wgsl", include_str!("features.wgsl"))] {
+        let pieces: Vec<&str> = text.split_inclusive(|letter: char| !letter.is_alphanumeric()).collect();
+        let outcomes = (0..300).map(|round| {
+            let (mut damaged, others) = (pieces.clone(), if round % 2 == 0 { &strays[..] } else { &pieces });
+            damaged[random.random_range(0..pieces.len())] = others[random.random_range(0..others.len())];
+            import(name, &damaged.concat(), Some("control")).is_ok()
+        });
+        let read = outcomes.filter(|&is_read| is_read).count();
+        assert!((10..290).contains(&read), "{read} of 300 were read");
+    }
+}
+
+#[test]
+fn long_chains_need_no_deep_stack() {
+    let arms: String = (0..3000).map(|step| format!("if (x < {step}.) return {step}.; else ")).collect();
+    assert_eq!(run(&glsl(&format!("float f(float x) {{ {arms} return -1.; }}")), &[2500.5]).0, [2501.0]);
+    assert_eq!(
+        run(&glsl(&format!("float f(float x) {{ return {} x; }}", "x + ".repeat(40_000))), &[0.5]).0,
+        [20_000.5]
+    );
 }
