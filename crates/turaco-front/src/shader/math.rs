@@ -169,6 +169,12 @@ pub(super) fn call(
     if !is_integer(scalar) {
         return on_reals(builder, function, arguments).and_then(|value| settle(builder, value, scalar));
     }
+    // The least integer is its own opposite.
+    if let (MathFunction::Abs, ScalarKind::Sint, [x]) = (function, scalar.kind, arguments) {
+        let opposite = numbers.negate(builder, scalar, x)?;
+        return builder
+            .map([x, &opposite], |it, both| it.formula(both, |[x, opposite]| x.below(0.0).pick(opposite, x)));
+    }
     if let (MathFunction::Dot, [a, b]) = (function, arguments) {
         let products = binary(builder, numbers, BinaryOperator::Multiply, scalar, a, b)?;
         let add = |sum: Value, next: &Value| binary(builder, numbers, BinaryOperator::Add, scalar, &sum, next);

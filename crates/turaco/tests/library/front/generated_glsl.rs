@@ -63,7 +63,7 @@ fn forms(kind: char) -> &'static str {
         // An int, which may wrap around, and a uint.
         'I' => {
             "n ¦ 3 ¦ 010 ¦ 0x7ffffff0 ¦ t.length() ¦ (1 << 4 ^ 5) | ($I + $I) ¦ ($I - $I) ¦ ($I * $I) ¦ ($I / 3) ¦ (- $I) ¦ int($F * 2.) ¦ int($U) \
-                ¦ int($B) ¦ max($I, $I) ¦ ($B ? $I : $I) ¦ sign($I) ¦ ($I & -7) ¦ ($I >> 3) ¦ ($I << 29u) ¦ (~$I)"
+                ¦ int($B) ¦ max($I, $I) ¦ ($B ? $I : $I) ¦ sign($I) ¦ abs($I) ¦ ($I & -7) ¦ ($I >> 3) ¦ ($I << 29u) ¦ (~$I)"
         }
         'U' => {
             "u ¦ 2u ¦ 4000000000u ¦ ~5u | ($U + $I) ¦ ($U - $U) ¦ ($U * $U) ¦ ($U / 5u) ¦ ($U % 7u) ¦ (- $U) ¦ uint($I) ¦ uint(abs($F)) \
