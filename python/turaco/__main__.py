@@ -1,5 +1,6 @@
 """The `turaco` command."""
 
+import os
 import signal
 import sys
 
@@ -9,6 +10,7 @@ from turaco import _turaco
 def main() -> None:
     # The command handles Ctrl-C itself, and Python would add a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.environ.setdefault("TURACO_PYTHON", sys.executable)
     sys.exit(_turaco.main(sys.argv))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from turaco._host import wrapped
 from turaco.errors import OptionsError
 
 DOMAIN_TEXT = re.compile(r"\s*([-+]?\.?\d[-+.\deE\s]*$|[-+]?[\d.]+.*\.\.|[\[{]\s*[-+.\d]|(log)?(uniform|normal)\s*\()")
@@ -24,9 +25,8 @@ class Call:
 
     def __init__(self, function: Callable[..., Any], domain: Mapping[str, Any]) -> None:
         self.function = function
-        self.name: str = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
-        self.name = self.name.strip("<>")
-        self.signature = self._signature(list(domain))
+        self.name: str = name_of(function)
+        self.signature = self.signature_of(function, list(domain))
         self.inputs: dict[str, Any] = {}
         self.fixed: dict[str, Any] = {}
         self.args: list[Any] = []
@@ -34,7 +34,7 @@ class Call:
         self.places: list[tuple[int | str, type]] = []
         is_positional = True
         for name, parameter in self.signature.parameters.items():
-            value, is_input = domain.get(name, parameter.default), name in domain and _is_range(domain[name])
+            value, is_input = domain.get(name, parameter.default), name in domain and is_range(domain[name])
             if value is Parameter.empty and name in ("self", "cls"):
                 raise OptionsError(f"`{self.name}` is a method, so fit it on one object, as in `body.{self.name}`")
             if value is Parameter.empty:
@@ -43,7 +43,7 @@ class Call:
             is_left_out = name not in domain and parameter.kind != Parameter.POSITIONAL_ONLY
             is_positional &= parameter.kind != Parameter.KEYWORD_ONLY and not is_left_out
             if is_input:
-                kind = _kind(value, parameter.annotation)
+                kind = kind_of(value, parameter.annotation)
                 self.inputs[name] = _whole_range(value) if kind is not float else value
                 self.places.append((len(self.args) if is_positional else name, kind))
             else:
@@ -55,10 +55,14 @@ class Call:
         if not self.inputs:
             raise OptionsError(f'`domain` must give a range to an input of `{self.name}`, as in {{"x": (0, 1)}}')
 
-    def _signature(self, names: list[str]) -> inspect.Signature:
+    @staticmethod
+    def signature_of(function: Callable[..., Any], names: list[str]) -> inspect.Signature:
         """The function's own, where the names that it lacks stand for its unnamed parameters, in order."""
         try:
-            own = list(inspect.signature(self.function).parameters.values())
+            # A ufunc of Numba has the names of the function that it was made from, but takes no keywords.
+            is_ufunc = hasattr(function, "_dispatcher")
+            own = list(inspect.signature(wrapped(function) if is_ufunc else function).parameters.values())
+            own = [each.replace(kind=Parameter.POSITIONAL_ONLY) for each in own] if is_ufunc else own
         except ValueError:  # Many compiled functions have none.
             own = [Parameter("args", Parameter.VAR_POSITIONAL)]
         starred = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -80,7 +84,9 @@ class Call:
             elif not (takes_keywords and known) and all(each.default is each.empty for each in parameters):
                 parameters += [Parameter(spare.pop(0), Parameter.POSITIONAL_OR_KEYWORD) for _ in range(len(spare))]
         if spare:
-            raise OptionsError(f"`{self.name}` has no parameter `{spare[0]}`; it has {', '.join(known) or 'none'}")
+            raise OptionsError(
+                f"`{name_of(function)}` has no parameter `{spare[0]}`; it has {', '.join(known) or 'none'}"
+            )
         return inspect.Signature(parameters)
 
     def __call__(self, values: Sequence[Any]) -> Any:
@@ -98,7 +104,11 @@ class Call:
         return f"{self.name}({', '.join(f'{name}={float(x)!r}' for name, x in zip(self.inputs, row, strict=True))})"
 
 
-def _is_range(value: Any) -> bool:
+def name_of(function: Callable[..., Any]) -> str:
+    return getattr(getattr(function, "func", function), "__name__", type(function).__name__).strip("<>")
+
+
+def is_range(value: Any) -> bool:
     if isinstance(value, str):
         return DOMAIN_TEXT.match(value) is not None
     if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim == 1):
@@ -106,7 +116,7 @@ def _is_range(value: Any) -> bool:
     return isinstance(value, numbers.Real | set | frozenset | range)
 
 
-def _kind(value: Any, annotation: Any) -> type:
+def kind_of(value: Any, annotation: Any) -> type:
     """An input is passed as `int` or `bool` if it is annotated so, or if its choices are."""
     choices = value[:1] if isinstance(value, range) else value if isinstance(value, set | frozenset) else [value]
     if annotation in (bool, "bool") or all(isinstance(choice, bool) for choice in choices):

@@ -46,7 +46,9 @@ class Original:
         else:
             cause = f"{call.describe(rows[0])} raised {raised!r}" if raised else f"it returned {result!r}"
             raise SimulatorError(f"`{call.name}` has no answer at any of {len(rows)} inputs: {cause}") from raised
-        self.form = Form(result)
+        self.form, self.example = Form(result), result
+        self.labelled: list[tuple[Floats, Floats]] | None = None
+        """If it is a list, it gains each batch of inputs and labels."""
 
     def __str__(self) -> str:
         return f"the Python function `{self.call.name}`, called on {'arrays' if self.takes_arrays else 'each row'}"
@@ -61,6 +63,12 @@ class Original:
         return y if strict else _finite(y)
 
     def label(self, x: Floats) -> Floats:
+        y = self._label(x)
+        if self.labelled is not None:
+            self.labelled.append((x.copy(), y.copy()))
+        return y
+
+    def _label(self, x: Floats) -> Floats:
         if (y := self._arrays(x)) is not None:
             return y
         y = self.rows(x)

@@ -14,6 +14,7 @@ _Spelling: TypeAlias = tuple[dict[str, list[str]], list[tuple[str, str]]]
 _Keywords: TypeAlias = tuple[dict[str, Any], Floats | None]
 
 __all__ = [
+    "PYTHON_ITEMS",
     "WHOLE_VALUES",
     "Accelerated",
     "Model",
@@ -28,6 +29,7 @@ __all__ = [
     "word_codes",
 ]
 __version__: str
+PYTHON_ITEMS: int
 WHOLE_VALUES: int
 
 def call_rows(
@@ -59,6 +61,14 @@ class Program:
     ) -> Program: ...
     @staticmethod
     def load(path: PathLike, function: str | None, varying: Sequence[str], around: _Surroundings) -> Program: ...
+    @staticmethod
+    def read_live(
+        source: tuple[str, str], host: object, domain: _Pairs, has_ranges: bool, rows: Sequence[float]
+    ) -> tuple[Program, list[str], bool]: ...
+    def trial_rows(self, count: int) -> Floats: ...
+    def trial_values(self, x: Floats) -> tuple[Floats, list[bool], list[int | None]]: ...
+    def named_as(self, other: Program) -> Program: ...
+    def has_values(self) -> bool: ...
     @staticmethod
     def black_box(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> Program: ...
     @staticmethod

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import logging
 import types
 from collections.abc import Callable, Sequence
 from inspect import Parameter
@@ -14,7 +15,8 @@ from turaco._arrays import Names, PathLike, Table
 from turaco._call import Call
 from turaco._original import Original
 from turaco._outline import outline
-from turaco.errors import OptionsError
+from turaco._reading import LiveFunction, brief, check_labels, read, read_unchecked
+from turaco.errors import DomainError, OptionsError, SourceError, TuracoError
 from turaco.model import Model
 from turaco.options import FitOptions, PlanOptions, are_words, domain_texts, takes
 from turaco.program import Program, Samples
@@ -39,7 +41,8 @@ def fit(
     """The fastest stand-in for a callable that holds a `tolerance`, or a surrogate from a `budget` of calls.
 
     The callable takes the names in `domain`, and returns a number or a tuple, list, dict or array of numbers. Where it
-    raises an exception or gives NaN, rows are flagged. The model answers a flagged row by calling it.
+    raises an exception or gives NaN, rows are flagged. The model answers a flagged row by calling it. Its branches and
+    formulas guide the fit as far as they can be read, and `summary.unread` says what could not be.
 
     With no function, it learns from `data`, or from a `simulator` of the rows of `domain`, or from both.
 
@@ -71,9 +74,40 @@ def fit(
         return _turaco.Program.black_box(call.name, list(call.inputs), outputs).with_domain(domain_texts(call.inputs))
 
     original = Original(call, problem(["out0"]).rows(PROBES))
-    program, keywords = Program(problem(original.form.names))._prepare({**rest, "labels": rest.get("labels") or None})
-    native, summary = program._native.fit(keywords, function=original)
-    return Model(native, Result.from_json(summary), original)
+    return _fit_function(original, problem(original.form.names), {**rest, "labels": rest.get("labels") or None})
+
+
+def _fit_function(original: Original, black_box: _turaco.Program, options: dict[str, Any]) -> Model:
+    """What can be read of the function guides the fit. Where calls are rationed, the fit's labels check the reading."""
+    live, name = LiveFunction.of_original(original), original.call.name
+    is_rationed = options.get("tolerance") is None and (options["budget"] or options.get("target_error")) is not None
+
+    def fitted(problem: _turaco.Program, unread: list[str], **labels: Any) -> Model:
+        program, keywords = Program(problem)._prepare({**options})
+        native, text = program._native.fit(keywords, **labels)
+        return Model(native, Result({**Result.from_json(text), "unread": unread}), original)
+
+    def unread(refusal: TuracoError, **labels: Any) -> Model:
+        logging.getLogger("turaco").warning("`%s` is called but not read: %s", name, brief(refusal))
+        return fitted(black_box, [brief(refusal)], **labels)
+
+    try:
+        reading = read_unchecked(live) if is_rationed else read(live)
+    except TuracoError as refusal:
+        return unread(refusal, function=original)
+    reading.note(name)
+    if not is_rationed:
+        return fitted(reading.program.named_as(black_box), reading.unread, function=original)
+    batches = original.labelled = []
+    try:
+        model = fitted(reading.program.named_as(black_box), reading.unread, function=original)
+        check_labels(reading.program, *map(np.concatenate, zip(*batches, strict=True)))
+    except (SourceError, DomainError) as refusal:
+        paid = tuple(map(np.concatenate, zip(*batches, strict=True)))
+        return unread(refusal, data=paid) if paid else unread(refusal, function=original)
+    finally:
+        original.labelled = None
+    return model
 
 
 def _fit_outside(

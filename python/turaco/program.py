@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from turaco import _turaco
 from turaco._arrays import Floats, Names, PathLike, Table, as_matrix, as_rows, is_path, known_rows, labelled_rows
-from turaco._function import module_text
+from turaco._call import name_of
+from turaco._reading import LiveFunction, read
 from turaco._simulator import Simulator, journal_stem, outcomes
 from turaco.errors import OptionsError
 from turaco.model import Model
@@ -56,8 +57,9 @@ class Program:
     or a mapping, whose columns are matched by name. Keyword options are those of the command, with `_` for `-`.
     """
 
-    def __init__(self, native: _turaco.Program) -> None:
-        self._native = native
+    def __init__(self, native: _turaco.Program, live: LiveFunction | None = None) -> None:
+        """`live` is the function that it was read from, if it cannot do without that."""
+        self._native, self._live = native, live
         self.name, self.source = native.source()
         self.inputs: tuple[str, ...] = Names(native.inputs(), *native.spelling())
         self.outputs: tuple[str, ...] = Names(native.outputs(), *native.spelling())
@@ -73,7 +75,9 @@ class Program:
 
     def with_domain(self, domain: Domain) -> "Program":
         """A copy with other ranges for some inputs. A vector's name sets all of its elements."""
-        return Program(self._native.with_domain(domain_texts(domain)))
+        if self._live is not None and domain:
+            return _read_live(self._live.with_domain(domain))
+        return Program(self._native.with_domain(domain_texts(domain)), self._live)
 
     def convert(self) -> str:
         """The program as Turaco source."""
@@ -127,6 +131,10 @@ class Program:
         program, keywords = self._prepare({**rest, "labels": labels or None})
         if callable(simulator):
             simulator = Simulator(simulator, Names.of(program.inputs), executor)
+        if data is None and simulator is None and program._live is not None and not program._native.has_values():
+            original = program._live.original(program._native)
+            native, summary = program._native.fit(keywords, function=original)
+            return Model(native, Result.from_json(summary), original)
         is_unnamed = simulator is not None and labels is None
         native, summary = program._native.fit(
             keywords,
@@ -159,7 +167,7 @@ class Program:
         """Takes out the options that hold Python objects, and leaves the rest to the native side."""
         domain, aliases, workload = options.pop("domain", None), options.pop("column", None), options.get("workload")
         program = self.with_domain(domain) if domain else self
-        program = Program(program._native.with_aliases(alias_pairs(aliases))) if aliases else program
+        program = Program(program._native.with_aliases(alias_pairs(aliases)), program._live) if aliases else program
         rows = None if workload is None or is_path(workload) else as_matrix(options.pop("workload"), program.inputs)
         options["frequencies"] = options.get("frequencies") or None
         if options.get("bounds") is not None:
@@ -183,16 +191,23 @@ def load(
     domain: Domain | None = None,
     include: PathLike | Sequence[PathLike] = (),
     define: Macros = (),
+    run: bool = False,
 ) -> Program:
-    """Reads Turaco source, or a function of a `.glsl`, `.frag`, `.wgsl`, `.fpcore` or `.py` file, and runs nothing.
+    """Reads Turaco source, or a function of a `.glsl`, `.frag`, `.wgsl`, `.fpcore` or `.py` file.
 
     path: for a shader, also several files, which are read in turn. The last is the program's own.
     include: the folders in which a shader's `#include` and `import` look.
     define: a shader's macros, as `{"SAMPLES": 8, "USE_SHEEN": True}` or `["SAMPLES=8", "USE_SHEEN"]`.
+    run: lets Python run a `.py` file, whose function is then read as `from_function` does. Otherwise nothing is run.
     """
     files = _paths(path)
     if not files:
         raise OptionsError("`load` needs at least one file")
+    if run:
+        from turaco._script import function_of
+
+        with function_of(files[-1], function) as live:
+            return from_function(live, domain)
     around = (files[:-1], _paths(include), _definitions(define))
     return Program(_turaco.Program.load(files[-1], function, list(domain or {}), around)).with_domain(domain or {})
 
@@ -226,11 +241,21 @@ def _definitions(macros: Macros) -> list[str]:
 
 
 def from_function(function: Callable[..., Any], domain: Domain | None = None) -> Program:
-    """Reads a plain Python function, with the constants and functions that it names, without calling it.
+    """Reads a live function, with all that it calls, and checks the reading against calls on rows of every path.
 
-    Raises `SourceError`, with the line, for anything that is not arithmetic on numbers, a branch or a bounded loop.
+    Python itself runs whatever does not depend on the inputs. A row at which the function raises is outside the domain.
+    A part that cannot be read becomes `unknown` and is logged, and `fit` then takes its labels from the function.
+    Raises `SourceError` if nothing can be read, or if the check fails.
+
+    domain: ranges, and any other values that parameters are fixed at. A parameter that it lacks takes its default.
     """
-    return Program(_turaco.Program(*module_text(function), list(domain or {}))).with_domain(domain or {})
+    return _read_live(LiveFunction.of(function, domain or {}))
+
+
+def _read_live(live: LiveFunction) -> Program:
+    reading = read(live)
+    reading.note(name_of(live.function))
+    return Program(reading.program, live if reading.is_partial or reading.unread else None)
 
 
 def _restore(state: str) -> Program:

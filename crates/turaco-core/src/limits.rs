@@ -69,6 +69,21 @@ pub const SHADER_SEARCH: usize = 50_000;
 /// Turns of one loop that some inputs leave early.
 pub const OPEN_TURNS: usize = 10_000;
 
+/// Turns after which a Python loop with no bound is cut short, if it has no probes to go by.
+pub const CONVERGING_TURNS: usize = 200;
+
+/// Operations in a live Python function, each of which is computed at every probe.
+pub const PROBED_OPERATIONS: usize = 400_000;
+
+/// Those in one of its loops whose end depends on the inputs. A longer one becomes `unknown`.
+pub const PROBED_LOOP_OPERATIONS: usize = 150_000;
+
+/// Items in a Python list, tuple or array.
+pub const PYTHON_ITEMS: usize = 100_000;
+
+/// Calls of one Python function inside one another.
+pub const RECURSION: usize = 100;
+
 /// Bytes in one expression of a Python or WGSL file, whose parsers build a level of tree for each operator.
 pub const EXPRESSION_BYTES: usize = 100_000;
 

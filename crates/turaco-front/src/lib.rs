@@ -23,6 +23,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use print::{print_expression, print_path, print_program};
+pub use python::{Host, Live, Reading};
 
 use turaco_core::program::signature::ShaderLanguage;
 use turaco_core::{Error, Monitor, Program, Result, Source, Span, limits};
@@ -130,11 +131,16 @@ fn read_at(source: &Source, path: Option<&Path>, language: Language, options: &R
         ))),
         Language::Turaco => language::read(source, function),
         Language::Fpcore => fpcore::read(source, function),
-        Language::Python => python::read(source, function, &varying),
+        Language::Python => python::read(source, path, function, &varying),
     })
 }
 
-fn on_large_stack(source: &Source, read: impl FnOnce() -> Result<Program> + Send) -> Result<Program> {
+/// Reads a function of a running Python interpreter. `source` is its own text, or empty if it has none.
+pub fn read_live(source: &Source, live: &Live) -> Result<Reading> {
+    on_large_stack(source, || python::read_live(source, live))
+}
+
+fn on_large_stack<T: Send>(source: &Source, read: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     check_size(&source.name, source.text.len())?;
     check_tokens(source, limits::SOURCE_TOKENS)?;
     std::thread::scope(|scope| {

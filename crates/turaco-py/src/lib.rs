@@ -7,6 +7,7 @@ mod data;
 mod function;
 mod job;
 mod keywords;
+mod live;
 mod model;
 mod program;
 mod simulator;
@@ -36,6 +37,7 @@ mod module {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("WHOLE_VALUES", turaco_core::limits::VECTOR_WIDTH)?;
+        module.add("PYTHON_ITEMS", turaco_core::limits::PYTHON_ITEMS)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 

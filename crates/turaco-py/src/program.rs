@@ -7,9 +7,10 @@ use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 use turaco_analysis::{AnalysisOptions, analyze};
 use turaco_cli::options::{FitArgs, PlanArgs};
-use turaco_core::program::{Input, Presets};
-use turaco_core::{Monitor, Problem, Source, file};
-use turaco_front::{Language, ReadOptions};
+use turaco_core::graph::{Graph, Node, NodeId};
+use turaco_core::program::{Input, Output, Presets, Site};
+use turaco_core::{Monitor, Problem, Source, Span, file};
+use turaco_front::{Language, Live, ReadOptions};
 use turaco_learn::simulator::{Backend, Command, JournalFile, Labeller};
 use turaco_table::{Outline, Table, Wanted};
 use turaco_workflow::{Labels, Outcome};
@@ -18,6 +19,7 @@ use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
 use crate::data::{Data, Headed, Keywords, Read, Spelling, setting, spelling};
 use crate::function::Function;
 use crate::keywords::parse;
+use crate::live::{Interpreter, keep_cheap_constraints, trial_rows, trial_values};
 use crate::model::{Model, paths_of};
 use crate::simulator::Callable;
 use crate::{compare, job, threads};
@@ -64,6 +66,31 @@ struct State {
     #[serde(default)]
     aliases: Vec<(String, String)>,
     ranges_are_set: bool,
+    /// For Python, whose source alone does not tell what it imports or what the interpreter held.
+    #[serde(default)]
+    formulas: Option<Formulas>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Formulas {
+    nodes: Vec<(Node, Span)>,
+    outputs: Vec<Output>,
+    sites: Vec<Site>,
+    constraint: Option<NodeId>,
+}
+
+impl Formulas {
+    fn of(program: &Problem) -> Self {
+        let Problem { graph, outputs, sites, constraint, .. } = program;
+        let nodes = graph.ids().map(|id| (graph.node(id), graph.span(id))).collect();
+        Self { nodes, outputs: outputs.clone(), sites: sites.clone(), constraint: *constraint }
+    }
+
+    fn program(self, source: Source) -> Problem {
+        let (Self { nodes, outputs, sites, constraint }, mut graph) = (self, Graph::default());
+        nodes.into_iter().for_each(|(node, span)| _ = graph.add(node, span));
+        Problem { source, graph, outputs, sites, constraint, ..Problem::default() }
+    }
 }
 
 #[derive(FromPyObject)]
@@ -114,6 +141,54 @@ impl Program {
         Ok(Self::as_read(job::run(py, |job| turaco_front::load_with(&path, &options, job))?, reading))
     }
 
+    /// Also gives what could not be read, and whether the reading holds only on this domain.
+    #[staticmethod]
+    fn read_live(
+        py: Python<'_>,
+        source: (String, String),
+        host: Py<PyAny>,
+        domain: Vec<(String, String)>,
+        has_ranges: bool,
+        rows: Vec<f64>,
+    ) -> PyResult<(Self, Vec<String>, bool)> {
+        let read = job::run(py, |job| {
+            let host = &Interpreter { host: host.into(), job };
+            turaco_front::read_live(
+                &Source::new(source.0, source.1),
+                &Live { host, domain: &domain, has_ranges, rows: &rows },
+            )
+        })?;
+        let program = Self { program: read.program, reading: Reading::default(), ranges_are_set: !domain.is_empty() };
+        Ok((program, read.unread, read.is_partial))
+    }
+
+    /// Rows to check a reading on.
+    fn trial_rows<'py>(&self, py: Python<'py>, count: usize) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        Ok(to_array(py, job::run(py, |job| trial_rows(&self.program, count, job))?))
+    }
+
+    /// The outputs, which may be NaN; whether each row's are free of `unknown`; and a number for its path.
+    #[allow(clippy::type_complexity)]
+    fn trial_values<'py>(
+        &self,
+        py: Python<'py>,
+        x: PyReadonlyArray2<'py, f64>,
+    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<bool>, Vec<Option<u32>>)> {
+        let rows = to_rows(&x);
+        let ((outputs, is_known), paths) =
+            job::run(py, |_| Ok((trial_values(&self.program, &rows), self.program.route(&rows).of_row)))?;
+        Ok((to_array(py, outputs), is_known, paths))
+    }
+
+    /// The same formulas under the names that a black box has, to guide the fit of that.
+    fn named_as(&self, other: &Self) -> Self {
+        let mut program = self.program.clone();
+        keep_cheap_constraints(&mut program);
+        program.source.name.clone_from(&other.program.source.name);
+        program.outputs.iter_mut().zip(other.outputs()).for_each(|(output, name)| output.name = name);
+        Self { program, reading: self.reading.clone(), ranges_are_set: self.ranges_are_set }
+    }
+
     /// A function that is known only by the names of its inputs and outputs.
     #[staticmethod]
     fn black_box(name: &str, inputs: Vec<String>, outputs: Vec<String>) -> PyResult<Self> {
@@ -144,14 +219,19 @@ impl Program {
 
     #[staticmethod]
     fn from_state(py: Python<'_>, state: &str) -> PyResult<Self> {
-        let State { source, reading, inputs, presets, aliases, ranges_are_set } = from_json(state).or_raise()?;
-        let Self { program, reading, .. } = Self::from_source(py, &source, reading, Surroundings::default())?;
+        let State { source, reading, inputs, presets, aliases, ranges_are_set, formulas } =
+            from_json(state).or_raise()?;
+        let program = match formulas {
+            Some(formulas) => formulas.program(source),
+            None => Self::from_source(py, &source, reading.clone(), Surroundings::default())?.program,
+        };
         Ok(Self { program: turaco_core::Program { inputs, presets, aliases, ..program }, reading, ranges_are_set })
     }
 
     fn state(&self) -> String {
         let turaco_core::Program { source, inputs, presets, aliases, .. } = self.program.clone();
         to_json(&State {
+            formulas: (Language::of(&source.name) == Language::Python).then(|| Formulas::of(&self.program)),
             source,
             reading: self.reading.clone(),
             inputs,
@@ -163,6 +243,10 @@ impl Program {
 
     fn source(&self) -> (&str, &str) {
         (&self.program.source.name, &self.program.source.text)
+    }
+
+    fn has_values(&self) -> bool {
+        self.program.has_values()
     }
 
     fn inputs(&self) -> Vec<String> {

@@ -76,13 +76,18 @@ pub fn fit(
     options.check(problem)?;
     let truth = if source.is_none() { Truth::Program } else { Truth::Outside };
     let mut problem = Problem { inputs: analysis.inputs().to_vec(), ..problem.clone() };
-    if truth == Truth::Outside {
-        problem.outputs.iter_mut().for_each(|output| output.node = None);
-        problem.sites.clear();
+    // What was read of a function that gives its own labels still tells where it may break.
+    let forget_formulas = |problem: &mut Problem| problem.outputs.iter_mut().for_each(|output| output.node = None);
+    if !problem.has_values() {
+        forget_formulas(&mut problem);
     }
     let (problem, space) = (&problem, &Space::new(&problem.inputs));
     check_size(problem, space, truth)?;
-    let allowance = options.allowance(problem, space.dimensions(), unanswering(problem).to_bytes()?.len())?;
+    let mut empty = unanswering(problem);
+    if truth == Truth::Outside {
+        forget_formulas(&mut empty.problem);
+    }
+    let allowance = options.allowance(problem, space.dimensions(), empty.to_bytes()?.len())?;
     let mut formulas = Formulas(Tape::new(&problem.graph, &problem.output_nodes()));
     let source: &mut dyn LabelSource = match source {
         Some(source) => source,
@@ -150,6 +155,9 @@ pub fn fit(
     let units = measures.iter().map(|measure| measure.unit).collect();
     let arguments = options.arguments.clone();
     model.truth = truth;
+    if truth == Truth::Outside {
+        forget_formulas(&mut model.problem);
+    }
     model.guarantee =
         Some(Guarantee { tolerance, units, single, error, worst, checked_rows: rows, unresolved, seed, arguments });
     model.regions.iter_mut().for_each(|region| region.labels = (region.frequency * labels as f64) as usize);

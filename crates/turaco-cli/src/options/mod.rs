@@ -7,6 +7,7 @@ mod fit;
 mod learner;
 mod outline;
 mod program;
+mod script;
 mod values;
 
 pub use analysis::{AnalysisArgs, PlanArgs};

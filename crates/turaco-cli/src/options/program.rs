@@ -9,6 +9,7 @@ use turaco_front::{Language, ReadOptions};
 use turaco_model::Model;
 use turaco_native::{Kind, NativeFunction, NativeOptions};
 
+use super::script;
 use super::values::{assignment, finite};
 
 /// Source in these is called through a shared library.
@@ -29,6 +30,10 @@ pub struct ProgramArgs {
     /// The function to take from a file that has several; for a library, its whole C prototype
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+
+    /// Lets Python run a .py file, whose function is then read live. It needs Turaco's Python package
+    #[arg(long)]
+    run: bool,
 
     /// Another file of the same shader, which is read before PROGRAM. Repeats
     #[arg(long, value_name = "FILE")]
@@ -102,7 +107,10 @@ impl ProgramArgs {
             "{file} cannot be read; build it as a shared library with a C interface, and give that to `fit` with \
              --function 'double f(double a, double b)'"
         );
-        let mut program = turaco_front::load_with(path, &self.reading(), monitor)?;
+        let mut program = match self.run {
+            true => script::read(path, self.function.as_deref(), &self.domain)?,
+            false => turaco_front::load_with(path, &self.reading(), monitor)?,
+        };
         self.domain.iter().try_for_each(|(name, domain)| program.set_domain(name, domain))?;
         self.columns.apply(&mut program)?;
         Ok(program)
@@ -133,7 +141,7 @@ impl ProgramArgs {
     }
 
     pub(super) fn has_code_options(&self) -> bool {
-        self.function.is_some() || !self.with.is_empty() || self.compiler.is_set()
+        self.function.is_some() || self.run || !self.with.is_empty() || self.compiler.is_set()
     }
 
     /// The program's files with its side file, if there is a program, and some others that a command reads.

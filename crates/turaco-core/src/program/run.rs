@@ -87,6 +87,10 @@ impl Problem {
         }
         let (span, at) = (self.graph.span(culprit), self.describe_row(row));
         let operands: Vec<String> = self.graph.node(culprit).operands().map(|id| format!("{:?}", value(id))).collect();
+        if self.graph.constant(culprit).is_some() && operands.is_empty() {
+            let cause = "it gives NaN there, or raises an exception, or goes past what was read of it";
+            return Error::Domain(format!("the program has no value at {at}: {cause}"));
+        }
         if operands.is_empty() {
             return Error::Domain(format!("the program needs finite inputs, but was given {at}"));
         }

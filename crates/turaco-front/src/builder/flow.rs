@@ -71,7 +71,77 @@ pub(crate) struct Otherwise {
     first_jump: usize,
 }
 
+/// Code that runs only where a condition holds, and is no branch.
+#[must_use]
+pub(crate) struct Guard {
+    condition: NodeId,
+    outer: Scope,
+    unskipped: NodeId,
+}
+
+/// A point that the building can go back to.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    scope: Scope,
+    unskipped: NodeId,
+    sites: usize,
+}
+
 impl Builder<'_> {
+    pub fn reached(&self) -> NodeId {
+        self.flow.reached
+    }
+
+    /// Holds for the inputs whose runs do what is being built.
+    pub fn here(&mut self) -> NodeId {
+        self.logic(Logic::And, self.flow.reached, self.flow.unskipped)
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.flow.unskipped != self.flow.always
+    }
+
+    /// How many jumps are on their way to scopes that are still open.
+    pub fn jumps(&self) -> usize {
+        self.flow.jumps.len()
+    }
+
+    /// Ends the runs that get here, with no jump. What they would have computed is left open.
+    pub fn cut_off(&mut self) {
+        self.flow.reached = self.truth(false);
+    }
+
+    pub fn mark(&self) -> Mark {
+        let scope = Scope { depth: self.variables.depth(), reached: self.flow.reached, first_jump: self.jumps() };
+        Mark { scope, unskipped: self.flow.unskipped, sites: self.program.sites.len() }
+    }
+
+    /// Drops the branches and scopes that were begun since. What was assigned outside them stays.
+    pub fn rewind(&mut self, Mark { scope, unskipped, sites }: Mark) {
+        self.abandon(scope);
+        self.program.sites.truncate(sites);
+        self.flow.unskipped = unskipped;
+    }
+
+    /// Starts code that may assign and jump, such as the right side of an `and`.
+    pub fn guard(&mut self, condition: NodeId) -> Guard {
+        let guard = Guard { condition, outer: self.open(), unskipped: self.flow.unskipped };
+        self.flow.unskipped = self.logic(Logic::And, guard.unskipped, condition);
+        guard
+    }
+
+    pub fn unguard(&mut self, Guard { condition, outer, unskipped }: Guard) -> Result<()> {
+        let (is_live, changes) = (self.is_live(), self.end_side(condition, outer.first_jump));
+        (self.flow.reached, self.flow.unskipped) = (outer.reached, unskipped);
+        for index in outer.first_jump..self.flow.jumps.len() {
+            self.flow.jumps[index].reached = self.logic(Logic::And, condition, self.flow.jumps[index].reached);
+            let stays = self.not(self.flow.jumps[index].when);
+            self.flow.reached = self.logic(Logic::And, self.flow.reached, stays);
+        }
+        let merged = if is_live { self.merge_changes(condition, &changes, &States::new()) } else { States::new() };
+        self.commit(merged)
+    }
+
     pub fn is_live(&self) -> bool {
         self.decided(self.flow.reached) != Some(false)
     }

@@ -4,6 +4,7 @@
 mod flow;
 mod formula;
 mod functions;
+mod held;
 mod ports;
 mod special;
 mod unknown;
@@ -11,8 +12,9 @@ mod value;
 mod variables;
 mod walker;
 
-pub(crate) use flow::Scope;
+pub(crate) use flow::{Mark, Scope};
 pub(crate) use functions::Function;
+pub(crate) use held::Held;
 pub(crate) use value::Value;
 pub(crate) use variables::Variable;
 pub(crate) use walker::{Loop, Walker};
@@ -60,6 +62,19 @@ impl<'a> Builder<'a> {
         self.source
     }
 
+    /// What has been built so far.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn program_mut(&mut self) -> &mut Program {
+        &mut self.program
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
     /// Says which text is being translated.
     pub fn at(&mut self, span: Span) -> &mut Self {
         self.span = span;
@@ -77,8 +92,17 @@ impl<'a> Builder<'a> {
         if self.is_exhausted() { Err(self.too_large()) } else { Ok(()) }
     }
 
+    /// The steps that may still be spent.
+    pub fn allowance(&self) -> usize {
+        limits::UNROLLING_STEPS.saturating_sub(self.steps)
+    }
+
+    pub fn allow(&mut self, steps: usize) {
+        self.steps = limits::UNROLLING_STEPS.saturating_sub(steps);
+    }
+
     #[inline]
-    fn is_exhausted(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.steps > limits::UNROLLING_STEPS || self.program.graph.len() + self.program.sites.len() > limits::OPERATIONS
     }
 

@@ -8,7 +8,12 @@ impl Builder<'_> {
     /// Some function of these numbers. Its place in the source tells it from others, so a helper or a loop that calls
     /// it again has the same function.
     pub fn unknown(&mut self, arguments: &[Value]) -> Result<Value> {
-        let place = self.number(f64::from(self.span.start));
+        self.unknown_named(f64::from(self.span.start), arguments)
+    }
+
+    /// The same, for a front end that has its own numbers to tell the functions apart.
+    pub fn unknown_named(&mut self, name: f64, arguments: &[Value]) -> Result<Value> {
+        let place = self.number(name);
         let mut leaves: Vec<_> = arguments.iter().flat_map(Value::leaves).collect();
         self.check_extent(leaves.len(), 1)?;
         if leaves.is_empty() {

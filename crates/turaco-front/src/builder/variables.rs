@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Builder, Value};
+use super::{Builder, Held, Value};
 use turaco_core::graph::NodeId;
 use turaco_core::{Result, Span};
 
-/// A position on the stack of variables.
+/// Variables from here on are not on the stack.
+const LASTING: usize = 1 << (usize::BITS - 1);
+
+/// A position on the stack of variables, or among the lasting ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Variable(usize);
 
@@ -15,6 +18,10 @@ impl Variable {
     /// The variable declared `offset` places after this one.
     pub fn nth(self, offset: usize) -> Self {
         Self(self.0 + offset)
+    }
+
+    pub fn is_lasting(self) -> bool {
+        self.0 >= LASTING
     }
 }
 
@@ -28,6 +35,13 @@ pub(super) enum State {
     Partial(Span),
     /// Of two shapes after the branch at this place.
     Conflict(Span, Rc<str>),
+    Held(Held),
+}
+
+impl State {
+    pub fn held(&self) -> Option<Held> {
+        if let Self::Held(held) = self { Some(held.clone()) } else { None }
+    }
 }
 
 pub(super) type States = BTreeMap<Variable, State>;
@@ -35,30 +49,56 @@ pub(super) type States = BTreeMap<Variable, State>;
 struct Log {
     /// Variables from here on were declared after the log began, and die before it ends.
     floor: usize,
+    /// Lasting variables from here on can be found only by runs that get this far, so they need no merging.
+    lasting_floor: usize,
     old: States,
 }
 
 #[derive(Default)]
 pub(super) struct Variables {
     states: Vec<State>,
+    /// Each with whether it counts as older than every log.
+    lasting: Vec<(State, bool)>,
     logs: Vec<Log>,
 }
 
 impl Variables {
     pub fn state(&self, variable: Variable) -> &State {
-        &self.states[variable.0]
+        if variable.is_lasting() { &self.lasting[variable.0 - LASTING].0 } else { &self.states[variable.0] }
+    }
+
+    fn unlogged(&mut self, variable: Variable) -> &mut State {
+        if variable.is_lasting() { &mut self.lasting[variable.0 - LASTING].0 } else { &mut self.states[variable.0] }
+    }
+
+    pub fn add_lasting(&mut self, state: State) -> Variable {
+        self.lasting.push((state, false));
+        Variable(LASTING + self.lasting.len() - 1)
+    }
+
+    pub fn backdate(&mut self, variable: Variable) {
+        self.lasting[variable.0 - LASTING].1 = true;
+    }
+
+    pub fn depth(&self) -> usize {
+        self.logs.len()
     }
 
     pub fn state_mut(&mut self, variable: Variable) -> &mut State {
-        if let Some(log) = self.logs.last_mut().filter(|log| variable.0 < log.floor) {
-            log.old.entry(variable).or_insert_with(|| self.states[variable.0].clone());
+        let is_older = |log: &Log| match variable.0.checked_sub(LASTING) {
+            Some(position) => position < log.lasting_floor || self.lasting[position].1,
+            None => variable.0 < log.floor,
+        };
+        if self.logs.last().is_some_and(|log| is_older(log) && !log.old.contains_key(&variable)) {
+            let old = self.state(variable).clone();
+            self.logs.last_mut().and_then(|log| log.old.insert(variable, old));
         }
-        &mut self.states[variable.0]
+        self.unlogged(variable)
     }
 
     /// Starts a log, and returns its depth.
     pub fn begin(&mut self) -> usize {
-        self.logs.push(Log { floor: self.states.len(), old: States::new() });
+        self.logs.push(Log { floor: self.states.len(), lasting_floor: self.lasting.len(), old: States::new() });
         self.logs.len() - 1
     }
 
@@ -67,7 +107,7 @@ impl Variables {
         let mut log = self.logs.pop().expect("a log is open");
         self.states.truncate(log.floor);
         for (variable, state) in &mut log.old {
-            std::mem::swap(state, &mut self.states[variable.0]);
+            std::mem::swap(state, self.unlogged(*variable));
         }
         log.old
     }
@@ -80,9 +120,13 @@ impl Variables {
     }
 
     /// The present state of all that has changed since the log at `depth` began, and the number of logs read.
-    pub fn changes_since(&self, depth: usize) -> (States, usize) {
+    pub fn changes_since(&mut self, depth: usize) -> (States, usize) {
+        // The runs that leave here take the lasting variables with them, as they are now.
+        self.logs[depth..].iter_mut().for_each(|log| log.lasting_floor = self.lasting.len());
         let logs = &self.logs[depth..];
-        let changed = logs.iter().flat_map(|log| log.old.range(..Variable(logs[0].floor)));
+        let changed = logs
+            .iter()
+            .flat_map(|log| log.old.range(..Variable(logs[0].floor)).chain(log.old.range(Variable(LASTING)..)));
         (changed.map(|(&variable, _)| (variable, self.state(variable).clone())).collect(), logs.len())
     }
 }
@@ -134,7 +178,7 @@ impl Builder<'_> {
     /// A variable's value, or nothing if no side of any branch has set it. Messages call it `name`.
     pub fn get(&self, variable: Variable, name: &str) -> Result<Option<Value>> {
         match self.variables.state(variable) {
-            State::Unset => Ok(None),
+            State::Unset | State::Held(_) => Ok(None),
             State::Set(value) => Ok(Some(value.clone())),
             State::Partial(branch) => {
                 let line = self.source.line(*branch);
@@ -155,7 +199,7 @@ impl Builder<'_> {
         self.release(result);
         match state {
             State::Set(value) => Ok(value),
-            State::Unset | State::Partial(_) => {
+            State::Unset | State::Partial(_) | State::Held(_) => {
                 Err(self.error("this function can end without returning a value", "end every path with `return`"))
             }
             State::Conflict(branch, shapes) => {
@@ -169,6 +213,9 @@ impl Builder<'_> {
     pub(super) fn merge_states(&mut self, condition: NodeId, then: &State, otherwise: &State) -> State {
         self.steps += 1;
         match (then, otherwise) {
+            (State::Held(_), _) | (_, State::Held(_)) => {
+                State::Held(Held::choice(condition, self.span, [then.held(), otherwise.held()]))
+            }
             (State::Set(a), State::Set(b)) => self.merge(condition, a, b).map(State::Set).unwrap_or_else(|| {
                 let shapes = format!("{} on one side and {} on the other", self.describe(a), self.describe(b));
                 State::Conflict(self.span, shapes.into())

@@ -137,7 +137,7 @@ pub(crate) trait Walker<'a>: Sized {
     /// Narrows the inputs to those that satisfy `condition`, if they get here.
     fn assume(&mut self, condition: NodeId) {
         let builder = self.builder();
-        let here = builder.logic(Logic::And, builder.flow.reached, builder.flow.unskipped);
+        let here = builder.here();
         let elsewhere = builder.not(here);
         let holds = builder.logic(Logic::Or, elsewhere, condition);
         let all = builder.logic(Logic::And, builder.program.constraint.unwrap_or(builder.flow.always), holds);

@@ -1,140 +1,229 @@
-//! Python's expressions. A vector here is a tuple or a list, on which arithmetic is refused.
+//! Python's expressions.
 
 use std::rc::Rc;
 
+use num_bigint::BigInt;
+use num_traits::Num;
 use ruff_python_ast::{
-    BoolOp, CmpOp, Comprehension, Expr, ExprBoolOp, ExprCompare, ExprSubscript, Number, Operator, UnaryOp,
+    self as ast, BoolOp, Expr, ExprBoolOp, ExprCompare, ExprDict, ExprFString, FStringPart, InterpolatedStringElement,
+    UnaryOp,
 };
 
-use super::namespace::Namespace;
-use super::{Frame, Lowering, Object, library, span};
-use crate::builder::{Function, Relation, Value, Walker};
-use turaco_core::graph::{Binary, Logic, NodeId, Unary};
-use turaco_core::{Result, Span};
+use super::Reader;
+use super::number::Number;
+use super::object::Object;
+use super::refusal::Flow;
+use turaco_core::graph::{Logic, NodeId};
 
-impl<'a> Lowering<'a> {
-    pub fn evaluate(&mut self, expression: &'a Expr) -> Result<Value> {
-        let place = span(expression);
-        self.descend(place, |this| match expression {
-            Expr::NumberLiteral(literal) => {
-                let number = match &literal.value {
-                    Number::Float(number) => Some(*number),
-                    Number::Int(whole) => whole.to_string().replace('_', "").parse().ok(),
-                    Number::Complex { .. } => None,
-                };
-                let number = number.ok_or_else(|| this.refuse(expression, "this number", "write a real number"))?;
-                Ok(this.builder.number(number).into())
+impl<'a> Reader<'a> {
+    pub fn evaluate(&mut self, expression: &'a Expr) -> Flow<Object> {
+        self.deeper(expression, |this| match expression {
+            Expr::NumberLiteral(literal) => this.literal(&literal.value),
+            Expr::BooleanLiteral(literal) => Ok(literal.value.into()),
+            Expr::NoneLiteral(_) => Ok(Object::None),
+            Expr::EllipsisLiteral(_) => Ok(Object::library("builtins.Ellipsis")),
+            Expr::StringLiteral(literal) => Ok(literal.value.to_str().into()),
+            Expr::FString(text) => this.formatted(text),
+            Expr::Name(name) => this.load(&name.id),
+            Expr::Attribute(attribute) => {
+                let owner = this.evaluate(&attribute.value)?;
+                this.at(expression).attribute(&owner, &attribute.attr)
             }
-            Expr::BooleanLiteral(literal) => Ok(this.builder.truth(literal.value).into()),
-            Expr::Name(_) | Expr::Attribute(_) => match this.resolve(expression)? {
-                Object::Value(value) => Ok(value),
-                Object::Library(name) if let Some(number) = library::constant(&name) => {
-                    Ok(this.builder.number(number).into())
-                }
-                Object::Library(name) => Err(this.refuse(expression, &format!("`{name}` as a value"), "use a number")),
-                Object::Function(..) => Err(this.refuse(expression, "a function as a value", "call it")),
-            },
-            Expr::Tuple(tuple) => this.tuple(&tuple.elts, place),
-            Expr::List(list) => this.tuple(&list.elts, place),
-            Expr::ListComp(list) => this.comprehension(&list.elt, &list.generators, place),
-            Expr::Generator(generator) => this.comprehension(&generator.elt, &generator.generators, place),
-            Expr::Subscript(subscript) => this.subscript(subscript),
+            Expr::Tuple(tuple) => this.evaluate_all(&tuple.elts).map(Object::tuple),
+            Expr::List(list) => this.evaluate_all(&list.elts).and_then(|items| this.list(items)),
+            Expr::Set(set) => {
+                let items = Object::tuple(this.evaluate_all(&set.elts)?);
+                this.at(expression).ask_about("a set", "call", vec![Object::library("builtins.set"), items])
+            }
+            Expr::Dict(dict) => this.dictionary(dict),
+            Expr::ListComp(list) => {
+                this.comprehension(&[&list.elt], &list.generators).map(|items| Object::List(this.lasting(items)))
+            }
+            Expr::DictComp(dict) if let Some(key) = &dict.key => {
+                let pairs = this.comprehension(&[key, &dict.value], &dict.generators)?;
+                this.call_library("builtins.dict", vec![pairs])
+            }
+            Expr::Generator(generator) => this.generator(generator),
+            Expr::Lambda(lambda) => this.lambda(lambda),
+            Expr::Subscript(item) => {
+                let (whole, key) = (this.evaluate(&item.value)?, this.evaluate(&item.slice)?);
+                this.at(expression).item(&whole, &key)
+            }
+            Expr::Slice(slice) => {
+                let mut bound = |bound: &'a Option<Box<Expr>>| {
+                    bound.as_ref().map_or(Ok(Object::None), |bound| this.evaluate(bound))
+                };
+                Ok(Object::Slice(Rc::new([bound(&slice.lower)?, bound(&slice.upper)?, bound(&slice.step)?])))
+            }
             Expr::BinOp(_) => this.chain(expression),
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
-                this.condition(&unary.operand).map(|holds| this.builder.not(holds).into())
+                let fails = this.condition(&unary.operand).map(|holds| this.opposite(holds))?;
+                Ok(this.boolean(fails).into())
             }
-            Expr::UnaryOp(unary) if unary.op != UnaryOp::Invert => {
+            Expr::UnaryOp(unary) => {
                 let operand = this.evaluate(&unary.operand)?;
-                let x = this.number(&operand, place)?;
-                Ok(if unary.op == UnaryOp::USub { this.builder.unary(Unary::Neg, x) } else { x }.into())
+                this.at(expression).operate_on(unary.op, &operand)
             }
-            Expr::Compare(comparison) => this.comparison(comparison).map(Value::from),
-            Expr::BoolOp(operation) => this.logic(operation, false).map(Value::from),
+            Expr::Compare(comparison) => this.comparison(comparison),
+            Expr::BoolOp(operation) => this.logic(operation, false),
             Expr::If(choice) => {
                 let holds = this.condition(&choice.test)?;
-                this.conditional(holds, |this, holds| this.evaluate(if holds { &choice.body } else { &choice.orelse }))
+                this.branch(holds, |this, holds| this.evaluate(if holds { &choice.body } else { &choice.orelse }))
             }
-            Expr::Call(call) => this.call(call),
+            Expr::Call(call) => this.call_expression(call),
             Expr::Named(named) => {
                 let value = this.evaluate(&named.value)?;
                 this.assign(&named.target, value.clone()).map(|()| value)
             }
-            _ => {
-                let what = match expression {
-                    Expr::StringLiteral(_) | Expr::FString(_) | Expr::BytesLiteral(_) => "a string",
-                    Expr::Dict(_) | Expr::DictComp(_) => "a dictionary",
-                    Expr::NoneLiteral(_) => "`None`",
-                    _ => "this kind of expression",
-                };
-                Err(this.refuse(expression, what, "use numbers, conditions and tuples"))
+            Expr::Yield(given) if let Some(list) = this.context.call.as_ref().and_then(|call| call.yielded.clone()) => {
+                let value = given.value.as_ref().map_or(Ok(Object::None), |value| this.evaluate(value))?;
+                this.call_method(&list, "append", vec![value])
             }
+            _ => this.unsupported("this kind of expression"),
         })
     }
 
-    /// `True` and `False` count as 1 and 0.
-    pub fn number(&mut self, value: &Value, place: Span) -> Result<NodeId> {
-        match value {
-            Value::Scalar(id) => Ok(self.builder.at(place).numeric(*id)),
-            Value::Vector(_) => Err(self
-                .builder
-                .at(place)
-                .error("expected a number, but this is a tuple or a list", "work item by item")),
+    fn literal(&self, literal: &ast::Number) -> Flow<Object> {
+        let whole = match literal {
+            ast::Number::Float(value) => return Ok(Number::float(*value).into()),
+            ast::Number::Int(whole) if let Some(small) = whole.as_u64() => return Ok(Number::int(small).into()),
+            ast::Number::Int(whole) => whole.to_string().to_lowercase(),
+            ast::Number::Complex { .. } => {
+                return self.refuse("a complex number is not supported", "write a real number");
+            }
+        };
+        let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
+            .into_iter()
+            .find_map(|(prefix, radix)| Some((whole.strip_prefix(prefix)?, radix)));
+        let (digits, radix) = prefixed.unwrap_or((&whole, 10));
+        BigInt::from_str_radix(digits, radix)
+            .map_or_else(|_| self.unsupported("this number"), |whole| Ok(Number::int(whole).into()))
+    }
+
+    /// Text that cannot be worked out is refused only if it is used, since most is for messages.
+    fn formatted(&mut self, text: &'a ExprFString) -> Flow<Object> {
+        let mut whole = Some(String::new());
+        for part in &text.value {
+            let elements = match part {
+                FStringPart::Literal(literal) => {
+                    whole.iter_mut().for_each(|whole| whole.push_str(literal));
+                    continue;
+                }
+                FStringPart::FString(inner) => &inner.elements,
+            };
+            for element in elements {
+                let piece: Object = match element {
+                    InterpolatedStringElement::Literal(literal) => (*literal.value).into(),
+                    InterpolatedStringElement::Interpolation(field) => {
+                        let value = self.evaluate(&field.expression)?;
+                        let is_plain =
+                            field.format_spec.is_none() && field.debug_text.is_none() && field.conversion.is_none();
+                        self.text_of(if is_plain { &value } else { &Object::Unbound })
+                    }
+                };
+                whole = whole.filter(|_| matches!(piece, Object::Text(_))).map(|whole| whole + piece.text());
+            }
+        }
+        Ok(whole.map_or_else(|| self.text_of(&Object::Unbound), |whole| whole.as_str().into()))
+    }
+
+    /// Python's `str`, for strings and constant integers.
+    pub fn text_of(&self, object: &Object) -> Object {
+        match object {
+            Object::Text(_) => object.clone(),
+            Object::Number(number)
+                if !number.is_bool()
+                    && let Some(whole) = number.whole() =>
+            {
+                whole.to_string().as_str().into()
+            }
+            _ => Object::Unread(self.refusal("this text cannot be worked out", "")),
         }
     }
 
-    pub fn condition(&mut self, expression: &'a Expr) -> Result<NodeId> {
-        let place = span(expression);
+    fn dictionary(&mut self, display: &'a ExprDict) -> Flow<Object> {
+        let dict = Object::Dict(self.lasting(Object::tuple(Vec::new())));
+        for item in &display.items {
+            match (item.key.as_ref().map(|key| self.evaluate(key)).transpose()?, self.evaluate(&item.value)?) {
+                (Some(key), value) => self.set_item(&dict, &key, &value)?,
+                (None, others) => _ = self.call_method(&dict, "update", vec![others])?,
+            }
+        }
+        Ok(dict)
+    }
+
+    /// The values of a list of expressions, with each `*sequence` spread out.
+    pub fn evaluate_all(&mut self, expressions: &'a [Expr]) -> Flow<Vec<Object>> {
+        let mut values = Vec::with_capacity(expressions.len());
+        for expression in expressions {
+            match expression {
+                Expr::Starred(starred) => {
+                    values.extend(self.evaluate(&starred.value).and_then(|all| self.items(&all))?)
+                }
+                _ => values.push(self.evaluate(expression)?),
+            }
+            self.check_length(values.len())?;
+        }
+        Ok(values)
+    }
+
+    pub fn condition(&mut self, expression: &'a Expr) -> Flow<NodeId> {
         let value = match expression {
-            Expr::BoolOp(operation) => self.descend(place, |this| this.logic(operation, true))?.into(),
+            Expr::BoolOp(operation) => self.deeper(expression, |this| this.logic(operation, true))?,
             _ => self.evaluate(expression)?,
         };
-        match value {
-            Value::Scalar(id) => Ok(self.builder.at(place).truthy(id)),
-            Value::Vector(_) => self.builder.at(place).as_condition(&value),
-        }
+        self.at(expression).truth(&value)
     }
 
-    /// `and` and `or` give one of their operands, which only a test may treat as a truth value if it is a number.
-    fn logic(&mut self, operation: &'a ExprBoolOp, is_test: bool) -> Result<NodeId> {
-        let op = if operation.op == BoolOp::And { Logic::And } else { Logic::Or };
-        let start = self.builder.truth(op == Logic::And);
-        operation.values.iter().try_fold(start, |all, operand| {
-            self.short_circuit(op, all, |this| {
-                if is_test {
-                    return this.condition(operand);
-                }
-                let value = this.evaluate(operand)?;
-                this.builder.at(span(operand)).as_condition(&value)
+    /// `first and second`, where the second is read only for the rows that need it.
+    pub fn both(&mut self, first: NodeId, second: impl FnOnce(&mut Self) -> Flow<NodeId>) -> Flow<NodeId> {
+        let second = self.guarded(first, second)?.unwrap_or_else(|| self.builder.truth(false));
+        Ok(self.builder.logic(Logic::And, first, second))
+    }
+
+    /// `and` and `or` give one of their operands. A test needs only its truth.
+    fn logic(&mut self, operation: &'a ExprBoolOp, is_test: bool) -> Flow<Object> {
+        let operand = |this: &mut Self, operand: &'a Expr| match is_test {
+            true => this.condition(operand).map(|holds| this.boolean(holds).into()),
+            false => this.evaluate(operand),
+        };
+        let first = operand(self, &operation.values[0])?;
+        operation.values[1..]
+            .iter()
+            .try_fold(first, |left, right| self.at(operation).and_or(operation.op, left, |this| operand(this, right)))
+    }
+
+    fn and_or(&mut self, op: BoolOp, left: Object, right: impl FnOnce(&mut Self) -> Flow<Object>) -> Flow<Object> {
+        let holds = self.truth(&left)?;
+        let goes_on = if op == BoolOp::And { holds } else { self.builder.not(holds) };
+        let Some(right) = self.guarded(goes_on, right)? else { return Ok(left) };
+        let left = match left {
+            Object::Number(number) if number.is_bool() => Number::bool(op == BoolOp::Or).with(number.flavour).into(),
+            other => other,
+        };
+        Ok(if op == BoolOp::And { self.merge(holds, &right, &left) } else { self.merge(holds, &left, &right) })
+    }
+
+    fn comparison(&mut self, comparison: &'a ExprCompare) -> Flow<Object> {
+        let mut left = self.evaluate(&comparison.left)?;
+        comparison.ops.iter().zip(&comparison.comparators).try_fold(true.into(), |all, (&op, right)| {
+            self.and_or(BoolOp::And, all, |this| {
+                // Only membership is asked of a set here, so a tuple serves.
+                let right = match right {
+                    Expr::Set(set) if matches!(op, ast::CmpOp::In | ast::CmpOp::NotIn) => {
+                        Object::tuple(this.evaluate_all(&set.elts)?)
+                    }
+                    _ => this.evaluate(right)?,
+                };
+                let result = this.at(comparison).compare(op, &left, &right);
+                left = right;
+                result
             })
         })
     }
 
-    fn comparison(&mut self, comparison: &'a ExprCompare) -> Result<NodeId> {
-        let (first, place) = (self.evaluate(&comparison.left)?, span(comparison));
-        let (mut left, mut all) = (self.number(&first, place)?, self.builder.truth(true));
-        for (op, right) in comparison.ops.iter().zip(&comparison.comparators) {
-            all = self.short_circuit(Logic::And, all, |this| {
-                let relation = match op {
-                    CmpOp::Lt => Relation::Less,
-                    CmpOp::LtE => Relation::LessEqual,
-                    CmpOp::Gt => Relation::Greater,
-                    CmpOp::GtE => Relation::GreaterEqual,
-                    CmpOp::Eq => Relation::Equal,
-                    CmpOp::NotEq => Relation::NotEqual,
-                    CmpOp::Is | CmpOp::IsNot | CmpOp::In | CmpOp::NotIn => {
-                        return Err(this.refuse(comparison, &format!("`{op}`"), "compare numbers with `==` or `<`"));
-                    }
-                };
-                let right = this.evaluate(right)?;
-                let right = this.number(&right, place)?;
-                Ok(this.builder.compare(relation, std::mem::replace(&mut left, right), right))
-            })?;
-        }
-        Ok(all)
-    }
-
     /// Walks down the left side by a loop, so that a long sum is not a deep one.
-    fn chain(&mut self, mut first: &'a Expr) -> Result<Value> {
+    fn chain(&mut self, mut first: &'a Expr) -> Flow<Object> {
         let mut operations = Vec::new();
         while let Expr::BinOp(operation) = first {
             operations.push(operation);
@@ -143,111 +232,7 @@ impl<'a> Lowering<'a> {
         let first = self.evaluate(first)?;
         operations.into_iter().rev().try_fold(first, |left, operation| {
             let right = self.evaluate(&operation.right)?;
-            self.operate(operation.op, &left, &right, span(operation))
-        })
-    }
-
-    pub fn operate(&mut self, operator: Operator, a: &Value, b: &Value, place: Span) -> Result<Value> {
-        let function = match operator {
-            Operator::Add => Function::Binary(Binary::Add),
-            Operator::Sub => Function::Binary(Binary::Sub),
-            Operator::Mult => Function::Binary(Binary::Mul),
-            Operator::Div | Operator::FloorDiv => Function::Binary(Binary::Div),
-            Operator::Pow => Function::Binary(Binary::Pow),
-            Operator::Mod => Function::FloorMod,
-            Operator::BitAnd | Operator::BitOr => {
-                let (a, b) = (self.builder.at(place).as_condition(a)?, self.builder.as_condition(b)?);
-                return Ok(self
-                    .builder
-                    .logic(if operator == Operator::BitAnd { Logic::And } else { Logic::Or }, a, b)
-                    .into());
-            }
-            Operator::BitXor | Operator::LShift | Operator::RShift | Operator::MatMult => {
-                let advice = if operator == Operator::BitXor { "write a power as `**`" } else { "use arithmetic" };
-                return Err(self.builder.at(place).error(&format!("`{operator}` is not supported"), advice));
-            }
-        };
-        let (a, b) = (self.number(a, place)?, self.number(b, place)?);
-        let value = self.builder.apply(function, [&a.into(), &b.into()])?;
-        if operator == Operator::FloorDiv {
-            self.builder.apply(Function::Unary(Unary::Floor), [&value])
-        } else {
-            Ok(value)
-        }
-    }
-
-    /// The values of a list of expressions, with each `*tuple` spread out.
-    pub fn evaluate_all(&mut self, expressions: &'a [Expr]) -> Result<Vec<Value>> {
-        let mut values = Vec::new();
-        for expression in expressions {
-            match expression {
-                Expr::Starred(starred) => values.extend(self.sequence(&starred.value)?.items(&mut self.builder)?),
-                _ => values.push(self.evaluate(expression)?),
-            }
-        }
-        Ok(values)
-    }
-
-    fn tuple(&mut self, items: &'a [Expr], place: Span) -> Result<Value> {
-        let items = self.evaluate_all(items)?;
-        self.builder.at(place).vector(items)
-    }
-
-    fn subscript(&mut self, subscript: &'a ExprSubscript) -> Result<Value> {
-        let (whole, place) = (self.evaluate(&subscript.value)?, span(subscript));
-        let length = library::items(self.builder.at(place), &whole)?.len() as i64;
-        let mut index = |index: &'a Expr| -> Result<i64> {
-            let value = self.evaluate(index)?;
-            let index = self.builder.at(span(index)).as_integer(&value, "an index")?;
-            Ok(if index < 0 { index + length } else { index })
-        };
-        match &*subscript.slice {
-            Expr::Slice(slice) if slice.step.is_none() => {
-                let start = slice.lower.as_deref().map_or(Ok(0), &mut index)?.clamp(0, length);
-                let end = slice.upper.as_deref().map_or(Ok(length), &mut index)?.clamp(start, length);
-                self.builder.at(place).vector(whole.items()[start as usize..end as usize].to_vec())
-            }
-            position => index(position).and_then(|position| self.builder.item(&whole, position)),
-        }
-    }
-
-    fn comprehension(&mut self, element: &'a Expr, clauses: &'a [Comprehension], place: Span) -> Result<Value> {
-        let namespace = Rc::new(Namespace::of_targets(clauses.iter().map(|clause| &clause.target)));
-        let (first, mut items) = (self.builder.declare(namespace.variables), Vec::new());
-        let frame = Rc::new(Frame { namespace, first, parent: Some(self.frame.clone()) });
-        self.generate(element, clauses, &frame, &mut items)?;
-        self.builder.release(first);
-        self.builder.at(place).vector(items)
-    }
-
-    /// The outermost sequence is evaluated outside `frame`, as in Python.
-    fn generate(
-        &mut self,
-        element: &'a Expr,
-        clauses: &'a [Comprehension],
-        frame: &Rc<Frame<'a>>,
-        items: &mut Vec<Value>,
-    ) -> Result<()> {
-        let Some((clause, inner)) = clauses.split_first() else {
-            items.push(self.evaluate(element)?);
-            return self.builder.check_extent(items.len(), 1);
-        };
-        let sequence = self.sequence(&clause.iter)?;
-        self.within(frame.clone(), |this| {
-            'items: for turn in 0.. {
-                let Some(item) = sequence.get(&mut this.builder, turn) else { break };
-                this.assign(&clause.target, item)?;
-                for filter in &clause.ifs {
-                    let holds = this.condition(filter)?;
-                    match this.builder.decided(holds) {
-                        Some(true) => {}
-                        Some(false) => continue 'items,
-                        None => return Err(this.refuse(filter, "a filter that depends on the inputs", "use a loop")),
-                    }
-                }
-                this.descend(span(clause), |this| this.generate(element, inner, frame, items))?;
-            }
-            Ok(())
+            self.at(operation).operate(operation.op, &left, &right)
         })
     }
 }

@@ -1,266 +1,393 @@
-//! The parts of Python's built-ins, `math`, NumPy and SciPy that work on numbers and tuples.
+//! The parts of Python's built-ins, `math`, NumPy and SciPy that can be read.
+//!
+//! Most are modelled in Python, in `library/`, and are read like any other code. Those files call the few routines here
+//! as the module `_reader`.
 
-use std::f64::consts;
+use std::rc::Rc;
 
-use crate::builder::{Builder, Function, Value};
-use turaco_core::Result;
-use turaco_core::graph::{Binary, Logic, Unary};
+use ruff_python_ast::{Expr, Stmt};
 
-#[derive(Clone, Copy)]
-enum Routine {
-    Scalar(Function),
-    /// Over the items of one tuple.
-    Fold(Function, Option<f64>),
-    /// Over the items of one tuple, or else over the arguments.
-    Extreme(Function),
-    Logic(Logic),
-    Float,
-    Bool,
-    Log,
-    Hypot,
-    Factorial,
-    Where,
-    Dot,
-    Norm,
-    Polynomial,
-    Length,
-    Tuple,
-    Range,
-    Reversed,
-    Enumerate,
-    Zip,
-}
+use super::exceptions::built_in;
+use super::names::{Frame, bound_name};
+use super::number::{Flavour, Kind, Number};
+use super::object::{Arguments, Object};
+use super::refusal::Flow;
+use super::{Context, Reader};
+use crate::builder::{Function, Value};
+use turaco_core::Source;
+use turaco_core::graph::{Binary, Node, Unary};
 
-/// A full name as its module and its last part. JAX's NumPy counts as NumPy.
-fn split(name: &str) -> (&str, &str) {
-    name.strip_prefix("jax.").unwrap_or(name).rsplit_once('.').unwrap_or_default()
-}
+/// The last one holds every other package, as a class.
+const MODELS: [(&str, &str); 5] = [
+    ("builtins", include_str!("library/built_ins.py")),
+    ("math", include_str!("library/mathematics.py")),
+    ("numpy", include_str!("library/arrays.py")),
+    ("scipy", include_str!("library/science.py")),
+    ("", include_str!("library/others.py")),
+];
 
-pub(super) fn constant(name: &str) -> Option<f64> {
-    match split(name) {
-        ("math" | "numpy" | "scipy.constants", "pi") => Some(consts::PI),
-        ("math" | "numpy", "e") => Some(consts::E),
-        ("math" | "numpy", "inf") => Some(f64::INFINITY),
-        ("math" | "numpy", "nan") => Some(f64::NAN),
-        ("math", "tau") => Some(consts::TAU),
+const BUILT_INS: [&str; 16] = [
+    "Ellipsis",
+    "bool",
+    "float",
+    "getattr",
+    "int",
+    "isinstance",
+    "iter",
+    "len",
+    "list",
+    "object.__setattr__",
+    "range",
+    "setattr",
+    "slice",
+    "str",
+    "super",
+    "tuple",
+];
+
+/// A function of numbers that the builder has, by its name in a module.
+fn function(module: &str, name: &str) -> Option<Function> {
+    match (module, name) {
+        ("math" | "scipy.special", "gamma") => Some(Function::Gamma),
+        ("math" | "numpy", "radians") | ("numpy", "deg2rad") => Some(Function::Radians),
+        ("math" | "numpy", "degrees") | ("numpy", "rad2deg") => Some(Function::Degrees),
+        ("numpy", "sign") => Some(Function::Sign),
+        ("numpy", "fix") => Some(Function::Trunc),
+        ("scipy.special", "expit") => Some(Function::Logistic),
+        ("scipy.special", "gammaln") => Some(Function::Lgamma),
+        ("scipy.special", "erf" | "erfc" | "cbrt" | "exp2" | "expm1" | "log1p") => Function::from_c(name),
+        ("numpy", _) if name.starts_with("arc") => Function::from_c(&name.replacen("arc", "a", 1)),
+        // After `from math import *`, the built-in `round` must still be found.
+        ("math" | "numpy", _) if name != "round" => Function::from_c(name),
         _ => None,
     }
 }
 
-pub(super) fn knows(name: &str) -> bool {
-    constant(name).is_some() || routine(name).is_some()
-}
-
-/// Whether a decorator is known to leave a function's values as they are.
-pub(super) fn keeps_values(name: &str) -> bool {
-    let caches = matches!(name, "functools.cache" | "functools.lru_cache");
-    caches || matches!(name, "numba.jit" | "numba.njit" | "numba.vectorize" | "numpy.vectorize" | "jax.jit")
-}
-
-fn routine(name: &str) -> Option<Routine> {
-    use Routine::{Extreme, Fold, Scalar};
-    Some(match split(name) {
-        ("builtins" | "numpy", "abs") | ("numpy", "absolute") => Scalar(Function::Abs),
-        ("builtins", "pow") | ("numpy", "power" | "float_power") => Scalar(Function::Binary(Binary::Pow)),
-        ("builtins" | "numpy", "round") | ("numpy", "around") => Scalar(Function::RoundEven),
-        ("builtins", "int") | ("numpy", "fix") => Scalar(Function::Trunc),
-        ("builtins", "float") | ("numpy", "float64") => Routine::Float,
-        ("builtins", "bool") => Routine::Bool,
-        ("builtins", "min") => Extreme(Function::Min),
-        ("builtins", "max") => Extreme(Function::Max),
-        ("builtins" | "numpy", "sum") | ("math", "fsum") => Fold(Function::Binary(Binary::Add), Some(0.0)),
-        ("math" | "numpy", "prod") => Fold(Function::Binary(Binary::Mul), Some(1.0)),
-        ("builtins", "len") => Routine::Length,
-        ("builtins", "tuple" | "list") => Routine::Tuple,
-        ("builtins", "range") => Routine::Range,
-        ("builtins", "reversed") => Routine::Reversed,
-        ("builtins", "enumerate") => Routine::Enumerate,
-        ("builtins", "zip") => Routine::Zip,
-        ("math", "log") => Routine::Log,
-        ("math", "hypot") => Routine::Hypot,
-        ("math", "factorial") => Routine::Factorial,
-        ("math" | "scipy.special", "gamma") => Scalar(Function::Gamma),
-        ("math" | "numpy", "radians") | ("numpy", "deg2rad") => Scalar(Function::Radians),
-        ("math" | "numpy", "degrees") | ("numpy", "rad2deg") => Scalar(Function::Degrees),
-        ("numpy", "min" | "amin") => Fold(Function::Min, None),
-        ("numpy", "max" | "amax") => Fold(Function::Max, None),
-        ("numpy", "minimum") => Scalar(Function::Min),
-        ("numpy", "maximum") => Scalar(Function::Max),
-        ("numpy", "clip") => Scalar(Function::Clamp),
-        ("numpy", "sign") => Scalar(Function::Sign),
-        ("numpy", "square") => Scalar(Function::Square),
-        ("numpy", "reciprocal") => Scalar(Function::Recip),
-        ("numpy", "mod" | "remainder") => Scalar(Function::FloorMod),
-        ("numpy", "negative") => Scalar(Function::Unary(Unary::Neg)),
-        ("numpy", "add") => Scalar(Function::Binary(Binary::Add)),
-        ("numpy", "subtract") => Scalar(Function::Binary(Binary::Sub)),
-        ("numpy", "multiply") => Scalar(Function::Binary(Binary::Mul)),
-        ("numpy", "divide" | "true_divide") => Scalar(Function::Binary(Binary::Div)),
-        ("numpy", "logical_and") => Routine::Logic(Logic::And),
-        ("numpy", "logical_or") => Routine::Logic(Logic::Or),
-        ("numpy", "where") => Routine::Where,
-        ("numpy", "dot") | ("math", "sumprod") => Routine::Dot,
-        ("numpy", "polyval") => Routine::Polynomial,
-        ("numpy.linalg", "norm") => Routine::Norm,
-        ("scipy.special", "expit") => Scalar(Function::Logistic),
-        ("scipy.special", "gammaln") => Scalar(Function::Lgamma),
-        ("scipy.special", name @ ("erf" | "erfc")) => Scalar(Function::from_c(name)?),
-        ("numpy", name) if name.starts_with("arc") => Scalar(Function::from_c(&name.replacen("arc", "a", 1))?),
-        // `math` has no `round`, and after `from math import *` the built-in must still be found.
-        ("math" | "numpy", name) if name != "round" => Scalar(Function::from_c(name)?),
-        _ => return None,
-    })
-}
-
-pub(super) fn items<'v>(builder: &Builder, value: &'v Value) -> Result<&'v [Value]> {
-    match value {
-        Value::Vector(items) => Ok(items),
-        Value::Scalar(_) => Err(builder.error(
-            "expected a tuple or a list, but this is a number",
-            "if it is an input, annotate it with its length, as in `v: tuple[float, float]`",
-        )),
+/// Whether a statement gives this name its value.
+fn defines(statement: &Stmt, name: &str) -> bool {
+    match statement {
+        Stmt::FunctionDef(def) => def.name.as_str() == name,
+        Stmt::Assign(assign) => assign.targets.iter().filter_map(Expr::as_name_expr).any(|target| target.id == name),
+        Stmt::Import(import) => import.names.iter().any(|alias| bound_name(alias) == name),
+        _ => false,
     }
 }
 
-/// Arguments as numbers. NumPy would turn a tuple into an array, which has arithmetic of its own.
-fn numbers(builder: &mut Builder, name: &str, values: &[Value]) -> Result<Vec<Value>> {
-    let number = |value: &Value| match value {
-        Value::Scalar(id) => Ok(builder.numeric(*id).into()),
-        Value::Vector(_) => Err(builder.error(&format!("`{name}` on an array is not supported"), "pass it numbers")),
-    };
-    values.iter().map(number).collect()
-}
-
-/// The numbers in a tuple.
-fn listed(builder: &mut Builder, name: &str, tuple: &Value) -> Result<Vec<Value>> {
-    let items = items(builder, tuple)?;
-    numbers(builder, name, items)
-}
-
-fn fold(builder: &mut Builder, function: Function, values: &[Value], empty: Option<f64>) -> Result<Value> {
-    match (values.split_first(), empty) {
-        (Some((first, rest)), _) => {
-            rest.iter().try_fold(first.clone(), |all, next| builder.apply(function, [&all, next]))
-        }
-        (None, Some(empty)) => Ok(builder.number(empty).into()),
-        (None, None) => Err(builder.error("there is nothing to choose from", "pass at least one number")),
+impl<'a> Reader<'a> {
+    pub fn is_in_library(&self) -> bool {
+        self.units[self.context.frame.unit].is_library
     }
-}
 
-pub(super) fn call(builder: &mut Builder, full: &str, arguments: &[Value]) -> Result<Value> {
-    let name = full.trim_start_matches("builtins.");
-    let Some(routine) = routine(full) else { return Err(builder.error(&format!("`{name}` is not a function"), "")) };
-    let only = |builder: &Builder| builder.arguments(name, arguments).map(|[only]| only);
-    match routine {
-        Routine::Scalar(function) => {
-            numbers(builder, name, arguments).and_then(|all| builder.call(function, name, &all))
+    /// What a full name such as `numpy.linalg.norm` stands for, if it can be read.
+    pub fn modelled(&mut self, full: &str) -> Flow<Option<Object>> {
+        if let Some(known) = self.models.get(full) {
+            return Ok(known.clone());
         }
-        Routine::Fold(function, empty) => {
-            listed(builder, name, only(builder)?).and_then(|all| fold(builder, function, &all, empty))
-        }
-        Routine::Extreme(function) => {
-            let all = if let [tuple] = arguments { items(builder, tuple)? } else { arguments };
-            numbers(builder, name, all).and_then(|all| fold(builder, function, &all, None))
-        }
-        Routine::Logic(op) => {
-            let [a, b] = builder.arguments(name, arguments)?;
-            let (a, b) = (builder.as_condition(a)?, builder.as_condition(b)?);
-            Ok(builder.logic(op, a, b).into())
-        }
-        Routine::Float => Ok(numbers(builder, name, std::slice::from_ref(only(builder)?))?.remove(0)),
-        Routine::Bool => match only(builder)? {
-            Value::Scalar(id) => Ok(builder.truthy(*id).into()),
-            tuple => builder.as_condition(tuple).map(Value::from),
-        },
-        Routine::Log => {
-            let (all, ln) = (numbers(builder, name, arguments)?, Function::Unary(Unary::Ln));
-            let [x, base] = &all[..] else { return builder.call(ln, name, &all) };
-            let (x, base) = (builder.apply(ln, [x])?, builder.apply(ln, [base])?);
-            builder.arithmetic(Binary::Div, &x, &base)
-        }
-        Routine::Hypot | Routine::Norm => {
-            let all = if let Routine::Norm = routine { items(builder, only(builder)?)? } else { arguments };
-            let vector = numbers(builder, name, all).and_then(|all| builder.vector(all))?;
-            builder.length(&vector)
-        }
-        Routine::Factorial => match builder.as_integer(only(builder)?, "the argument of `factorial`")? {
-            count @ 0..=170 => Ok(builder.number((1..=count).map(|factor| factor as f64).product()).into()),
-            _ => Err(builder.error("`factorial` has a finite value only from 0 to 170", "")),
-        },
-        Routine::Where => {
-            let condition =
-                builder.arguments::<3>(name, arguments).and_then(|[first, ..]| builder.as_condition(first))?;
-            let sides = numbers(builder, name, &arguments[1..])?;
-            let condition = builder.site(condition);
-            builder.apply(Function::Select, [&condition.into(), &sides[0], &sides[1]])
-        }
-        Routine::Dot => {
-            let [a, b] = builder.arguments(name, arguments)?;
-            let a = listed(builder, name, a).and_then(|a| builder.vector(a))?;
-            let b = listed(builder, name, b).and_then(|b| builder.vector(b))?;
-            builder.dot(&a, &b)
-        }
-        Routine::Polynomial => {
-            let [coefficients, _] = builder.arguments(name, arguments)?;
-            let (x, zero) = (numbers(builder, name, &arguments[1..])?, builder.number(0.0).into());
-            let coefficients = listed(builder, name, coefficients)?;
-            coefficients.iter().try_fold(zero, |sum, next| builder.apply(Function::Fma, [&sum, &x[0], next]))
-        }
-        Routine::Length => items(builder, only(builder)?).map(|items| builder.number(items.len() as f64).into()),
-        Routine::Tuple => only(builder).and_then(|tuple| items(builder, tuple).map(|_| tuple.clone())),
-        Routine::Range => Sequence::range(builder, arguments)?.items(builder).and_then(|items| builder.vector(items)),
-        Routine::Reversed => builder.vector(items(builder, only(builder)?)?.iter().rev().cloned().collect()),
-        Routine::Enumerate => {
-            let tuple = if let [tuple, _] = arguments { tuple } else { only(builder)? };
-            let start = arguments.get(1).map_or(Ok(0), |start| builder.as_integer(start, "the first count"))?;
-            let counts = Sequence::Range { start: start as f64, step: 1.0, count: tuple.items().len() };
-            let counts = counts.items(builder).and_then(|counts| builder.vector(counts))?;
-            zip(builder, &[counts, tuple.clone()])
-        }
-        Routine::Zip => zip(builder, arguments),
-    }
-}
-
-fn zip(builder: &mut Builder, tuples: &[Value]) -> Result<Value> {
-    let tuples = tuples.iter().map(|tuple| items(builder, tuple)).collect::<Result<Vec<_>>>()?;
-    let rows = 0..tuples.iter().map(|tuple| tuple.len()).min().unwrap_or(0);
-    let rows = rows.map(|row| builder.vector(tuples.iter().map(|tuple| tuple[row].clone()).collect()));
-    let rows = rows.collect::<Result<_>>()?;
-    builder.vector(rows)
-}
-
-pub(super) enum Sequence {
-    Range { start: f64, step: f64, count: usize },
-    Tuple(Value),
-}
-
-impl Sequence {
-    pub fn range(builder: &Builder, arguments: &[Value]) -> Result<Self> {
-        let bounds = arguments.iter().map(|bound| builder.as_integer(bound, "a `range`").map(|bound| bound as f64));
-        let (start, end, step) = match bounds.collect::<Result<Vec<_>>>()?[..] {
-            [end] => (0.0, end, 1.0),
-            [start, end] => (start, end, 1.0),
-            [start, end, step] if step != 0.0 => (start, end, step),
-            _ => return Err(builder.error("this `range` is not valid", "pass one to three numbers; the step is not 0")),
+        let plain = full.strip_prefix("jax.").filter(|rest| rest.contains('.')).unwrap_or(full);
+        let Some((package, rest)) = plain.split_once('.') else { return Ok(None) };
+        let file = MODELS.iter().position(|model| model.0 == package).unwrap_or(MODELS.len() - 1);
+        let (module, name) = plain.rsplit_once('.').unwrap_or_default();
+        let is_built_in = package == "builtins" && (BUILT_INS.contains(&rest) || !built_in(rest).is_empty());
+        let found = if package == "_reader" || is_built_in {
+            Some(Object::library(plain))
+        } else {
+            let frame = self.model_file(file)?;
+            let modelled = self.model(&frame, if MODELS[file].0.is_empty() { plain } else { rest })?;
+            modelled.or_else(|| function(module, name).map(|_| Object::library(plain)))
         };
-        Ok(Self::Range { start, step, count: builder.turns(0, ((end - start) / step).ceil() as i64)? })
+        Ok(self.models.entry(full.into()).or_insert(found).clone())
     }
 
-    pub fn get(&self, builder: &mut Builder, position: usize) -> Option<Value> {
-        match *self {
-            Self::Range { start, step, count } => {
-                (position < count).then(|| builder.number(start + step * position as f64).into())
+    fn model_file(&mut self, file: usize) -> Flow<Rc<Frame>> {
+        if !self.model_files.contains_key(&file) {
+            let unit = self.add_unit(Source::new(MODELS[file].0, MODELS[file].1), true)?;
+            self.model_files.insert(file, Frame::module(unit));
+        }
+        Ok(self.model_files[&file].clone())
+    }
+
+    /// Runs the one statement of a library's file that defines a name. In `a.b`, `a` stands for the class `_a`.
+    pub fn model(&mut self, frame: &Rc<Frame>, path: &str) -> Flow<Option<Object>> {
+        let (mut body, mut parts) = (self.units[frame.unit].body, path.split('.'));
+        let name = parts.next_back().unwrap_or_default();
+        for part in parts {
+            let mut classes = body.iter().filter_map(Stmt::as_class_def_stmt);
+            body = classes.find(|class| class.name.strip_prefix('_') == Some(part)).map_or(&[], |class| &class.body);
+        }
+        let Some(statement) = body.iter().find(|statement| defines(statement, name)) else { return Ok(None) };
+        let found = self.within(Context::of(frame.clone()), |this| match statement {
+            Stmt::FunctionDef(def) => this.decorated(def),
+            Stmt::Assign(assign) => this.evaluate(&assign.value),
+            _ => Ok(Object::library(name)),
+        });
+        found.map(Some)
+    }
+
+    pub fn call_library(&mut self, name: &str, arguments: Vec<Object>) -> Flow<Object> {
+        self.call_named(name, arguments.into())
+    }
+
+    pub fn call_named(&mut self, full: &str, mut arguments: Arguments) -> Flow<Object> {
+        if full.starts_with("numpy.") && arguments.named.iter().any(|(name, _)| &**name == "out") {
+            let target = arguments.named.extract_if(.., |(name, _)| ["out", "where"].contains(&&**name)).collect();
+            let positional = vec![self.call_named(full, arguments)?];
+            return self
+                .modelled("numpy._store")?
+                .map_or(Ok(Object::None), |store| self.call(&store, Arguments { positional, named: target }));
+        }
+        let name = match self.modelled(full)? {
+            Some(Object::Library(name)) => name,
+            Some(model) => return self.call(&model, arguments),
+            None => return self.call_unmodelled(full, &arguments),
+        };
+        if !arguments.named.is_empty() {
+            return self.unsupported(&format!("`{full}` with a keyword argument"));
+        }
+        let (given, plain) = (&arguments.positional[..], name.trim_start_matches("_reader."));
+        match plain.rsplit_once('.') {
+            Some((module, last)) if let Some(function) = function(module, last) => {
+                if module != "math" {
+                    if let Some(at) = given.iter().position(
+                        |x| matches!(x, Object::Either(ways) if ways.iter().all(|way| way.1.storage().is_none())),
+                    ) {
+                        return self.each_way(&given[at], &mut |this, way| {
+                            this.call_library(
+                                full,
+                                [&given[..at], std::slice::from_ref(way), &given[at + 1..]].concat(),
+                            )
+                        });
+                    }
+                    return self.elementwise(given, &mut |this, numbers| match numbers.iter().all(Number::is_bool) {
+                        true => {
+                            this.refuse("NumPy computes this of a boolean in half precision", "convert it with `float`")
+                        }
+                        false => this.function(function, plain, numbers),
+                    });
+                }
+                let numbers =
+                    given.iter().map(|x| Ok(self.scalar(x)?.with(Flavour::Python))).collect::<Flow<Vec<_>>>()?;
+                self.mathematics(function, plain, &numbers).map(Object::from)
             }
-            Self::Tuple(ref tuple) => tuple.items().get(position).cloned(),
+            _ if let Some(name) = plain.strip_prefix("builtins.") => self.built_in(name, given),
+            _ => self.routine(plain, given),
         }
     }
 
-    pub fn items(&self, builder: &mut Builder) -> Result<Vec<Value>> {
-        if let Self::Range { count, .. } = self {
-            builder.check_extent(*count, 1)?;
+    pub fn function(&mut self, function: Function, name: &str, numbers: &[Number]) -> Flow<Number> {
+        let flavour = numbers.iter().map(|number| number.flavour).max().unwrap_or(Flavour::Python);
+        match (function, numbers) {
+            (Function::Unary(op), [x]) => return Ok(self.apply(op, x)),
+            (Function::Binary(op), [a, b]) => return Ok(self.combine(op, a, b)),
+            _ => {}
         }
-        let items: Vec<Value> = (0..).map_while(|position| self.get(builder, position)).collect();
-        builder.spend(items.len())?;
-        Ok(items)
+        let (sites, values) = (
+            self.builder.program().sites.len(),
+            numbers.iter().map(|x| self.numeric(x).into()).collect::<Vec<Value>>(),
+        );
+        let Ok(result) = self.builder.call(function, name, &values) else {
+            return self.unsupported(&format!("`{name}` with {} arguments", numbers.len()));
+        };
+        let (result, branches) = (result.leaves()[0], self.builder.program().sites[sites..].to_vec());
+        if self.live.is_some() && self.is_unknown(result) && (!branches.is_empty() || function == Function::Erfc) {
+            let operands: Vec<Object> = numbers.iter().cloned().map(Object::from).collect();
+            self.builder.program_mut().sites.truncate(sites);
+            let unknown = self.unknown_of(&operands);
+            return self.scalar(&unknown);
+        }
+        Ok(self.number(result, Kind::Float, flavour))
+    }
+
+    /// `math` raises where NumPy gives NaN or an infinity, and rounds to an `int`.
+    fn mathematics(&mut self, function: Function, name: &str, numbers: &[Number]) -> Flow<Number> {
+        let rounds = matches!(function, Function::Unary(Unary::Floor) | Function::Ceil | Function::Trunc);
+        if let (true, [x]) = (rounds, numbers) {
+            let whole = if x.is_float() { self.function(function, name, numbers)? } else { x.clone() };
+            return self.as_int(&whole);
+        }
+        let result = self.function(function, name, numbers)?;
+        if numbers.iter().all(|x| x.constant().is_none_or(f64::is_finite)) {
+            self.may_throw(Flavour::Python, &result, "ValueError", |this| {
+                let id = this.numeric(&result);
+                Ok(match (function, this.builder.program().graph.folded(id)) {
+                    (Function::Unary(_) | Function::Binary(_), node @ (Node::Unary(..) | Node::Binary(..))) => {
+                        this.is_outside(node)
+                    }
+                    _ => this.is_nan(id),
+                })
+            })?;
+            let grows = [Unary::Exp, Unary::Sinh, Unary::Cosh].map(Function::Unary).contains(&function)
+                || [Function::Binary(Binary::Pow), Function::Exp2, Function::Expm1, Function::Gamma]
+                    .contains(&function);
+            let class = if grows { "OverflowError" } else { "ValueError" };
+            self.may_throw(Flavour::Python, &result, class, |this| this.is_infinite(&result))?;
+        }
+        Ok(result)
+    }
+
+    fn built_in(&mut self, name: &str, given: &[Object]) -> Flow<Object> {
+        Ok(match (name, given) {
+            ("len", [sequence]) => self.length(sequence)?,
+            ("bool", [object]) => self.truth(object).map(|holds| self.boolean(holds))?.into(),
+            ("float", [Object::Text(text)]) if let Ok(value) = text.trim().parse() => Number::float(value).into(),
+            ("float", [x]) if !matches!(x, Object::Text(_)) => self.scalar(x).map(|x| self.as_float(&x))?.into(),
+            ("int", [x]) if !matches!(x, Object::Text(_)) => self.call_library("math.trunc", vec![x.clone()])?,
+            ("str", [object]) if self.live.is_none() || !self.is_constant(object) => self.text_of(object),
+            ("tuple", []) => Object::tuple(Vec::new()),
+            ("tuple", [sequence]) => self.collect(sequence)?,
+            ("list", []) => self.list(Vec::new())?,
+            ("list", [sequence]) => self.collect(sequence).map(|items| Object::List(self.lasting(items)))?,
+            ("iter", [iterator @ Object::Iterator(_)]) => iterator.clone(),
+            ("iter", [sequence]) => Object::Iterator(self.lasting(sequence.clone())),
+            ("slice", [stop]) => Object::Slice(Rc::new([Object::None, stop.clone(), Object::None])),
+            ("slice", [start, stop, step @ ..]) => {
+                Object::Slice(Rc::new([start, stop, step.first().unwrap_or(&Object::None)].map(Clone::clone)))
+            }
+            ("range", [stop]) => self.range(&0usize.into(), stop, &1usize.into())?,
+            ("range", [start, stop]) => self.range(start, stop, &1usize.into())?,
+            ("range", [start, stop, step]) => self.range(start, stop, step)?,
+            ("getattr", [owner, Object::Text(name)]) => self.attribute(owner, name)?,
+            ("setattr", [owner, Object::Text(name), value]) => {
+                self.set_attribute(owner, name, value.clone()).map(|()| Object::None)?
+            }
+            ("object.__setattr__", [owner, Object::Text(name), value]) => {
+                self.keep_attribute(owner, name, value.clone()).map(|()| Object::None)?
+            }
+            _ if !built_in(name).is_empty() => {
+                Object::Unread(self.refusal("an exception as a value cannot be read", ""))
+            }
+            ("super", []) => self.parent()?,
+            ("super", [_, _]) => self.ask("call", &[&[Object::library("builtins.super")], given].concat())?,
+            ("isinstance", [_, _]) if self.live.is_some() => {
+                self.ask_of_types(&Object::library("builtins.isinstance"), given.to_vec().into())?
+            }
+            ("isinstance", [object, classes]) => {
+                self.each_way(object, &mut |this, object| this.is_instance(object, classes).map(Object::from))?
+            }
+            _ => return self.unsupported(&format!("`{name}` with these arguments")),
+        })
+    }
+
+    /// For Python's own types, with no interpreter to ask.
+    fn is_instance(&self, object: &Object, classes: &Object) -> Flow<bool> {
+        let is_plain = !matches!(object, Object::Library(_))
+            && !matches!(object, Object::Number(x) if x.flavour != Flavour::Python && !x.is_float());
+        match classes {
+            Object::Tuple(any) => {
+                any.items.iter().try_fold(false, |is, class| Ok(is || self.is_instance(object, class)?))
+            }
+            Object::Library(name)
+                if is_plain && let Some(("builtins", class) | ("numpy", class @ "ndarray")) = name.split_once('.') =>
+            {
+                Ok(class == object.kind() || (class, object.kind()) == ("int", "bool"))
+            }
+            _ => self.unsupported("this test of a type"),
+        }
+    }
+
+    fn range(&mut self, start: &Object, stop: &Object, step: &Object) -> Flow<Object> {
+        let mut bound = |bound: &Object| match self.scalar(bound)? {
+            whole if !whole.is_float() => self.as_int(&whole),
+            _ => self.integer(bound, "a `range`").map(Number::int),
+        };
+        match (bound(start)?, bound(stop)?, self.integer(step, "a `range`'s step")?) {
+            (_, _, 0) => self.throw_error("ValueError", "the step of a `range` cannot be 0"),
+            (start, stop, step) => Ok(Object::Range(Rc::new([start, stop, Number::int(step)]))),
+        }
+    }
+
+    /// The functions of `_reader`.
+    fn routine(&mut self, name: &str, given: &[Object]) -> Flow<Object> {
+        Ok(match (name, given) {
+            ("unsupported", [what]) => return self.unsupported(what.text()),
+            ("quietly", [function, rest @ ..]) => self.quietly(|this| this.call(function, rest.to_vec().into()))?,
+            ("each_way", [function, object, rest @ ..]) => self.each_way(object, &mut |this, way| {
+                this.call(function, Arguments::from(rest.to_vec()).after(way.clone()))
+            })?,
+            ("kind", [object]) => self.each_way(object, &mut |_, object| Ok(object.kind().into()))?,
+            ("name", [object]) => self.library_name(object)?.map_or(object.clone(), Object::Text),
+            ("is_constant", [object]) => self.is_constant(object).into(),
+            ("plain", [x]) => self.scalar(x)?.with(Flavour::Python).into(),
+            ("isnan", [x]) => {
+                let id = self.scalar(x).map(|x| self.plain_node(&x))?;
+                self.refuse_unknown(id)?;
+                // Where NaN is not expected, a row that has it gets no value.
+                let is_nan = if self.live.is_none() || self.may_be_nan(id) {
+                    self.is_nan(id)
+                } else {
+                    self.builder.truth(false)
+                };
+                let differs = self.builder.compare(crate::builder::Relation::NotEqual, id, id);
+                let is_nan = self.builder.logic(turaco_core::graph::Logic::Or, is_nan, differs);
+                self.boolean(is_nan).into()
+            }
+            ("is_met_nan", [x]) => {
+                let id = self.scalar(x).map(|x| self.plain_node(&x))?;
+                let is_nan = if self.may_be_nan(id) { self.is_nan(id) } else { self.builder.truth(false) };
+                self.boolean(is_nan).into()
+            }
+            ("is_numpy", [x]) => (self.scalar(x)?.flavour == Flavour::Numpy).into(),
+            ("element_kind", [object]) => self.grid(object)?.items.first().map_or("float", Number::kind_name).into(),
+            ("spoil", [Object::Iterator(storage)]) => self.spoil_iterator(*storage).map(|()| Object::None)?,
+            ("unmasked", [object, fill]) => {
+                let (mut grid, fill) = (self.grid(object)?, fill.clone());
+                for (item, &counts) in grid.items.iter_mut().zip(grid.mask.take().iter().flat_map(|mask| mask.iter())) {
+                    let fill = self.scalar(&fill).and_then(|fill| self.cast(&fill, item.kind()))?;
+                    *item = self.either_number(counts, item, &fill)?;
+                }
+                self.array(grid)?
+            }
+            ("frozen", [object]) => self.grid(object).and_then(|grid| self.frozen(grid))?,
+            ("isinf", [x]) => {
+                self.scalar(x).and_then(|x| self.is_infinite(&x)).map(|holds| self.boolean(holds))?.into()
+            }
+            ("new_dict", []) => Object::Dict(self.lasting(Object::tuple(Vec::new()))),
+            ("content", [container]) if let Some(storage) = container.storage() => self.content(storage),
+            ("refill", [container, items]) if let Some(storage) = container.storage() => {
+                let items = self.collect(items)?;
+                self.write(storage, items).map(|()| Object::None)?
+            }
+            ("array", [object, kind]) => {
+                let mut grid = self.grid(object)?;
+                let kinds = [("bool", Kind::Bool), ("int", Kind::WHOLE), ("float", Kind::Float)];
+                if let Some(&(_, kind)) = kinds.iter().find(|own| own.0 == kind.text()) {
+                    grid.items = grid.items.iter().map(|item| self.cast(item, kind)).collect::<Flow<_>>()?;
+                }
+                self.array(grid)?
+            }
+            ("shape", [object]) => {
+                let grid = self.grid(object)?;
+                if grid.mask.is_some() {
+                    return self.masked();
+                } else {
+                    Object::tuple(grid.shape.into_iter().map(Object::from).collect())
+                }
+            }
+            ("reshaped", [Object::Array(array), shape]) => {
+                let lengths = shape
+                    .items()
+                    .iter()
+                    .map(|length| Ok(self.integer(length, "a length")? as usize))
+                    .collect::<Flow<Vec<_>>>()?;
+                if lengths.iter().try_fold(1usize, |all, &length| all.checked_mul(length)) != Some(array.offsets.len())
+                {
+                    return self.throw_error("ValueError", "this array does not have the size of that shape");
+                }
+                if array.mask.is_some() {
+                    return self.masked();
+                } else {
+                    Object::Array(Rc::new(array.view(array.offsets.clone(), lengths)))
+                }
+            }
+            ("reshaped", [object, shape]) => {
+                let copy = self.grid(object).and_then(|grid| self.array(grid))?;
+                self.routine(name, &[copy, shape.clone()])?
+            }
+            ("elementwise", [function, operands @ ..]) => self.elementwise(operands, &mut |this, numbers| {
+                let result =
+                    this.call(function, numbers.iter().cloned().map(Object::from).collect::<Vec<_>>().into())?;
+                this.scalar(&result)
+            })?,
+            _ => return self.unsupported(&format!("`{name}` with these arguments")),
+        })
     }
 }

@@ -48,7 +48,7 @@ fn inputs_take_their_shapes_from_annotations_and_use() {
 
 #[test]
 fn a_default_is_a_constant_unless_it_is_given_a_range() {
-    let source = Source::new("a.py", "f = lambda x, k=K: x * sin(k)\nK = 2\nfrom math import *");
+    let source = Source::new("a.py", "K = 2\nf = lambda x, k=K: x * sin(k)\nfrom math import *");
     let names = |varying: &[&str]| {
         let options = turaco_front::ReadOptions {
             varying: varying.iter().map(|name| name.to_string()).collect(),
@@ -62,34 +62,62 @@ fn a_default_is_a_constant_unless_it_is_given_a_range() {
 }
 
 #[test]
+fn the_top_level_is_followed_in_order() {
+    for (change, value) in [("K = 2", 2.0), ("K += 4", 5.0), ("for K in (1, 3): pass", 3.0), ("if K > 0: K = 7", 7.0)] {
+        assert_gives(&function(&format!("K = 1\n{change}\ndef f(x): return K * x")), &[1.0], &[value], 0.0);
+    }
+    assert_gives(&function("T = [1]\nT.append(3)\nT[0] = 2\ndef f(x): return sum(T) * x"), &[1.0], &[5.0], 0.0);
+    assert_gives(&function("def f(x): return x\ndef f(x): return 2 * x"), &[1.0], &[2.0], 0.0);
+    assert_gives(
+        &function("def twice(g): return lambda *a: 2 * g(*a)\n@twice\ndef f(x): return x"),
+        &[1.0],
+        &[2.0],
+        0.0,
+    );
+}
+
+#[test]
+fn the_rest_of_a_script_does_not_stand_in_the_way() {
+    let script = "import sys, matplotlib.pyplot as plt, numpy as np\nT = [1, 2]\nclass C: pass\n\
+        def f(x):\n  y = 0\n  y += sum(T)\n  return y * x\n\
+        name = sys.argv[1]\nwith open(name) as file: data = file.read()\nplt.plot(T, [f(x) for x in np.geomspace(1, 2)])\n\
+        total = 0\nfor i in range(10 ** 9): total += i\nraise SystemExit";
+    assert_gives(&function(script), &[2.0], &[6.0], 0.0);
+}
+
+#[test]
 fn a_name_that_a_run_could_change_is_refused() {
-    for change in ["K = 2", "K += 1", "if input(): K = 3", "for K in (1, 2): pass", "def g():\n  global K\n  K = 2"] {
-        refused(&format!("K = 1\n{change}\ndef f(x): return K * x"), &["only a run could tell what `K` is"]);
+    let imports = "try:\n  import mine\nexcept ImportError:\n  K = 2";
+    for change in ["if input(): K = 3", "def g():\n  global K\n  K = 2", "from mine import *", "exec('K = 2')", imports]
+    {
+        refused(&format!("def f(x): return K * x\nK = 1\n{change}"), &["only a run could tell what"]);
     }
-    for change in ["T[0] = 2", "T.append(3)"] {
-        refused(&format!("T = [1]\n{change}\ndef f(x): return sum(T) * x"), &["because of line 2"]);
+    for change in
+        ["T[0] = input()", "mine.scale(T)", "U = T\nif input(): U.append(3)", "def g(): T[0] = mine.x > 0\ng()"]
+    {
+        refused(&format!("import mine\nT = [1]\n{change}\ndef f(x): return sum(T) * x"), &["only a run could tell"]);
     }
-    refused("def f(x): return x\ndef f(x): return 2 * x", &["because of line 2"]);
-    refused("A = B + 1\nB = A + 1\ndef f(x): return A", &["defined by itself"]);
+    refused("A = B + 1\nB = A + 1\ndef f(x): return A", &["because of line 1"]);
+    refused("T = [1]\ndef f(x):\n  T[0] *= 2\n  return T[0] * x", &["a.py:3:", "the next call would differ"]);
+    refused("G = (k for k in (1, 2))\ndef f(x): return sum(G) * x", &["the next call would differ"]);
 }
 
 #[test]
 fn anything_else_is_refused_with_its_line() {
     let cases = [
-        ("try:\n    pass\n  except ValueError:\n    pass", "`try` here is not supported"),
-        ("assert x > 0", "`assert` is not supported"),
-        ("print(x)", "unsupported name `print`"),
+        ("class C: pass", "`class` here is not supported"),
+        ("raise ValueError", "raises an exception here"),
+        ("input(x)", "unsupported name `input`"),
         ("x = np.random.rand()", "`numpy.random.rand` is not supported"),
-        ("x = np.sin((x, x))", "on an array"),
-        ("x = (x, x) * 2", "tuple or a list"),
-        ("x = x.real", "attribute or method"),
-        ("x = {1: x}", "a dictionary"),
+        ("x = np.sum((x, x), initial=1)", "`sum` with these arguments"),
+        ("x = x[x > 0]", "tuple or a list"),
+        ("x = x.hex()", "`hex` of `float`"),
         ("x = x ^ 2", "`**`"),
-        ("x = x or 1", "expected a condition"),
         ("x = f(x)", "recursion"),
-        ("while x > 1: x = x / 2", "this loop is unbounded"),
         ("for i in range(x): pass", "must be a constant"),
         ("for i in range(10 ** 18): pass", "too large"),
+        ("x = [0] * 10 ** 12", "at most 100000 items"),
+        ("x = 7 ** 10 ** 9", "at most 65536 bits"),
         ("x = y; y = 1", "`y` is read before it is set"),
         ("x = = 1", "not valid Python"),
     ];
