@@ -47,7 +47,9 @@ def attempt(case: dict[str, Any]) -> list[str]:
     start = time.process_time()
     program = turaco.from_function(function, domain) if not model.summary.unread else None
     seconds = f"{time.process_time() - start:.2f}" if program else ""
-    read = "no" if program is None else "yes" if misses(turaco.parse(program.convert())(columns)).max() < 1e-9 else "wrong"
+    read = (
+        "no" if program is None else "yes" if misses(turaco.parse(program.convert())(columns)).max() < 1e-9 else "wrong"
+    )
     answered = model.flags(columns) == ""
     worst = misses(model.predict(columns))[answered].max(initial=0)
     fitted = "wrong" if not worst <= SLACK * TOLERANCE else "yes" if answered.mean() >= 0.9 else "no"

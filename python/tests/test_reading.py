@@ -81,6 +81,8 @@ VALUES = {
         [1.118033988749895e-200, 5e200],
     ),
     "round": ("def f(x): return round(x, 1), np.round(x, 1), round(x * 10 + 1)", 0.15, [0.1, 0.2, 2]),
+    "signed zero": ("def f(x): return copysign(2, -0.0 * x), copysign(-2, 0.0 * x)", 1, [-2, 2]),
+    "promotion": ("def f(x):\n a = np.maximum([1, 2], 0.5)\n a[0] = x\n return a", 2.7, [2.7, 2]),
     "fsum": ("def f(x): return fsum([1e16, x, -1e16])", 0.5, [0.5]),
     "rows": ("T = [[1., 2.]]\nfor row in T: row[1] *= 1000\ndef f(x): return T[0][1] * x", 1, [2000]),
     "alias": ("T = [1., 2.]\nU = T\nU[0] = 5\nU += [3]\ndef f(x): return sum(T) * x", 1, [10]),
@@ -134,6 +136,20 @@ def test_a_file_is_read_with_those_that_it_imports_and_none_is_run(folder):
     assert not (folder / "was_run").exists()
     with pytest.raises(turaco.SourceError, match="only a run could tell"):
         turaco.load("fall.py")
+
+
+@pytest.mark.parametrize(
+    ("change", "value"),
+    [("cfg.G = 2", 2), ("cfg.T[0] = 3", 3), ("cfg.G = len(input())", None), ("cfg.fill(input())", None)],
+)
+def test_a_change_to_another_file_is_followed_or_refused(folder, change, value):
+    (folder / "cfg.py").write_text("G, T = 1, [1]\ndef fill(text): T[0] = len(text)\n")
+    (folder / "fall.py").write_text(f"import cfg\n{change}\ndef f(t): return cfg.G * cfg.T[0] * t\n")
+    if value is None:
+        with pytest.raises(turaco.SourceError, match="only a run could tell"):
+            turaco.load("fall.py")
+    else:
+        assert turaco.load("fall.py")([[1.0]]) == value
 
 
 def test_a_file_is_run_only_on_request(folder, command):

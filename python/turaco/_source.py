@@ -6,6 +6,7 @@ import ast
 import dis
 import functools
 import linecache
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -31,10 +32,12 @@ def source_of(function: FunctionType) -> tuple[str, str]:
         if is_fresh:
             linecache.checkcache(code.co_filename)
         lines = linecache.getlines(code.co_filename, function.__globals__)
-        nodes = _definitions("".join(lines)).get(code.co_name, [])
-        for node in sorted(nodes, key=lambda node: abs(node.lineno - code.co_firstlineno)):
-            if _compiles_to(node, code):
-                return name, "\n" * (node.lineno - 1) + _text(node, lines)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            nodes = _definitions("".join(lines)).get(code.co_name, [])
+            for node in sorted(nodes, key=lambda node: abs(node.lineno - code.co_firstlineno)):
+                if _compiles_to(node, code):
+                    return name, "\n" * (node.lineno - 1) + _text(node, lines)
     return f"{code.co_name.strip('<>')} from bytecode.py", rebuild(code)
 
 

@@ -86,11 +86,11 @@ impl<'a> Reader<'a> {
         let decorators = decorators.collect::<Flow<Vec<_>>>()?;
         let mut function = self.closure(Definition::of(def))?;
         for (decorator, syntax) in decorators.iter().zip(&def.decorator_list).rev() {
-            function = match self.at(syntax).call(decorator, vec![function].into())? {
-                Object::Unread(_) => {
+            function = match self.at(syntax).attempt(|this| this.call(decorator, vec![function].into()))? {
+                Ok(decorated) => decorated,
+                Err(_) => {
                     return self.at(syntax).unsupported("this decorator, which could change the function's values,");
                 }
-                decorated => decorated,
             };
         }
         Ok(function)

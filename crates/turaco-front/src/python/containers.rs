@@ -284,6 +284,8 @@ impl Reader<'_> {
             {
                 return this
                     .throw_error("AttributeError", &format!("`{}` has no attribute `{name}` to set", owner.kind()));
+            } else if let Object::Module(module) = owner {
+                return this.define(module, name, value.clone()).map(|()| Object::None);
             } else if !matches!(owner, Object::Foreign(_)) {
                 return this.unsupported("setting an attribute of this");
             }

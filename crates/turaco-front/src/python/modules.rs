@@ -67,6 +67,8 @@ fn is_known(name: &str) -> bool {
 struct Reach<'a> {
     names: Vec<&'a str>,
     globals: Vec<&'a str>,
+    /// The names whose attributes it sets.
+    owners: Vec<&'a str>,
     changes_items: bool,
     /// Whether the bodies of functions are passed over, since defining one does not run it.
     is_shallow: bool,
@@ -75,7 +77,7 @@ struct Reach<'a> {
 impl<'a> Visitor<'a> for Reach<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
-            Stmt::FunctionDef(_) | Stmt::ClassDef(_) if self.is_shallow => return,
+            Stmt::FunctionDef(_) if self.is_shallow => return,
             Stmt::Global(global) => self.globals.extend(global.names.iter().map(|name| name.as_str())),
             Stmt::AugAssign(assign) => self.changes_items |= self.is_shallow || assign.value.is_list_expr(),
             _ => {}
@@ -88,6 +90,8 @@ impl<'a> Visitor<'a> for Reach<'a> {
             Expr::Name(name) => self.names.push(&name.id),
             Expr::Subscript(item) => self.changes_items |= item.ctx != ExprContext::Load,
             Expr::Attribute(attribute) => {
+                let owner = attribute.value.as_name_expr().filter(|_| attribute.ctx != ExprContext::Load);
+                self.owners.extend(owner.map(|name| name.id.as_str()));
                 self.changes_items |= attribute.ctx != ExprContext::Load || CHANGING.contains(&attribute.attr.as_str())
             }
             _ => {}
@@ -284,8 +288,7 @@ impl<'a> Reader<'a> {
             if let Some(object) =
                 module.global(name).filter(|_| seen.insert(name)).map(|variable| self.content(variable))
             {
-                reach.changes_items |=
-                    matches!(&object, Object::Library(name) if !is_known(name)) || matches!(object, Object::Module(_));
+                reach.changes_items |= matches!(&object, Object::Library(name) if !is_known(name));
                 let is_code = |statement: &&&Stmt| {
                     matches!(object, Object::Function(_) | Object::Unread(_)) && !statement.is_import_from_stmt()
                 };
@@ -297,6 +300,26 @@ impl<'a> Reader<'a> {
                     .for_each(|statement| reach.visit_stmt(statement));
                 objects.push(object);
             }
+        }
+        for name in reach.owners {
+            match module.global(name).map(|variable| self.content(variable)) {
+                Some(Object::Module(other)) => {
+                    other.globals().iter().try_for_each(|(name, _)| self.unsettle(&other, name, place))?
+                }
+                Some(Object::Library(_)) => self.unsettle(module, name, place)?,
+                _ => {}
+            }
+        }
+        for other in objects
+            .clone()
+            .iter()
+            .filter_map(|object| if let Object::Module(other) = object { Some(other) } else { None })
+        {
+            let mut inner = Reach::default();
+            inner.visit_body(self.units[other.unit].body);
+            let all = other.globals().into_iter().filter(|_| inner.changes_items || reach.changes_items);
+            objects.extend(all.map(|(_, variable)| self.content(variable)));
+            reach.changes_items |= inner.changes_items;
         }
         if reach.changes_items {
             let refusal = self.changed_at(place);
@@ -325,7 +348,7 @@ impl<'a> Reader<'a> {
     pub fn call_unmodelled(&mut self, name: &str, arguments: &Arguments) -> Flow<Object> {
         let refused = self.unsupported::<Object>(&format!("`{}`", name.trim_start_matches("builtins.")));
         let (Err(Stop::Refused(refusal)), None, None) = (&refused, self.sealed, self.live) else { return refused };
-        if self.context.handler.is_some() {
+        if self.context.handler.is_some() || arguments.all().any(|argument| matches!(argument, Object::Function(_))) {
             return refused;
         }
         if !is_known(name) || name.rsplit('.').next().is_some_and(|last| CHANGING.contains(&last)) {

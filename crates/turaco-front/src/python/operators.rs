@@ -52,6 +52,10 @@ impl Reader<'_> {
                 this.ask("call", &[Object::library("builtins.float"), object.clone()])
             }
             Object::Library(name) => this.unsupported(&format!("`{name}`")),
+            // Python may have an operation for it, so no handler must take this for its own `TypeError`.
+            Object::Dict(_) | Object::Text(_) if this.context.handler.is_some() => {
+                this.unsupported(&format!("this use of `{}`", object.kind()))
+            }
             _ => this.throw_error("TypeError", &format!("expected a number, but this is of type `{}`", object.kind())),
         })?;
         if let Object::Number(number) = number { Ok(number) } else { self.unsupported("this as a number") }

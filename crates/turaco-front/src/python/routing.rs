@@ -1,8 +1,10 @@
 //! The branches and the domain that a program is left with.
 
+use rustc_hash::FxHashMap;
+
 use super::Reader;
 use turaco_core::Program;
-use turaco_core::graph::{Graph, Logic, Node};
+use turaco_core::graph::{Graph, Logic, Node, NodeId};
 use turaco_core::program::Decisions;
 
 impl Reader<'_> {
@@ -15,17 +17,13 @@ impl Reader<'_> {
             is_late
                 .push(self.unrouted.contains(&id) || graph.node(id).operands().any(|operand| is_late[operand.index()]));
         }
-        if !self.unrouted.is_empty() {
-            // Whether a site is reached must follow from the conditions of the sites that are kept.
-            let mut is_settled = vec![false; graph.len()];
-            program.sites.iter().for_each(|site| is_settled[site.condition.index()] = !is_late[site.condition.index()]);
-            for id in graph.ids() {
-                let is_logic = matches!(graph.node(id), Node::Truth(_) | Node::Not(_) | Node::Logic(..));
-                is_settled[id.index()] |=
-                    is_logic && graph.node(id).operands().all(|operand| is_settled[operand.index()]);
-            }
-            program.sites.retain(|site| is_settled[site.reached.index()] && !is_late[site.condition.index()]);
-        }
+        let mut is_settled = FxHashMap::default();
+        program.sites.retain(|site| {
+            let is_kept = !is_late[site.condition.index()] && follows(graph, site.reached, &mut is_settled);
+            let plain = if let Node::Not(inner) = graph.node(site.condition) { inner } else { site.condition };
+            is_settled.extend([site.condition, plain].map(|id| (id, true)).into_iter().filter(|_| is_kept));
+            is_kept
+        });
         for raises in std::mem::take(&mut self.raises).into_iter().filter(|raises| !is_late[raises.index()]) {
             let holds = self.builder.not(raises);
             let earlier = self.builder.program().constraint;
@@ -33,6 +31,17 @@ impl Reader<'_> {
                 Some(earlier.map_or(holds, |earlier| self.builder.logic(Logic::And, earlier, holds)));
         }
     }
+}
+
+/// Whether a truth value follows from the conditions of the path so far. A site needs that of its `reached`.
+fn follows(graph: &Graph, id: NodeId, known: &mut FxHashMap<NodeId, bool>) -> bool {
+    if let Some(&follows) = known.get(&id) {
+        return follows;
+    }
+    let node = graph.folded(id);
+    let is_logic = matches!(node, Node::Truth(_) | Node::Not(_) | Node::Logic(..));
+    let follows = is_logic && node.operands().all(|operand| follows(graph, operand, known));
+    *known.entry(id).or_insert(follows)
 }
 
 /// Drops the nodes that nothing needs, such as those of tests that were only looked at.

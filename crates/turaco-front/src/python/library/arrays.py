@@ -169,22 +169,27 @@ def absolute(x):
 abs = absolute
 
 
-@_universal
+def _promoting(function):
+    """For one that gives either operand, where an integer beside a float becomes a float."""
+    return _universal(lambda a, b: function(a, b) if _reader.kind(a) == _reader.kind(b) else function(*array([a, b])))
+
+
+@_promoting
 def minimum(a, b):
     return a if not b <= a and not _reader.is_met_nan(b) else b
 
 
-@_universal
+@_promoting
 def maximum(a, b):
     return a if not a <= b and not _reader.is_met_nan(b) else b
 
 
-@_universal
+@_promoting
 def fmin(a, b):
     return a if a < b or _reader.is_met_nan(b) else b
 
 
-@_universal
+@_promoting
 def fmax(a, b):
     return a if a > b or _reader.is_met_nan(b) else b
 
@@ -235,6 +240,7 @@ around = round
 isnan = _universal(_reader.isnan)
 isinf = _universal(_reader.isinf)
 isfinite = _universal(math.isfinite)
+copysign = _universal(math.copysign)
 negative = _universal(lambda x: -x)
 square = _universal(lambda x: x * x)
 reciprocal = _universal(lambda x: 1 / x if _reader.kind(x) == "float" else int(1 / x))

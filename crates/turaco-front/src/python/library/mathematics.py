@@ -20,6 +20,11 @@ def hypot(*sides):
     return length
 
 
+def copysign(x, sign):
+    size = abs(float(x))
+    return -size if sign < 0 or (sign == 0 and _reader.numpy.arctan2(sign, -1.0) < 0) else size
+
+
 def dist(p, q):
     return hypot(*[a - b for a, b in zip(p, q, strict=True)])
 

@@ -97,6 +97,12 @@ fn a_name_that_a_run_could_change_is_refused() {
     {
         refused(&format!("import mine\nT = [1]\n{change}\ndef f(x): return sum(T) * x"), &["only a run could tell"]);
     }
+    refused(
+        "import mine\nT = [1]\ndef g(): T[0] = 2\nmine.run(g)\ndef f(x): return T[0] * x",
+        &["only a run could tell"],
+    );
+    refused("T = [1]\nclass C: T.append(2)\ndef f(x): return sum(T) * x", &["only a run could tell"]);
+    refused("import math\nmath.pi = 3\ndef f(x): return math.pi * x", &["only a run could tell"]);
     refused("A = B + 1\nB = A + 1\ndef f(x): return A", &["because of line 1"]);
     refused("T = [1]\ndef f(x):\n  T[0] *= 2\n  return T[0] * x", &["a.py:3:", "the next call would differ"]);
     refused("G = (k for k in (1, 2))\ndef f(x): return sum(G) * x", &["the next call would differ"]);
