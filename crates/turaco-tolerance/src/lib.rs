@@ -43,6 +43,9 @@ const CHECK_ROWS: (f64, usize, usize) = (0.05, 4000, 160_000);
 /// A stand-in that flags more than this share of the rows with a value has not met its tolerance.
 const MOST_UNRESOLVED: f64 = 0.5;
 
+/// Intervals over a longer function, such as an unrolled solver, find nothing and use up the effort meant for cells.
+const SEARCHED_OPERATIONS: u64 = 1000;
+
 /// Roughness is worth a note past this share of the tolerance, which should be this many times as large.
 const ROUGH: f64 = 0.2;
 const SMOOTH_ENOUGH: f64 = 10.0;
@@ -78,7 +81,7 @@ pub fn fit(
     let mut problem = Problem { inputs: analysis.inputs().to_vec(), ..problem.clone() };
     // What was read of a function that gives its own labels still tells where it may break.
     let forget_formulas = |problem: &mut Problem| problem.outputs.iter_mut().for_each(|output| output.node = None);
-    if !problem.has_values() {
+    if !problem.has_values() || truth == Truth::Outside && problem.cost() > SEARCHED_OPERATIONS {
         forget_formulas(&mut problem);
     }
     let (problem, space) = (&problem, &Space::new(&problem.inputs));
