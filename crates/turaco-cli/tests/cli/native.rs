@@ -76,7 +76,7 @@ fn mistakes_are_named() {
         ("fit wave.c -I headers -DSHIFT --domain x=0..1 --domain 'n={0.5}'", "an integer takes"),
         ("fit wave.c -I headers -DSHIFT --domain z=0..1", "no input `z`"),
         ("fit wave.c --simulator cat", "gives its own labels"),
-        ("fit pipe.t -DN=1", "pipe.t is not C"),
+        ("fit pipe.t -DN=1", "pipe.t is neither C nor a shader"),
         ("fit wave.cpp", "shared library"),
         ("fit absent.c", "absent.c"),
         ("convert wave.c", "only `fit`"),

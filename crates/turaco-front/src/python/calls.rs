@@ -5,9 +5,9 @@ use std::rc::Rc;
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{Expr, ExprCall, ExprLambda, Parameters, Stmt, StmtFunctionDef};
 
-use super::names::{Frame, Mentions, Namespace};
 use super::object::{Arguments, Function, Object};
 use super::refusal::{Flow, Stop};
+use super::scope::{Frame, Mentions, Namespace};
 use super::{Context, Reader, span};
 use crate::builder::{Scope, Variable};
 use turaco_core::Span;

@@ -10,13 +10,13 @@ use num_traits::Num;
 use ruff_python_ast::{Expr, Stmt};
 use serde::{Deserialize, Serialize};
 
-use super::Reader;
 use super::arrays::Grid;
 use super::calls::Definition;
-use super::names::{Frame, FrameKind};
 use super::number::{Flavour, Kind, Number, Scalar};
 use super::object::{Arguments, Object, Tuple};
 use super::refusal::Flow;
+use super::scope::{Frame, FrameKind};
+use super::{Handle, Reader};
 use turaco_core::{Error, Result, Source};
 
 /// A question takes about as long as this many steps of reading.
@@ -27,8 +27,6 @@ pub trait Host: Sync {
     /// Answers one question. An error ends the reading.
     fn ask(&self, question: String) -> Result<String>;
 }
-
-pub(super) type Handle = u32;
 
 /// By the question, its object and its name.
 pub(super) type Answers = rustc_hash::FxHashMap<(&'static str, Handle, Box<str>), Object>;
@@ -381,7 +379,7 @@ impl<'a> Reader<'a> {
 
     /// A function of the interpreter, from its source.
     pub fn live_function(&mut self, function: &Object) -> Flow<(Object, Definition<'a>)> {
-        let handle = if let Object::Foreign(handle) = *function { handle } else { Handle::MAX };
+        let Object::Foreign(handle) = *function else { return self.unsupported("this call") };
         if let Some(known) = self.live_functions.get(&handle) {
             return Ok(known.clone());
         }
@@ -397,7 +395,7 @@ impl<'a> Reader<'a> {
             defaults.items().iter().find(|pair| pair.items()[0].text() == name).map(|pair| pair.items()[1].clone())
         };
         let defaults = definition.named_parameters().map(|parameter| default(parameter.name())).collect();
-        let home = Rc::new(Frame { unit, kind: FrameKind::Foreign(function.clone()) });
+        let home = Rc::new(Frame { unit, kind: FrameKind::Foreign(handle) });
         let read = (self.function_of(definition, home, defaults), definition);
         Ok(self.live_functions.entry(handle).or_insert(read).clone())
     }

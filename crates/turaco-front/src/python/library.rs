@@ -8,10 +8,10 @@ use std::rc::Rc;
 use ruff_python_ast::{Expr, Stmt};
 
 use super::exceptions::built_in;
-use super::names::{Frame, bound_name};
 use super::number::{Flavour, Kind, Number};
 use super::object::{Arguments, Object};
 use super::refusal::Flow;
+use super::scope::{Frame, bound_name};
 use super::{Context, Reader};
 use crate::builder::{Function, Value};
 use turaco_core::Source;

@@ -8,10 +8,10 @@ use std::rc::Rc;
 use ruff_python_ast::{Comprehension, Expr, ExprGenerator, Operator, Stmt, StmtFor, StmtWhile};
 use rustc_hash::FxHashSet;
 
-use super::names::{Frame, Namespace};
 use super::number::Number;
 use super::object::{Generator, Object};
 use super::refusal::Flow;
+use super::scope::{Frame, Namespace};
 use super::{Context, Reader};
 use crate::builder::{Loop, Relation, Scope, Variable};
 use turaco_core::graph::NodeId;

@@ -22,7 +22,9 @@ mod ports;
 mod probes;
 mod refusal;
 mod routing;
+mod scope;
 mod statements;
+mod unread;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -35,18 +37,21 @@ use typed_arena::Arena;
 
 use self::calls::{Call, Defined, Definition};
 use self::exceptions::{Classes, Handler};
-use self::host::{Answers, Callee, Handle};
-use self::names::{Frame, Namespace};
+use self::host::{Answers, Callee};
 use self::object::Object;
 use self::ports::Outputs;
 use self::probes::Probes;
 use self::refusal::{Flow, Place, Refusal, Stop};
+use self::scope::{Frame, Namespace};
 use super::builder::{Builder, Loop, Variable, Walker};
 use turaco_core::graph::NodeId;
 use turaco_core::limits::{PROBED_OPERATIONS, UNROLLING_STEPS};
 use turaco_core::{Error, Program, Result, Source, Span};
 
 const RUN_IT: &str = "to let Python run the file, add `--run`, or `run=True` in Python";
+
+/// Names an object of the running interpreter.
+type Handle = u32;
 
 /// A function of a running interpreter, with what is known of its inputs.
 pub struct Live<'a> {

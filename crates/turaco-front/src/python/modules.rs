@@ -10,9 +10,9 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Alias, Expr, ExprContext, Stmt, StmtImportFrom};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{Frame, Mentions, bound_name};
 use super::object::{Arguments, Object};
 use super::refusal::{Flow, Place, Refusal, Stop};
+use super::scope::{Frame, Mentions, bound_name};
 use super::{Context, Reader, span};
 use turaco_core::limits::UNROLLING_STEPS;
 
@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
 
     fn module(&mut self, name: &str, level: u32) -> Flow<Object> {
         if self.live.is_some() {
-            let importer = self.context.frame.foreign().unwrap_or(Object::None);
+            let importer = self.context.frame.foreign().map_or(Object::None, Object::Foreign);
             let may_run = self.is_probed().into();
             return self.ask("module", &[name.into(), (level as usize).into(), importer, may_run]);
         }

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use ruff_python_ast::Expr;
 
-use super::host::Handle;
-use super::names::Frame;
+use super::Handle;
 use super::number::Number;
 use super::refusal::Refusal;
+use super::scope::Frame;
 use crate::builder::Variable;
 use turaco_core::graph::NodeId;
 
