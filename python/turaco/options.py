@@ -50,6 +50,7 @@ class PlanOptions(AnalysisOptions, total=False):
 class FitOptions(PlanOptions, LearnerOptions, total=False):
     tolerance: float | None
     relative: bool
+    shape_only: bool
     bounds: Mapping[str, tuple[float | None, float | None] | str] | None
     max_size: int | str | None
     precision: Literal["f32", "f64"] | None

@@ -1,6 +1,6 @@
 //! Seeds that follow from what they are for, so that no result depends on the order of threads.
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// A generator whose stream is the same on every platform.
@@ -14,6 +14,12 @@ pub fn derive(seed: u64, purpose: &str) -> u64 {
 /// A generator whose stream depends on the seed and the purpose alone.
 pub fn generator(seed: u64, purpose: &str) -> Generator {
     Generator::seed_from_u64(derive(seed, purpose))
+}
+
+/// A standard normal number, by Box and Muller's method.
+pub fn normal(generator: &mut Generator) -> f64 {
+    let [radius, turn]: [f64; 2] = [generator.random(), generator.random()];
+    (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(std::f64::consts::TAU * turn)
 }
 
 fn mix(state: u64) -> u64 {

@@ -25,7 +25,7 @@ const ALL_NUMBERS: (usize, usize) = (1 << 23, 256);
 
 /// Rows that [`by_group`] does not give, so that no network has trained on them.
 pub(super) fn measured(model: &Model, count: usize, seed: u64) -> Result<Rows> {
-    match &model.reference {
+    match model.reference_rows()? {
         Some(rows) => Ok(rows.select((0..rows.len()).step_by(MEASURED_EVERY).take(count))),
         None => model.test_rows(count, random::derive(seed, "export's measure")),
     }
@@ -56,7 +56,7 @@ pub(super) fn by_group(
     let file = |groups: &mut [Rows], rows: &Rows| file_up_to(count, groups, rows);
     let analysis = analyze(program, &AnalysisOptions::default(), monitor)?;
     let mut enough = count;
-    if let Some(rows) = &model.reference {
+    if let Some(rows) = model.reference_rows()? {
         file(&mut groups, &rows.select((0..rows.len()).filter(|row| row % MEASURED_EVERY != 0)));
         let blends: Vec<Rows> = groups.iter().map(|rows| blend(&program.inputs, rows, count, seed)).collect();
         blends.iter().for_each(|rows| file(&mut groups, rows));

@@ -14,6 +14,131 @@ pub const MEAN_MAGNITUDE: f64 = 0.8;
 pub const TEST_ROWS: usize = 10_000;
 /// Unlabelled rows that stand for a stratum or a group: enough to see its ranges, and quick to draw.
 pub const REFERENCE_ROWS: usize = 512;
+/// Rows drawn to measure a part of a stratum, such as one side of a border.
+pub const MOST_DRAWN: usize = 16_384;
+/// Where errors are relative, a value counts as no less than this part of the median, since a share of zero has no end.
+pub const RELATIVE_FLOOR: f64 = 1e-3;
+/// No estimate is under this part of what the saved model misses its own labels by. They lie where the function is hard.
+pub const OWN_MISS: f64 = 0.6;
+/// With fewer labels than the first of these, and the second for each input, an estimate is little more than a guess.
+pub const LABELS_PER_INPUT: (usize, usize) = (12, 3);
+/// The most numbers that are computed to find each input's share of the variance.
+pub const MOST_SHARE_CELLS: usize = 2_000_000;
+/// An estimate over this, that is not noise, says only that the labels are too few.
+pub const UNEXPLAINED: f64 = 0.3;
+
+// Where the labels lie. Distances are in the cube, whose side is 2.
+
+/// Recorded values whose greatest is this many times their least may be spread on a logarithmic axis.
+pub const WIDE_RATIO: f64 = 10.0;
+/// Over a narrower range than this, a logarithmic axis is nearly the same axis.
+pub const LOGARITHM_SPAN: f64 = 1.5;
+/// Rows that agree to this, in inputs and outputs, are copies that were rounded differently.
+pub const COPY_DISTANCE: f64 = 1e-5;
+/// Labels are twins if they are nearer than this part of a new row's usual distance to a label.
+pub const TWIN_DISTANCE: f64 = 0.3;
+pub const MOST_TWINS: usize = 48;
+/// An input was swept if its values fall, to within this, on at most so many levels with so many rows on each.
+pub const LEVEL_WIDTH: f64 = 0.004;
+pub const MOST_LEVELS: usize = 40;
+pub const ROWS_PER_LEVEL: f64 = 2.5;
+/// A sweep is too coarse if leaving out a level misses this many times more than leaving out a row, and by this much.
+pub const COARSE_SWEEP: (f64, f64) = (3.0, 0.1);
+/// Neighbours are sought among at most this many rows, since every pair is looked at.
+pub const MOST_NEIGHBOURS: usize = 4096;
+/// The support reaches this many times as far as the rows do, so that hardly any new row like them falls outside.
+pub const SUPPORT_MARGIN: f64 = 1.3;
+/// An input of two values is supported within this part of half their distance.
+pub const SWITCH_WIDTH: f64 = 0.1;
+/// A model flags rows outside the support only if they are at least this share of its ranges.
+pub const LEAST_UNSUPPORTED: f64 = 0.03;
+/// The share of a table's reference rows that is drawn from its summary, and not near its rows.
+pub const SUMMARY_SHARE: f64 = 0.25;
+/// The most normal inputs whose tails are judged, the rows at each place, and the places in deviations from the mean.
+pub const FRINGE: (usize, usize, [f64; 5]) = (16, 8, [3.0, 3.5, 4.0, 4.5, 5.0]);
+/// Rows at the edges of the ranges, where a model runs wild if anywhere, and their weight in an estimate.
+pub const EDGE_ROWS: usize = 192;
+pub const FRINGE_WEIGHT: f64 = 0.002;
+/// A tail is flagged from where the error to expect passes this.
+pub const TAIL_ERROR: f64 = 0.5;
+
+// Borders, outliers and failures.
+
+/// The labels that a quick process reads, and the steps of L-BFGS that it takes.
+pub const SCOUTED_LABELS: usize = 300;
+pub const SCOUT_STEPS: usize = 20;
+/// The deviation that is granted to equal labels, so that their likelihood is finite.
+pub const FLAT_DEVIATION: f64 = 1e-9;
+/// Labels that keep to a line within this are taken to lie on it exactly.
+pub const EXACT_PIECE: f64 = 1e-8;
+/// No border is sought where the learner's error is under the first of these, or so many times less than a plain
+/// process's.
+pub const SEARCHED_ERROR: (f64, f64) = (1e-5, 200.0);
+/// Random steps by which the direction of a plane is improved.
+pub const CLIMBING_STEPS: usize = 48;
+/// The most steps of expectation-maximisation for a new border.
+pub const SETTLING_STEPS: usize = 6;
+/// A new border must lead one smooth function by this log likelihood, and by this for each label.
+pub const BORDER_LEAD: (f64, f64) = (8.0, 0.05);
+/// Unless that lead is very large, it must also cut the error of leaving a label out to this fraction.
+pub const BORDER_GAIN: f64 = 0.7;
+/// A border with this lead is not tried again.
+pub const SURE_LEAD: f64 = 80.0;
+/// Borders lie inside each other to at most this depth.
+pub const DEEPEST_BORDER: usize = 5;
+/// Fewer labels than this on a side may be outliers, and fewer failures may be chance.
+pub const FEWEST_ON_A_SIDE: usize = 3;
+/// The other paths that are tried as the true function past a program's border.
+pub const MOST_JOINED: usize = 3;
+/// Rows that are run just inside each of a program's paths, to see whether its simulator switches elsewhere.
+pub const BORDER_CHECKS: usize = 3;
+/// The degrees that a border's polynomial may have past the first, each with the factor by which its terms fall off.
+pub const SURFACE_DEGREES: [(usize, f64); 4] = [(2, 0.5), (3, 0.3), (5, 0.35), (7, 0.7)];
+pub const SURFACE_TERMS: usize = 70;
+/// The most labels that a border's surface is fitted to.
+pub const CLASSIFIED_LABELS: usize = 800;
+/// No label is surer of its side than this, so that one wrong label cannot ruin a border.
+pub const LEAST_CHANCE: f64 = 1e-6;
+/// A label that is this many deviations from both sides' forecasts belongs to neither.
+pub const STRANGE: f64 = 50.0;
+/// Within this many deviations of a border, an interval holds the other side's value too. Nine in ten of the rows that
+/// lie on the wrong side are that near.
+pub const BORDER_BAND: f64 = 1.4;
+/// Borders that add less than this to the error get no more labels. Simulators tend to fail on the very line.
+pub const SETTLED_BORDER: f64 = 3e-5;
+/// Places along a border among which its next labels are picked.
+pub const CROSSINGS: usize = 300;
+/// A round's labels go to the borders in this many turns, and at most this share of them does.
+pub const BORDER_TURNS: (usize, f64) = (6, 0.9);
+/// With fewer labels, no one of them can be told to be wrong.
+pub const FEWEST_FOR_OUTLIERS: usize = 12;
+/// A label that is this many times farther from the median than most labels are spread would wreck any process.
+pub const ABSURD: f64 = 10.0;
+/// An outlier misses by this many times more than its neighbours do. The other three multiply that: for a small miss, for
+/// a label with no neighbour beyond it, and for one beside the greatest or the least of the others.
+pub const OUTLIER_RATIOS: (f64, f64, f64, f64) = (7.0, 4.0, 5.0, 10.0);
+/// The most labels and outputs that are screened for outliers that are not absurd, and the most suspects in one pass.
+pub const SCREENED_LABELS: usize = 20_000;
+pub const MOST_SCREENED_OUTPUTS: usize = 8;
+pub const MOST_SUSPECTS: usize = 256;
+/// Rows that test an outlier lie at about this part of its distance to the next label.
+pub const PROBE_DISTANCE: f64 = 0.1;
+/// A region of failures must lead failures at random by this log likelihood.
+pub const FAILURE_LEAD: f64 = 1.5;
+/// No row is run that is likelier than this to fail.
+pub const RISK_OF_FAILURE: f64 = 0.2;
+/// An output rests on a floor or a ceiling if at least this many labels, and this share of them, equal it.
+pub const RESTING_LABELS: (usize, f64) = (5, 0.08);
+
+// Intervals.
+
+/// An interval's size is scaled by this many of the nearest left-out labels, and by this many that miss as is usual.
+pub const CALIBRATING_LABELS: (usize, f64) = (24, 3.0);
+/// The least and the most mean errors that the 95% interval reaches. Normal errors take the first.
+pub const INTERVAL_REACH: (f64, f64) = (2.45, 3.5);
+/// The most terms in the surface that gives a deviation, and the most such surfaces for a stratum's outputs.
+pub const DEVIATION_TERMS: usize = 40;
+pub const DEVIATION_SURFACES: usize = 10;
 
 // Rounds of labels.
 
@@ -29,6 +154,10 @@ pub const ROUND_GROWTH: f64 = 1.33;
 pub const FASTEST_GROWTH: f64 = 8.0;
 /// A fit to a target overshoots it by up to a round, so it grows by these: up to [`PICKED_LABELS`], and past them.
 pub const TARGET_GROWTH: (f64, f64) = (1.25, 1.6);
+/// A target is confirmed on at least this many new labels, and this share of those so far.
+pub const CONFIRMING_LABELS: (usize, f64) = (16, 0.12);
+/// One confirmation raises later estimates by at most this, since the learner then also sees the rows that it missed.
+pub const MOST_DISTRUST: f64 = 3.0;
 /// With fewer labels than these, in all and for each stratum, a first round could guide nothing.
 pub const FIRST_LABELS: (usize, usize) = (8, 3);
 /// Labels beyond a polynomial's coefficients that the first round buys, to check that outside labels agree with it.
@@ -75,11 +204,49 @@ pub const LEAST_GAIN: f64 = 0.002;
 pub const HYPERPARAMETER_PRICE: f64 = 0.7;
 /// A process shared by different traces costs the most, so it is dropped once it is this many times worse everywhere.
 pub const CLEARLY_WORSE: f64 = 3.0;
-/// The weight of the leave-one-out error in an estimate, and how much each hyperparameter for each label widens it.
-/// With these the estimate matches the true error, on average, over the programs in `benches/tuning`.
-pub const ESTIMATE_CALIBRATION: (f64, f64) = (0.3, 3.0);
+/// How a posterior's error is corrected. These match the true error best over the calibrated families of
+/// `benches/generated.py`: a factor for all, the weight of the left-out labels' own error, what each hyperparameter for
+/// each label adds, and the power by which it grows where those labels miss by less than expected.
+pub const ESTIMATE_CALIBRATION: (f64, f64, f64, f64) = (1.12, 0.15, 0.55, 1.4);
+/// For a sweep: one more factor, and the power by which it grows where whole levels miss by more than single labels.
+/// Where levels miss by a whole unit, the last is the least error.
+pub const SWEEP_CALIBRATION: (f64, f64, f64) = (1.25, 0.85, 0.4);
 /// The part of its error by which a term may change so that it takes fewer centres.
 pub const COMPRESSION_LOSS: f64 = 0.2;
+/// A private model's centres lie about this part of the way to the labels' neighbours: the first that keeps its accuracy.
+/// A term has at most so many.
+pub const MOVED_CENTRES: [f64; 3] = [0.5, 0.1, 0.02];
+pub const MOST_MOVED_CENTRES: usize = 1000;
+/// The labels whose twins are held out of a sparse process, to judge it.
+pub const HELD_FROM_SPARSE: usize = 400;
+/// The hypotheses that are packed in turn, until one keeps its accuracy.
+pub const MOST_FALLBACKS: usize = 3;
+/// The hypotheses that are set beside the leader.
+pub const MOST_RIVALS: usize = 4;
+/// A rival's weight falls by a factor of e for each this much log likelihood, and this much for each label. Both would be
+/// less if any hypothesis were true.
+pub const RIVAL_TEMPERATURE: (f64, f64) = (3.0, 0.18);
+/// A search that explains little starts again from length scales that are this many times shorter.
+pub const SHORTER_LENGTHS: [f64; 2] = [3.0, 7.0];
+/// The hypotheses that are kept from round to round where the labels suggest new ones.
+pub const MOST_RANKED: usize = 4;
+/// Rows at which a process is probed for its shape.
+pub const PROBED_ROWS: usize = 64;
+/// An effect under each of these multiples of the error is in turn taken to be none.
+pub const EFFECT_LEVELS: [f64; 3] = [0.5, 2.0, 8.0];
+/// The most inputs that are tried in pairs, and the most parts in a sum that is discovered.
+pub const MOST_PAIRED: usize = 12;
+pub const MOST_PARTS: usize = 12;
+/// A shape is reported only from a process with less error than the first, and an effect under the second is none.
+pub const MOST_TELLING_ERROR: f64 = 0.2;
+pub const CLEAR_EFFECT: f64 = 1e-3;
+/// More outputs than the first are learnt through modes if they share them closely, and more than the second if loosely.
+pub const MANY_OUTPUTS: (usize, usize) = (7, 32);
+/// The most modes, and those that guide the labels.
+pub const MOST_MODES: usize = 24;
+pub const LEADING_MODES: usize = 4;
+/// Modes are left out once they are together this part of the error.
+pub const NEGLIGIBLE_MODES: f64 = 0.25;
 
 /// How model selection spends steps of L-BFGS in one pass. Margins are in log likelihood for each label.
 pub struct Effort {
@@ -88,16 +255,18 @@ pub struct Effort {
     pub near: f64,
     pub steps_for_near: usize,
     pub steps_for_new: usize,
+    /// For another profile or link, which soon shows its worth.
+    pub steps_for_change: usize,
     /// Hypotheses further than this from the leader are dropped.
     pub hopeless: f64,
 }
 
 /// Up to [`CHEAP_LABELS`], steps are cheap and few hypotheses are dropped.
 pub const EXPLORING: Effort =
-    Effort { steps_for_all: 8, near: 0.5, steps_for_near: 20, steps_for_new: 25, hopeless: 1.5 };
+    Effort { steps_for_all: 8, near: 0.5, steps_for_near: 20, steps_for_new: 25, steps_for_change: 6, hopeless: 1.5 };
 /// Past that, steps are costly and the hyperparameters are already near their best.
 pub const REFINING: Effort =
-    Effort { steps_for_all: 3, near: 0.1, steps_for_near: 8, steps_for_new: 15, hopeless: 0.3 };
+    Effort { steps_for_all: 3, near: 0.1, steps_for_near: 8, steps_for_new: 15, steps_for_change: 4, hopeless: 0.3 };
 
 // Dense networks.
 

@@ -1,16 +1,14 @@
-//! What every learner is told, and what it offers.
+//! What every learner offers.
 
-use rand::seq::SliceRandom;
-use rayon::prelude::*;
-use turaco_analysis::{Analysis, Plan};
-use turaco_core::sort::Arrange;
-use turaco_core::{Monitor, Problem, Result, Rows, random};
+use std::sync::Arc;
+
+use turaco_core::{Result, Rows};
 
 use crate::StandIn;
 use crate::labels::LabelStore;
-use crate::options::FitOptions;
+use crate::task::Task;
 
-/// The steps by which training one network advances a [`Monitor`].
+/// The steps by which training one network advances a [`Monitor`](turaco_core::Monitor).
 pub const PROGRESS: u64 = 1000;
 
 /// A family of models. To add one, implement this and list it in `fit/choice.rs`.
@@ -35,8 +33,8 @@ pub(crate) trait Guide {
     /// Each output's expected mean absolute error on a stratum, in the user's units.
     fn errors(&self, stratum: usize) -> Option<Vec<f64>>;
 
-    /// The deviation of each output's noise on a stratum, in the user's units.
-    fn noise(&self, stratum: usize) -> Vec<f64>;
+    /// The same, or the mean error of leaving a label out if that is more. Labels crowd where the function is hard.
+    fn misses(&self, stratum: usize) -> Option<Vec<f64>>;
 
     /// Up to `count` of the rows drawn for each stratum, as `(stratum, row)`, that would lower the error most.
     fn pick(&self, labels: &LabelStore, drawn: &[Rows], count: usize) -> Vec<(usize, usize)>;
@@ -53,81 +51,44 @@ pub(crate) struct Candidate {
     pub handicap: f64,
     /// A few words for the summary.
     pub description: String,
+    /// Whether it reads a rough program's own values.
+    pub reads_program: bool,
+    /// Whether it only imitates another candidate.
+    pub is_student: bool,
+    /// Something if it knows where its errors lie. It is then the *judge* of the stratum's other candidates.
+    pub uncertainty: Option<Arc<Uncertainty>>,
+}
+
+/// Where a candidate's errors lie. All are in the user's units, with a column for each output.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Uncertainty {
+    /// The absolute error to expect of a new run, at each of the stratum's [`judged`](crate::labels::StratumData::judged)
+    /// rows.
+    pub expected: Rows,
+    /// Each label less its prediction with its twins left out, or NaN.
+    pub residuals: Rows,
+    /// The size that was expected of that.
+    pub left_out: Rows,
+    /// The deviation of the labels' noise.
+    pub noise: Vec<f64>,
+    /// How many times the error exceeds what leaving out single labels would suggest.
+    pub optimism: Vec<f64>,
+    /// Each swept input whose levels are too far apart to tell what lies between them, with their count.
+    pub coarse: Vec<(usize, usize)>,
+    /// What the labels showed of the function, in plain words.
+    pub findings: Vec<String>,
 }
 
 /// How the choice stands, after the learners that were asked earlier.
 pub(crate) struct Standings<'a> {
     /// The most accurate candidate for each stratum.
     pub leaders: Vec<Option<&'a Candidate>>,
+    /// For each stratum, the first candidate that has an uncertainty.
+    pub judges: &'a [Option<Candidate>],
     /// For each stratum, whether its leader cannot go into the model: it costs too much, or is only there to teach.
     pub barred: Vec<bool>,
     /// The most that a stand-in may cost, with routing taken off the user's limit.
     pub max_cost: Option<u64>,
-}
-
-/// What is to be learnt, and the labels so far.
-pub(crate) struct Task<'a> {
-    pub problem: &'a Problem,
-    pub analysis: &'a Analysis,
-    pub plan: Plan,
-    pub labels: LabelStore,
-    /// Whether the labels are the program's own values. Otherwise they may be noisy, and may overrule its shape.
-    pub exact: bool,
-    pub options: &'a FitOptions,
-    pub monitor: &'a dyn Monitor,
-}
-
-impl Task<'_> {
-    /// The numbers of the rows that lie in each stratum.
-    pub fn by_stratum(&self, inputs: &Rows) -> Vec<Vec<usize>> {
-        let (paths, mut rows) = (self.problem.route(inputs), vec![Vec::new(); self.plan.strata.len()]);
-        let strata: Vec<Option<usize>> = paths.distinct.iter().map(|path| self.plan.stratum_of(path)).collect();
-        for (row, path) in paths.of_row.iter().enumerate() {
-            if let Some(stratum) = path.and_then(|path| strata[path as usize]) {
-                rows[stratum].push(row);
-            }
-        }
-        rows
-    }
-
-    /// As [`Task::by_stratum`] in a random order, so that any first part of a sorted table is a fair sample.
-    pub fn shuffled_by_stratum(&self, inputs: &Rows) -> Vec<Vec<usize>> {
-        let mut strata = self.by_stratum(inputs);
-        strata.iter_mut().for_each(|rows| rows.shuffle(&mut random::generator(self.options.seed, "table order")));
-        strata
-    }
-
-    /// Stores rows that are already paid for. Those that lie in no stratum are left out.
-    pub fn seed(&mut self, inputs: &Rows, outputs: &Rows) -> Result<()> {
-        self.problem.check_labels(inputs, outputs)?;
-        for (rows, stratum) in self.shuffled_by_stratum(inputs).into_iter().zip(&mut self.labels.strata) {
-            rows.into_iter().for_each(|row| stratum.record(inputs.row(row), outputs.row(row)));
-        }
-        Ok(())
-    }
-
-    /// The seed of the networks that serve a stratum.
-    pub fn seed_of(&self, stratum: usize) -> u64 {
-        random::derive(self.options.seed, &self.labels.strata[stratum].reach.to_string())
-    }
-
-    /// Trains some strata side by side, the largest first so that the threads end together. Each training advances the
-    /// monitor by `networks_each` times [`PROGRESS`].
-    pub fn train_each(
-        &self,
-        strata: impl Iterator<Item = usize>,
-        networks_each: u64,
-        train: impl Fn(usize) -> Result<Option<Candidate>> + Sync,
-    ) -> Result<Vec<Candidate>> {
-        let mut order: Vec<usize> = strata.collect();
-        order.arrange_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
-        if !order.is_empty() {
-            self.monitor.stage("training", networks_each * PROGRESS * order.len() as u64);
-        }
-        let mut results: Vec<_> = order.into_iter().par_bridge().map(|stratum| (stratum, train(stratum))).collect();
-        results.arrange_by_key(|(stratum, _)| *stratum);
-        results.into_iter().filter_map(|(_, candidate)| candidate.transpose()).collect()
-    }
 }
 
 /// Errors in the user's units, as one figure in `units`.
@@ -135,7 +96,34 @@ pub(crate) fn relative(errors: &[f64], units: &[f64]) -> f64 {
     errors.iter().zip(units).map(|(error, unit)| error / unit).sum::<f64>() / errors.len() as f64
 }
 
+/// Nothing if there are no values.
+pub(crate) fn average(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = values.fold((0usize, 0.0), |(count, sum), value| (count + 1, sum + value));
+    (count > 0).then(|| sum / count as f64)
+}
+
+/// The value below which lies the share `level` of them, or NaN if there are none.
+pub(crate) fn quantile(values: impl Iterator<Item = f64>, level: f64) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    *values.select_nth_unstable_by((level * last as f64).round() as usize, f64::total_cmp).1
+}
+
 impl Candidate {
+    /// A candidate with no handicap, that cannot judge others.
+    pub fn new(stratum: usize, stand_in: StandIn, errors: Option<Vec<f64>>, description: String) -> Self {
+        Self {
+            stratum,
+            stand_in,
+            errors,
+            handicap: 1.0,
+            description,
+            reads_program: false,
+            is_student: false,
+            uncertainty: None,
+        }
+    }
+
     /// The expected error in `units`, which is infinite where it is not known.
     pub fn error(&self, units: &[f64]) -> f64 {
         self.errors.as_ref().map_or(f64::INFINITY, |errors| relative(errors, units))

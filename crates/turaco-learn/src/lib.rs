@@ -9,6 +9,8 @@
 pub mod ablation;
 mod constants;
 pub mod dense;
+mod design;
+mod discover;
 pub mod fit;
 mod gp;
 mod labels;
@@ -17,6 +19,7 @@ mod options;
 pub mod shrink;
 pub mod simulator;
 mod stand_in;
+mod task;
 
 pub use learner::PROGRESS;
 pub use stand_in::{PortableNetwork, StandIn};

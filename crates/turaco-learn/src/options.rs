@@ -37,6 +37,12 @@ pub struct FitOptions {
     /// Makes errors and the target shares of each true value.
     #[serde(default)]
     pub relative: bool,
+    /// Keeps a rough program's own values from a fit to outside labels, which then reads only its branches and shape.
+    #[serde(default)]
+    pub shape_only: bool,
+    /// Leaves the model without intervals, which saves time where only its error is wanted.
+    #[serde(default)]
+    pub skip_intervals: bool,
     /// The most work that a row may take, in the unit of [`Model::cost`](turaco_model::Model::cost).
     pub max_cost: Option<u64>,
     /// The same seed gives the same model, on any number of threads.

@@ -57,10 +57,7 @@ impl Model {
             let are_sound = tails.len() == outputs && tails.iter().all(|shape| shape.abs() <= GREATEST_SHAPE);
             require!(are_sound, "its intervals lack a sound shape for some output");
         }
-        if let Some(rows) = &self.reference {
-            let fits = !rows.is_empty() && rows.width() == self.problem.inputs.len() && finite(rows.values());
-            require!(fits, "the reference rows are not finite rows of the inputs");
-        }
+        self.reference.iter().try_for_each(|reference| reference.check(inputs))?;
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use super::corrupt::corrupt;
 use super::family::{BodyHeader, Family};
 use super::routing::Routing;
 use super::tensors::{TensorReader, TensorWriter};
-use super::{Body, Guarantee, Guard, Intervals, Model, Network, OutputScale, Region, Truth};
+use super::{Body, Guarantee, Guard, Intervals, Mixture, Model, Network, OutputScale, Reference, Region, Truth};
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::limits::MODEL_BYTES;
 use turaco_core::program::signature::Signature;
@@ -52,6 +52,9 @@ struct Header {
     #[serde(default)]
     guards: Vec<Guard>,
     intervals: Option<Intervals>,
+    #[serde(default)]
+    relative: bool,
+    mixture: Option<Mixture>,
     regions: Vec<Region>,
     networks: Vec<NetworkHeader>,
     /// Each distinct node with its operands set to 0, so that the file does not depend on the order of an enum.
@@ -111,8 +114,13 @@ impl Model {
         tensors.array("graph".to_owned(), &nodes, &[kept.len(), NODE_WIDTH]);
         let sites: Vec<u32> = routing.into_iter().map(|id| renumber(id).0).collect();
         tensors.array("sites".to_owned(), &sites, &[sites.len() / 2, 2]);
-        if let Some(rows) = &self.reference {
-            tensors.array("reference".to_owned(), rows.values(), &[rows.len(), rows.width()]);
+        let mut mixture = None;
+        match &self.reference {
+            Some(Reference::Rows(rows)) => {
+                tensors.array("reference".to_owned(), rows.values(), &[rows.len(), rows.width()])
+            }
+            Some(Reference::Mixture(own)) => mixture = Some(own.clone()),
+            None => {}
         }
         let networks = self.networks.iter().enumerate().map(|(index, network)| NetworkHeader {
             inputs: network.inputs.iter().map(|&id| renumber(id)).collect(),
@@ -136,6 +144,8 @@ impl Model {
             guarantee: self.guarantee.clone(),
             guards: self.guards.iter().map(|guard| Guard { condition: renumber(guard.condition), ..*guard }).collect(),
             intervals: self.intervals.clone(),
+            relative: self.is_relative,
+            mixture,
             regions: self.regions.clone(),
             networks: networks.collect(),
             operations,
@@ -178,7 +188,8 @@ impl Model {
             Ok(Network { inputs: network.inputs, body, outputs: network.outputs })
         });
         let networks = networks.collect::<Result<_>>()?;
-        let reference = read_reference(&tensors, problem.inputs.len())?;
+        let rows = read_reference(&tensors, problem.inputs.len())?;
+        let reference = header.mixture.map(Reference::Mixture).or(rows.map(Reference::Rows));
         let model = Self {
             problem,
             regions: header.regions,
@@ -188,6 +199,7 @@ impl Model {
             guarantee: header.guarantee,
             guards: header.guards,
             intervals: header.intervals,
+            is_relative: header.relative,
         };
         model.check()?;
         Routing::new(&model).map_err(corrupt)?;

@@ -12,7 +12,7 @@ use crate::{Answer, Model, Prediction, Predictor, Region, Request, Truth};
 /// The level of an interval, unless another is asked for.
 pub const USUAL_LEVEL: f64 = 0.95;
 /// The standard normal quantile that leaves 2.5% above it.
-const USUAL_REACH: f64 = 1.959_963_984_540_054;
+pub const USUAL_REACH: f64 = 1.959_963_984_540_054;
 
 /// A deviation for each row and output, and the shape of the errors' distribution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -35,18 +35,19 @@ pub use family::Body;
 pub use flag::{Flag, Gaps, Guard};
 pub use format::FORMAT;
 pub use guarantee::Guarantee;
-pub use interval::{Interval, IntervalPredictor, Intervals, USUAL_LEVEL, Widths};
+pub use interval::{Interval, IntervalPredictor, Intervals, USUAL_LEVEL, USUAL_REACH, Widths};
 pub use jumps::Jump;
 pub use predict::{Prediction, Predictor, Request};
+pub use rows::{Axis, Mixture, Reference};
 pub use scale::{Link, OutputScale};
 pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
 use serde::{Deserialize, Serialize};
 pub use verdict::{Verdict, timed_rows, verdict};
 
+use turaco_core::Problem;
 use turaco_core::graph::NodeId;
 use turaco_core::program::Reach;
-use turaco_core::{Problem, Rows};
 
 /// A member of one family, with the features that it reads and the scaling of what it gives.
 #[derive(Clone, Debug)]
@@ -110,22 +111,33 @@ pub struct Model {
     pub networks: Vec<Network>,
     /// Where the labels came from.
     pub truth: Truth,
-    /// Unlabelled inputs that stand for the distribution, where it came from recorded rows. The program's ranges then
-    /// give only their box, most of which correlated inputs never visit.
-    pub reference: Option<Rows>,
+    /// Something where the distribution came from recorded rows.
+    pub reference: Option<Reference>,
     /// If it was fitted to a tolerance. Its regions are then its own, and not the program's paths.
     pub guarantee: Option<Guarantee>,
     /// A row in the domain and on a trained path gets the flag of the first that holds for it.
     pub guards: Vec<Guard>,
     /// Nothing for a fit to a tolerance, and for a model of format 1.
     pub intervals: Option<Intervals>,
+    /// Whether it was learnt for errors that are shares of each true value. A stand-in says so in its guarantee.
+    pub is_relative: bool,
 }
 
 impl Model {
     /// A model that answers no row yet.
     pub fn new(problem: Problem, truth: Truth) -> Self {
         let (regions, networks, guards) = Default::default();
-        Self { problem, regions, networks, truth, reference: None, guarantee: None, guards, intervals: None }
+        Self {
+            problem,
+            regions,
+            networks,
+            truth,
+            reference: None,
+            guarantee: None,
+            guards,
+            intervals: None,
+            is_relative: false,
+        }
     }
 
     /// How it flags the rows in its ranges that it does not answer.

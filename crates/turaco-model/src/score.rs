@@ -86,7 +86,7 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     let (mut lines, line_of_row) = lines(model, &model.problem.route(inputs));
     let names = model.problem.output_names();
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
-    let is_relative = model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
+    let is_relative = model.is_relative || model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
     let mut misses = Vec::new();
     for (row, line) in line_of_row.into_iter().enumerate() {
         let flagged = prediction.flags[row].is_some();

@@ -5,6 +5,7 @@ use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use turaco_core::Rows;
 
 /// Stored column by column.
 pub type Matrix = Mat<f64>;
@@ -31,6 +32,11 @@ impl Cholesky {
 
     pub fn diagonal(&self) -> impl Iterator<Item = f64> {
         (0..self.0.nrows()).map(|index| self.0[(index, index)])
+    }
+
+    /// The rows of `L`, each up to the diagonal.
+    pub fn rows(&self) -> Vec<Vec<f64>> {
+        (0..self.0.nrows()).map(|row| (0..=row).map(|column| self.0[(row, column)]).collect()).collect()
     }
 
     /// Replaces `right` by `L⁻¹ right`.
@@ -99,6 +105,14 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a_rest.iter().zip(b_rest).fold(lanes[0], |sum, (a, b)| sum + a * b)
 }
 
+/// The `x` for which the rows' products with it come nearest to `right`, by the normal equations. Nothing if they are
+/// singular.
+pub fn least_squares(rows: &Rows, right: &[f64]) -> Option<Vec<f64>> {
+    let columns: Vec<Vec<f64>> = (0..rows.width()).map(|column| rows.column(column).collect()).collect();
+    let gram = Mat::from_fn(columns.len(), columns.len(), |a, b| dot(&columns[a], &columns[b]));
+    Some(Cholesky::new(gram)?.solve(&columns.iter().map(|column| dot(column, right)).collect::<Vec<_>>()))
+}
+
 /// The eigenvectors of a symmetric matrix as columns, by rising eigenvalue. Nothing if the search for them fails.
 pub fn eigenvectors(matrix: MatRef<'_, f64>) -> Option<Mat<f64>> {
     Some(matrix.self_adjoint_eigen(faer::Side::Lower).ok()?.U().to_owned())
@@ -118,4 +132,31 @@ pub fn add_row_product(sum: &mut [f64], left: &[f64], right: &[f64], inner: usiz
             }
         },
     );
+}
+
+/// Up to `most` unit directions along which the rows reach furthest from zero, each after the root mean square of the
+/// rows along it. The widest is first, and those that are lost in its rounding are left out.
+pub fn principal_axes(rows: &Rows, most: usize) -> Vec<(f64, Vec<f64>)> {
+    let matrix = MatRef::from_row_major_slice(rows.values(), rows.len(), rows.width());
+    // The smaller of the two Gram matrices has the same eigenvalues.
+    let is_wide = rows.len() < rows.width();
+    let short = if is_wide { matrix } else { matrix.transpose() };
+    let mut gram = Mat::zeros(short.nrows(), short.nrows());
+    add_gram(gram.as_mut(), short);
+    let Some(vectors) = eigenvectors(gram.as_ref()) else { return Vec::new() };
+    let mut axes: Vec<(f64, Vec<f64>)> = Vec::new();
+    for own in (0..vectors.ncols()).rev().take(most) {
+        let mut other = vec![0.0; short.ncols()];
+        add_product(column(&mut other), 1.0, short.transpose(), vectors.get(.., own..own + 1));
+        let length = dot(&other, &other).sqrt();
+        let size = length / (rows.len() as f64).sqrt();
+        if size <= 1e-7 * axes.first().map_or(0.0, |first| first.0) {
+            break;
+        }
+        axes.push((
+            size,
+            if is_wide { other.iter().map(|x| x / length).collect() } else { vectors.col_as_slice(own).to_vec() },
+        ));
+    }
+    axes
 }

@@ -1,6 +1,7 @@
 //! Recorded inputs in place of declared distributions.
 
 mod builder;
+mod margin;
 #[cfg(test)]
 mod tests;
 
@@ -97,6 +98,12 @@ impl Workload {
                 Distribution::LogUniform { .. } if low > 0.0 => Distribution::LogUniform { low, high },
                 Distribution::Choice(values) if self.rows.column(column).chain([low, high]).all(is_listed) => {
                     Distribution::Choice(values.iter().copied().filter(|&value| range.contains(value)).collect())
+                }
+                Distribution::Unknown if !program.has_prior() => {
+                    let beyond = |sign: f64, end: f64| {
+                        sign * margin::below(self.rows.column(column).map(|x| sign * x), sign * end)
+                    };
+                    Distribution::Uniform { low: beyond(1.0, low), high: beyond(-1.0, high) }
                 }
                 _ => Distribution::Uniform { low, high },
             };

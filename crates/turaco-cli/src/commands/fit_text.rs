@@ -19,6 +19,9 @@ const UNTRAINED_NAMES: usize = 5;
 /// The most outputs whose noise is given.
 const NOISE_NAMES: usize = 8;
 
+/// The most outliers, findings and shares that are given.
+const LISTED: usize = 12;
+
 /// The verdict on speed leads where speed was the aim, and wherever the surrogate lost.
 pub fn describe(fitted: &Fitted, file: &Path) -> String {
     let (mut lines, is_for_speed) = match &fitted.outcome {
@@ -75,12 +78,16 @@ fn learnt_lines(fit: &Fit) -> Vec<String> {
     };
     let labels = text::count(summary.labels, "label");
     let source = if summary.error_is_estimate { "as estimated from the labels" } else { "on 10,000 fresh rows" };
+    let unit = if summary.relative { "of the true value" } else { "standard deviations" };
     lines.push(match summary.error {
-        Some(error) => {
-            format!("With {labels} the mean error is {} standard deviations, {source}.", text::number(error))
-        }
+        Some(error) => format!("With {labels} the mean error is {} {unit}, {source}.", text::number(error)),
         None => format!("With {labels} the error is unmeasured: they are too few to estimate it."),
     });
+    lines.extend(summary.cautions.iter().map(|caution| format!("But {caution}.")));
+    if summary.reads_program {
+        lines
+            .push("The model reads the program's own values besides the labels; --shape-only forbids that.".to_owned());
+    }
     if let Some(noise) = &summary.noise {
         let each = program
             .outputs
@@ -95,7 +102,32 @@ fn learnt_lines(fit: &Fit) -> Vec<String> {
     if summary.failed_rows > 0 {
         lines.push(format!("Left out {} that had no label.", text::count(summary.failed_rows, "row")));
     }
+    let outliers = summary
+        .outliers
+        .iter()
+        .map(|own| format!("{}={:?} at {}", own.output, own.value, program.describe_row(&own.input)));
+    lines.extend(listed(
+        &format!("Left out {} that nothing nearby accounts for:", text::count(outliers.len(), "label")),
+        outliers,
+    ));
+    lines.extend(listed("The labels show that:", summary.findings.iter().cloned()));
+    let mut shares: Vec<_> = summary.shares.iter().zip(&program.inputs).collect();
+    shares.sort_by(|a, b| b.0.total_cmp(a.0));
+    let shares: Vec<String> =
+        shares.iter().take(LISTED).map(|(share, input)| format!("{} {:.1}%", input.name, 100.0 * *share)).collect();
+    lines.extend((shares.len() > 1).then(|| format!("Shares of the variance: {}.", shares.join(", "))));
     lines
+}
+
+/// A heading over the first few items, or nothing if there are none.
+fn listed(heading: &str, items: impl ExactSizeIterator<Item = String>) -> Option<String> {
+    let more = items
+        .len()
+        .checked_sub(LISTED)
+        .filter(|&more| more > 0)
+        .map(|more| format!("and {more} more, which --json lists"));
+    let items: Vec<String> = items.take(LISTED).chain(more).collect();
+    (!items.is_empty()).then(|| format!("{heading}\n  {}", items.join("\n  ")))
 }
 
 fn untrained_line(model: &Model) -> Option<String> {

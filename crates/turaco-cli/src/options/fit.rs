@@ -27,6 +27,10 @@ pub struct FitArgs {
     #[arg(long)]
     relative: bool,
 
+    /// With outside labels, reads only a program's branches and shape, and never tries its values as a rough model
+    #[arg(long)]
+    shape_only: bool,
+
     /// A range that a learnt model's predictions of an output never leave: y=0.., y=..1 or y=0..1. Repeats
     #[arg(long, value_name = "NAME=RANGE", value_parser = bounds)]
     bounds: Vec<(String, Bounds)>,
@@ -82,10 +86,10 @@ pub struct FitArgs {
 
 impl FitArgs {
     pub fn goal(&self) -> Goal {
-        let Self { tolerance, relative, max_size, precision, call_time, target_error, .. } = *self;
+        let Self { tolerance, relative, max_size, precision, call_time, target_error, shape_only, .. } = *self;
         let LearnerArgs { learner, max_cost, .. } = self.learner;
         let training = self.learner.training();
-        let learning = FitOptions { learner, training, target_error, max_cost, ..self.plan.options() };
+        let learning = FitOptions { learner, training, target_error, max_cost, shape_only, ..self.plan.options() };
         let bounds = self.bounds.clone();
         Goal { learning, tolerance, relative, bounds, max_size, precision, call_time, arguments: String::new() }
     }

@@ -84,6 +84,54 @@ impl Graph {
         self.push(Node::Binary(op, a, b))
     }
 
+    /// `factor * x + shift`, without a factor of one or a shift of zero.
+    pub fn affine(&mut self, x: NodeId, factor: f64, shift: f64) -> NodeId {
+        let steps = [(Binary::Mul, factor, 1.0), (Binary::Add, shift, 0.0)];
+        steps.into_iter().filter(|step| step.1 != step.2).fold(x, |x, (op, constant, _)| {
+            let constant = self.number(constant);
+            self.binary(op, x, constant)
+        })
+    }
+
+    /// The sum of the nodes, which is zero for none.
+    pub fn sum(&mut self, nodes: &[NodeId]) -> NodeId {
+        nodes.iter().copied().reduce(|a, b| self.binary(Binary::Add, a, b)).unwrap_or_else(|| self.number(0.0))
+    }
+
+    /// The product of the nodes, which is one for none.
+    pub fn product(&mut self, nodes: &[NodeId]) -> NodeId {
+        nodes.iter().copied().reduce(|a, b| self.binary(Binary::Mul, a, b)).unwrap_or_else(|| self.number(1.0))
+    }
+
+    /// The truth of `a < b`.
+    pub fn less(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        self.push(Node::Compare(Comparison::Less, a, b))
+    }
+
+    /// The lesser of two numbers.
+    pub fn min(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        let less = self.less(a, b);
+        self.push(Node::Select(less, a, b))
+    }
+
+    /// The greater of two numbers.
+    pub fn max(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        let less = self.less(a, b);
+        self.push(Node::Select(less, b, a))
+    }
+
+    /// The greater of a node and a constant.
+    pub fn at_least(&mut self, x: NodeId, least: f64) -> NodeId {
+        let least = self.number(least);
+        self.max(x, least)
+    }
+
+    /// 1 where a condition holds, and 0 where it does not.
+    pub fn indicator(&mut self, condition: NodeId) -> NodeId {
+        let [one, zero] = [1.0, 0.0].map(|value| self.number(value));
+        self.push(Node::Select(condition, one, zero))
+    }
+
     /// A node for each of these columns of the input row.
     pub fn inputs(&mut self, columns: impl IntoIterator<Item = usize>) -> Vec<NodeId> {
         columns.into_iter().map(|column| self.push(Node::Input(column as u32))).collect()
@@ -91,9 +139,17 @@ impl Graph {
 
     /// Copies nodes of another graph, with all that they are computed from. Those that are here already are found.
     pub fn import(&mut self, other: &Self, roots: &[NodeId]) -> Vec<NodeId> {
+        self.substitute(other, roots, &[])
+    }
+
+    /// [`Self::import`], with nodes of this graph in place of the other's first inputs.
+    pub fn substitute(&mut self, other: &Self, roots: &[NodeId], inputs: &[NodeId]) -> Vec<NodeId> {
         let mut copies = FxHashMap::default();
         for id in other.cone(roots, |id| other.node(id)) {
-            let copy = self.push(other.node(id).map(|operand| copies[&operand]));
+            let copy = match other.node(id) {
+                Node::Input(column) if (column as usize) < inputs.len() => inputs[column as usize],
+                node => self.push(node.map(|operand| copies[&operand])),
+            };
             copies.insert(id, copy);
         }
         roots.iter().map(|root| copies[root]).collect()

@@ -5,14 +5,15 @@ use turaco_core::{Error, Result};
 
 use super::compact::{self, Goal};
 use super::{DenseNetwork, TrainingData, paper};
-use crate::constants::{CLEARLY_BETTER, OUT_OF_REACH};
-use crate::learner::{Candidate, Learn, Standings, Task};
+use crate::constants::{CLEARLY_BETTER, MANY_OUTPUTS, OUT_OF_REACH, RIVAL_LABELS};
+use crate::learner::{Candidate, Learn, Standings, average};
+use crate::task::Task;
 
 /// The paper's recipe, on every stratum.
 pub(crate) struct PaperLearner;
 
 impl Learn for PaperLearner {
-    fn candidates(&mut self, task: &Task, _: &Standings) -> Result<Vec<Candidate>> {
+    fn candidates(&mut self, task: &Task, standings: &Standings) -> Result<Vec<Candidate>> {
         // The estimate costs a second training, which only pays where there are no test rows or a target needs it.
         let estimate = !task.exact || task.options.target_error.is_some();
         let (strata, training) = (&task.labels.strata, &task.options.training);
@@ -29,7 +30,7 @@ impl Learn for PaperLearner {
                 }
                 Ok(network)
             };
-            candidate(task, stratum, &columns, "paper", train).map(Some)
+            candidate(task, standings, stratum, &columns, "paper", train).map(Some)
         })
     }
 }
@@ -41,18 +42,22 @@ pub(crate) struct CompactLearner {
 
 impl Learn for CompactLearner {
     fn candidates(&mut self, task: &Task, standings: &Standings) -> Result<Vec<Candidate>> {
-        let (strata, units) = (&task.labels.strata, task.labels.units());
+        let (strata, units) = (&task.labels.strata, &task.labels.units);
         let is_open = |&stratum: &usize| {
-            strata[stratum].complete().len() >= self.fewest_labels
-                && standings.leaders[stratum].is_none_or(|leader| leader.error(&units) > OUT_OF_REACH)
+            // It minds neither small values nor what many outputs share.
+            let is_suited =
+                !task.labels.is_relative && units.len() <= MANY_OUTPUTS.1 || self.fewest_labels > RIVAL_LABELS;
+            is_suited
+                && strata[stratum].complete().len() >= self.fewest_labels
+                && standings.leaders[stratum].is_none_or(|leader| leader.error(units) > OUT_OF_REACH)
         };
         task.train_each((0..strata.len()).filter(is_open), 1, |stratum| {
             let train = |data: &TrainingData| {
                 let error = task.options.target_error.map(|target| 0.5 * target);
-                let goal = Goal::in_units(error, &units, data.labels, standings.max_cost);
+                let goal = Goal::in_units(error, units, data.labels, standings.max_cost);
                 compact::train(data, &task.options.training, goal, task.seed_of(stratum), task.monitor)
             };
-            let candidate = candidate(task, stratum, &columns_read(task, stratum), "mlp", train)?;
+            let candidate = candidate(task, standings, stratum, &columns_read(task, stratum), "mlp", train)?;
             Ok(Some(Candidate { handicap: 1.0 / CLEARLY_BETTER, ..candidate }))
         })
     }
@@ -72,6 +77,7 @@ fn columns_read(task: &Task, stratum: usize) -> Vec<usize> {
 /// Trains on some columns of a stratum's complete rows.
 fn candidate(
     task: &Task,
+    standings: &Standings,
     stratum: usize,
     columns: &[usize],
     learner: &str,
@@ -86,5 +92,15 @@ fn candidate(
     let mut graph = Graph::default();
     let features = graph.inputs(columns.iter().copied());
     let (stand_in, description) = (network.stand_in(graph, &features), network.describe(learner));
-    Ok(Candidate { stratum, stand_in, errors: network.errors, handicap: 1.0, description })
+    // Its labels were held out at random, which twins and sweeps flatter as much as they do its judge.
+    let (mut errors, judge) = (
+        network.errors,
+        standings.judges[stratum].as_ref().and_then(|judge| judge.uncertainty.as_ref().zip(judge.errors.as_ref())),
+    );
+    for (output, error) in errors.iter_mut().flatten().enumerate() {
+        let weight = average(labels.column(output).map(|label| task.labels.weight(output, label))).unwrap_or(1.0);
+        let (optimism, judged) = judge.map_or((1.0, 0.0), |(judge, errors)| (judge.optimism[output], errors[output]));
+        *error = (*error * weight * optimism).max(judged * (1.0 - 1.0 / optimism).sqrt());
+    }
+    Ok(Candidate::new(stratum, stand_in, errors, description))
 }

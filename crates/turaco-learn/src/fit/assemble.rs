@@ -3,39 +3,110 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use turaco_core::Problem;
-use turaco_core::program::Reach;
-use turaco_model::{Answer, Model, Region, Truth};
+use turaco_core::graph::{Logic, Node, NodeId};
+use turaco_core::program::{Bounds, Reach, Site};
+use turaco_core::rows::extent;
+use turaco_core::{Problem, Span};
+use turaco_model::{Answer, Model, Reference, Region, Truth};
 
-use crate::learner::{Candidate, Task};
+use super::guards::guards;
+use crate::constants::RESTING_LABELS;
+use crate::learner::Candidate;
+use crate::options::Learner;
+use crate::task::Task;
+use crate::{PortableNetwork, StandIn};
 
-/// A model with no estimates and no reference rows. A stratum without a label of its own stays untrained.
-pub(super) fn assemble(task: &Task, chosen: &[Option<&Candidate>]) -> Model {
+/// A model to which stand-ins can still be added.
+pub(super) struct Assembly {
+    pub model: Model,
+    installed: FxHashMap<*const PortableNetwork, usize>,
+}
+
+impl Assembly {
+    /// A stand-in's answers in the model. It must live as long as the assembly is added to.
+    pub fn install(&mut self, stand_in: &StandIn) -> Vec<Answer> {
+        let mut answers = stand_in.answers.clone();
+        for answer in &mut answers {
+            let Answer::Network { network, .. } = answer else { continue };
+            let portable = &stand_in.networks[*network];
+            *network = *self.installed.entry(Arc::as_ptr(portable)).or_insert_with(|| {
+                self.model.networks.push(portable.install(&mut self.model.problem.graph));
+                self.model.networks.len() - 1
+            });
+        }
+        answers
+    }
+}
+
+/// A model with no estimates and no intervals. A stratum without a label of its own stays untrained.
+pub(super) fn assemble(task: &Task, chosen: &[Option<&Candidate>], judges: &[Option<Candidate>]) -> Assembly {
     let mut problem = Problem { inputs: task.analysis.inputs().to_vec(), ..task.problem.clone() };
-    let (mut networks, mut installed, mut regions) = (Vec::new(), FxHashMap::default(), Vec::new());
+    add_borders(task, &mut problem);
+    (0..problem.outputs.len()).for_each(|output| problem.outputs[output].bounds = bounds(task, output));
+    let guards = guards(task, judges, &mut problem.graph);
+    let summary = task.support.as_ref().filter(|_| task.analysis.workload().is_some());
+    let reference = summary.map(|support| Reference::Mixture(support.mixture.clone()));
+    let blank = Model::new(problem, if task.exact { Truth::Program } else { Truth::Outside });
+    let model = Model { guards, reference, is_relative: task.labels.is_relative, ..blank };
+    let mut assembly = Assembly { model, installed: FxHashMap::default() };
     for (data, candidate) in task.labels.strata.iter().zip(chosen) {
-        let mut answers = Vec::new();
-        if let Some(Candidate { stand_in, .. }) = candidate.filter(|_| !data.inputs.is_empty()) {
-            answers.clone_from(&stand_in.answers);
-            for answer in &mut answers {
-                let Answer::Network { network, .. } = answer else { continue };
-                let portable = &stand_in.networks[*network];
-                *network = *installed.entry(Arc::as_ptr(portable)).or_insert_with(|| {
-                    networks.push(portable.install(&mut problem.graph));
-                    networks.len() - 1
-                });
+        let trained = candidate.filter(|_| !data.inputs.is_empty());
+        let mut answers = trained.map(|candidate| assembly.install(&candidate.stand_in)).unwrap_or_default();
+        let Model { problem, networks, regions, .. } = &mut assembly.model;
+        for (answer, own) in answers.iter_mut().zip(&problem.outputs) {
+            match answer {
+                Answer::Constant(value) => *value = own.bounds.clamp(*value),
+                Answer::Network { network, output } => networks[*network].outputs[*output].bounds = own.bounds,
             }
         }
         let (reach, frequency, labels) = (data.reach.clone(), data.frequency, data.inputs.len());
         regions.push(Region { reach, answers, frequency, labels, estimated_error: None });
     }
-    regions.extend(task.plan.untrained.iter().map(|path| Region {
+    assembly.model.regions.extend(task.plan.untrained.iter().map(|path| Region {
         reach: Reach::Path(path.clone()),
         answers: Vec::new(),
         frequency: 0.0,
         labels: 0,
         estimated_error: None,
     }));
-    let truth = if task.exact { Truth::Program } else { Truth::Outside };
-    Model { regions, networks, ..Model::new(problem, truth) }
+    assembly
+}
+
+/// Each discovered border becomes a branch at the end of the paths that it cuts.
+fn add_borders(task: &Task, problem: &mut Problem) {
+    for (planned, sides, border) in task.discoveries.all_borders() {
+        let graph = &mut problem.graph;
+        let turns = task.labels.planned[planned]
+            .decisions
+            .turns
+            .iter()
+            .map(|&(site, holds)| (problem.sites[site].condition, holds));
+        let outer = task.discoveries.borders(planned, &sides).into_iter().map(|outer| outer.surface.condition(graph));
+        let turns: Vec<(NodeId, bool)> = turns.chain(outer.zip(sides.iter().copied())).collect();
+        let reached = turns.into_iter().fold(graph.push(Node::Truth(true)), |reached, (condition, holds)| {
+            let turn = if holds { condition } else { graph.push(Node::Not(condition)) };
+            graph.push(Node::Logic(Logic::And, reached, turn))
+        });
+        problem.sites.push(Site { condition: border.surface.condition(graph), reached, span: Span::default() });
+    }
+}
+
+/// The user's bounds on an output, or else any that many of its labels rest on.
+pub(super) fn bounds(task: &Task, output: usize) -> Bounds {
+    let (given, (low, high)) = (task.problem.outputs[output].bounds, extent(task.labels.values(output)));
+    let is_rested_on = |end: f64| {
+        // A path that is constant all over says nothing of the others.
+        let counts = task
+            .labels
+            .planned
+            .iter()
+            .map(|data| (data.outputs.column(output).filter(|&y| y == end).count(), data.inputs.len()));
+        counts.into_iter().any(|(resting, all)| {
+            resting < all && resting >= RESTING_LABELS.0.max((RESTING_LABELS.1 * all as f64) as usize)
+        })
+    };
+    let learnt =
+        |end: f64| Some(end).filter(|&end| low < high && task.options.learner != Learner::Paper && is_rested_on(end));
+    let both = Bounds { low: given.low.or_else(|| learnt(low)), high: given.high.or_else(|| learnt(high)) };
+    if both.low.zip(both.high).is_some_and(|(low, high)| low >= high) { given } else { both }
 }

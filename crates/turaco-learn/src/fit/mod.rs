@@ -2,27 +2,34 @@
 
 mod assemble;
 mod choice;
+mod estimates;
+mod explain;
+mod guards;
+mod intervals;
 mod pool;
 mod propose;
 mod rounds;
 mod sampling;
 mod summary;
+mod target;
+mod trend;
 
 use choice::Learners;
+pub use explain::Outlier;
 use pool::RowPool;
 pub use propose::propose;
+use rounds::Campaign;
 pub use summary::{PathSummary, Summary};
 use turaco_analysis::Analysis;
 use turaco_core::{Error, LabelSource, Monitor, Problem, Result, Rows, message, option};
 use turaco_model::{Errors, Model};
 pub use turaco_nn::Loss;
 
-use crate::constants::{TARGET_BUDGET, TARGET_PLAN};
+use crate::constants::{FIRST_LABELS, TARGET_BUDGET, TARGET_PLAN};
 use crate::gp::Ablation;
-use crate::labels::LabelStore;
 pub use crate::labels::{ProgramLabels, TableLabels};
-use crate::learner::Task;
 pub use crate::options::{FitOptions, Learner, Training};
+use crate::task::{Origin, Task};
 
 /// A trained model, with what went into it.
 pub struct Fit {
@@ -84,10 +91,11 @@ pub(crate) fn fit_without(
         let cause = message![option("max_cost"), " is ", limit, ", but routing alone takes ", routing];
         return Err(Error::options(cause.then(" operations a row")));
     }
-    let labels = LabelStore::new(problem, analysis, &plan, options.seed)?;
-    let mut task = Task { problem, analysis, plan, labels, exact: source.is_program(), options, monitor };
+    let given = source.pool().or(source.known().map(|known| known.0));
+    let origin = Origin { exact: source.is_program(), given, is_open: source.pool().is_none() };
+    let mut task = Task::new(problem, analysis, plan, origin, options, monitor)?;
 
-    let mut pool = RowPool::default();
+    let (mut pool, mut held) = (RowPool::default(), None);
     match source.pool() {
         // A table that is used whole leaves nothing to choose.
         Some(inputs) if inputs.len() == budget && options.target_error.is_none() => {
@@ -102,13 +110,22 @@ pub(crate) fn fit_without(
         None => {}
     }
     if let Some((inputs, outputs)) = source.known() {
-        task.seed(inputs, outputs)?;
+        // A fit that met its target ended with the rows that confirmed it, and they can do so again.
+        let may_confirm = |&count: &usize| count + target::confirming_labels(count) <= inputs.len();
+        let learnt = (FIRST_LABELS.0..inputs.len())
+            .rev()
+            .find(may_confirm)
+            .filter(|_| options.target_error.is_some() && inputs.len() < budget);
+        let part = |rows: std::ops::Range<usize>| (inputs.select(rows.clone()), outputs.select(rows));
+        let first = part(0..learnt.unwrap_or(inputs.len()));
+        held = learnt.map(|count| part(count..inputs.len()));
+        task.seed(&first.0, &first.1)?;
         pool.remove(inputs);
         budget = budget.max(task.labels.paid());
     }
-    let mut learners = Learners::new(&task, without);
-    let chosen = rounds::run(&mut task, &mut learners, &mut pool, source, budget)?;
-    summary::conclude(&task, &chosen, learners.estimator().as_deref(), budget)
+    let mut campaign = Campaign { learners: Learners::new(&task, without), task, pool, source, budget, held };
+    let chosen = campaign.run()?;
+    summary::conclude(&campaign.task, &chosen, budget)
 }
 
 /// As many rows as the first round of a fit buys, for a source that must be run to learn what its outputs are.

@@ -5,10 +5,11 @@ use turaco_core::{Error, Monitor, Problem, Result, Rows, message, option};
 
 use super::choice::Learners;
 use super::pool::RowPool;
+use super::rounds::joined;
 use super::{FitOptions, sampling};
-use crate::constants::{DRAWN_PER_ROW, MOST_DISTANCES};
-use crate::labels::LabelStore;
-use crate::learner::Task;
+use crate::constants::{BORDER_TURNS, DRAWN_PER_ROW, MOST_DISTANCES};
+use crate::design::Cube;
+use crate::task::{Origin, Task};
 
 /// As many new rows as the budget, grouped by path.
 ///
@@ -27,24 +28,28 @@ pub fn propose(
         options.budget.ok_or_else(|| Error::options(message!["say how many rows to write with ", option("budget")]))?;
     let plan = analysis.plan(options.strategy(), old.len() + count)?;
     let options = &FitOptions { seed: options.seed.wrapping_add(old.len() as u64), ..options.clone() };
-    let store = LabelStore::new(problem, analysis, &plan, options.seed)?;
-    let mut task = Task { problem, analysis, plan, labels: store, exact: false, options, monitor };
+    let origin = Origin { exact: false, given: Some(old), is_open: true };
+    let mut task = Task::new(problem, analysis, plan, origin, options, monitor)?;
     task.seed(old, labels)?;
     let mut pool = RowPool::default();
     pool.remove(old);
 
-    let mut learners =
-        (task.labels.labelled() > 0 && options.strategy() == Strategy::Adaptive).then(|| Learners::new(&task, &[]));
-    let batch = match learners.as_mut().and_then(Learners::guide) {
-        Some(guide) => {
-            guide.update(&task)?;
-            sampling::adaptive(&task, &mut pool, guide, count)?
-        }
-        None if old.is_empty() => sampling::by_plan(&task, &mut pool, count)?,
-        None => space_filling(&task, &mut pool, count)?,
-    };
     let mut rows = Rows::new(problem.inputs.len());
-    batch.iter().for_each(|new| rows.append(new));
+    let batch = if task.labels.labelled() > 0 && options.strategy() == Strategy::Adaptive {
+        let mut learners = Learners::new(&task, &[]);
+        learners.take_in(&mut task, true)?;
+        let guide = learners.guide().expect("the adaptive strategy has a guide");
+        // The rows come back all at once, so the borders get one turn.
+        let share = 0.5 * BORDER_TURNS.1 * sampling::border_share(&task, guide);
+        rows = pool.unasked(&task.discoveries.border_rows(&task, (share * count as f64).round() as usize));
+        rows = rows.select(task.by_planned(&rows).concat());
+        sampling::adaptive(&task, &mut pool, guide, count - rows.len())?
+    } else if old.is_empty() {
+        sampling::by_plan(&task, &mut pool, count)?
+    } else {
+        space_filling(&task, &mut pool, count)?
+    };
+    rows.append(&joined(&task, &batch));
     Ok(rows)
 }
 
@@ -56,38 +61,24 @@ fn space_filling(task: &Task, pool: &mut RowPool, count: usize) -> Result<Vec<Ro
         if DRAWN_PER_ROW * count * (old.len() + count) > MOST_DISTANCES {
             return pool.draw(task, stratum, count, Design::SpaceFilling);
         }
-        Ok(farthest(
-            task.analysis,
-            &pool.draw(task, stratum, DRAWN_PER_ROW * count, Design::SpaceFilling)?,
-            &old,
-            count,
-        ))
+        Ok(farthest(&task.cube, &pool.draw(task, stratum, DRAWN_PER_ROW * count, Design::SpaceFilling)?, &old, count))
     };
-    sampling::catch_up(task, &task.plan.shares(), count).into_iter().enumerate().map(draw).collect()
+    sampling::catch_up(task, &task.labels.shares(), count).into_iter().enumerate().map(draw).collect()
 }
 
 /// One by one, the offered row that is farthest from all that are taken, with each input's range as its unit.
-fn farthest(analysis: &Analysis, offered: &Rows, taken: &Rows, count: usize) -> Rows {
-    let scaled = |row: &[f64]| -> Vec<f64> {
-        let place = |(&value, input): (&f64, &turaco_core::program::Input)| {
-            let scale = |x: f64| if input.distribution.is_logarithmic() { x.ln() } else { x };
-            let (low, high) = input.distribution.bounds();
-            if low < high { scale(value) / (scale(high) - scale(low)) } else { 0.0 }
-        };
-        row.iter().zip(analysis.inputs()).map(place).collect()
-    };
-    let places: Vec<Vec<f64>> = offered.iter().map(scaled).collect();
-    let approach = |distances: &mut [f64], row: &[f64]| {
-        let place = scaled(row);
-        for (distance, other) in distances.iter_mut().zip(&places) {
+fn farthest(cube: &Cube, offered: &Rows, taken: &Rows, count: usize) -> Rows {
+    let places = cube.places(offered);
+    let approach = |distances: &mut [f64], place: &[f64]| {
+        for (distance, other) in distances.iter_mut().zip(places.iter()) {
             *distance = distance.min(place.iter().zip(other).map(|(a, b)| (a - b).powi(2)).sum());
         }
     };
     let mut distances = vec![f64::INFINITY; places.len()];
-    taken.iter().for_each(|row| approach(&mut distances, row));
+    cube.places(taken).iter().for_each(|row| approach(&mut distances, row));
     let next = |_| {
         let row = (0..distances.len()).max_by(|&a, &b| distances[a].total_cmp(&distances[b]))?;
-        approach(&mut distances, offered.row(row));
+        approach(&mut distances, places.row(row));
         Some(row)
     };
     offered.select((0..count.min(offered.len())).filter_map(next))

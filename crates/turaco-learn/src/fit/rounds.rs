@@ -1,66 +1,168 @@
 //! The loop of a fit: buy labels, learn from them, and stop when the budget is spent or the target is met.
 
 use turaco_analysis::Strategy;
-use turaco_core::{Error, LabelSource, Result, Rows};
+use turaco_core::{Error, ErrorKind, LabelSource, Result, Rows};
 
 use super::choice::{Chosen, Learners};
 use super::pool::RowPool;
 use super::sampling::{self, is_settled};
-use super::summary::{Estimates, errors_of};
-use crate::constants::{FASTEST_GROWTH, FIRST_LABELS, FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH, TARGET_GROWTH};
-use crate::learner::Task;
+use crate::constants::{
+    BORDER_TURNS, FASTEST_GROWTH, FIRST_LABELS, FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH, TARGET_GROWTH,
+};
+use crate::discover::Discoveries;
+use crate::task::Task;
 
-pub(super) fn run(
-    task: &mut Task,
-    learners: &mut Learners,
-    pool: &mut RowPool,
-    source: &mut dyn LabelSource,
-    budget: usize,
-) -> Result<Chosen> {
-    let (target, adaptive) = (task.options.target_error, task.options.strategy() == Strategy::Adaptive);
-    let totals = match (adaptive, target) {
-        // A table that is used whole is in the store already.
-        _ if task.labels.paid() == budget => Vec::new(),
-        (false, None) => vec![budget],
-        _ => totals(budget, task.labels.strata.len(), target.is_some()),
-    };
-    if task.labels.labelled() > 0 && !totals.is_empty() {
-        learners.guide().map_or(Ok(()), |guide| guide.update(task))?;
+/// A fit that is under way.
+pub(super) struct Campaign<'a> {
+    pub task: Task<'a>,
+    pub learners: Learners,
+    pub pool: RowPool,
+    pub source: &'a mut dyn LabelSource,
+    pub budget: usize,
+    /// Rows that were paid for before, and are kept from the learners so that they can confirm a target.
+    pub held: Option<(Rows, Rows)>,
+}
+
+impl Campaign<'_> {
+    pub fn run(&mut self) -> Result<Chosen> {
+        let (target, adaptive) = (self.task.options.target_error, self.task.options.strategy() == Strategy::Adaptive);
+        let totals = match (adaptive, target) {
+            (false, None) => vec![self.budget],
+            _ => totals(self.budget, self.task.labels.strata.len(), target.is_some()),
+        };
+        let mut is_current = false;
+        for total in totals {
+            self.task.monitor.check()?;
+            if total <= self.task.labels.paid() {
+                continue;
+            }
+            if self.task.labels.paid() > 0 && !std::mem::replace(&mut is_current, true) {
+                self.learn()?;
+                if let Some(chosen) = target.map_or(Ok(None), |target| self.meet(target))? {
+                    return Ok(chosen);
+                }
+            }
+            // Outside labels may yet show something that the program lacks, so they keep their rounds.
+            let may_wait = total < self.budget && target.is_none() && self.task.exact && adaptive;
+            if total > self.task.labels.paid()
+                && !(may_wait && self.learners.guide().is_some_and(|guide| is_settled(&self.task, guide)))
+            {
+                self.round(total, adaptive)?;
+                is_current = false;
+            }
+        }
+        self.release_held()?;
+        self.check_labelled()?;
+        let is_unknown = |&output: &usize| self.task.labels.values(output).next().is_none();
+        if let Some(output) = (0..self.task.problem.outputs.len()).find(is_unknown) {
+            return Err(Error::Data(format!("no row has a value of `{}`", self.task.problem.outputs[output].name)));
+        }
+        self.learners.take_in(&mut self.task, false)?;
+        self.learners.choose(&self.task)
     }
-    for total in totals {
-        task.monitor.check()?;
-        if total <= task.labels.paid() {
-            continue;
+
+    pub fn learn(&mut self) -> Result<()> {
+        self.check_labelled()?;
+        self.learners.take_in(&mut self.task, true)
+    }
+
+    /// Buys labels until there are `total`.
+    fn round(&mut self, total: usize, adaptive: bool) -> Result<()> {
+        if adaptive && self.task.is_open && self.task.labels.paid() > 0 {
+            self.probe(total - self.task.labels.paid())?;
         }
-        let (count, last) = (total - task.labels.paid(), total >= budget);
-        let guide = learners.guide().filter(|_| adaptive);
-        // Outside labels may yet show something that the program lacks, so they keep their rounds.
-        if !last && target.is_none() && task.exact && guide.as_ref().is_some_and(|guide| is_settled(task, *guide)) {
-            continue;
-        }
-        let batch = match guide {
+        let (task, pool, count) = (&self.task, &mut self.pool, total - self.task.labels.paid());
+        let batch = match self.learners.guide().filter(|_| adaptive) {
+            _ if count == 0 => return Ok(()),
             Some(guide) if task.labels.paid() > 0 => sampling::adaptive(task, pool, guide, count)?,
-            Some(guide) if !last => sampling::initial(task, pool, guide, count)?,
+            Some(guide) if total < self.budget => sampling::initial(task, pool, guide, count)?,
             _ => sampling::by_plan(task, pool, count)?,
         };
-        buy(task, pool, source, &batch)?;
-        if last {
-            break;
+        self.buy(&joined(task, &batch))
+    }
+
+    /// Spends some of a round's `count` labels on testing outliers and a program's borders, and on placing new borders.
+    fn probe(&mut self, count: usize) -> Result<()> {
+        let is_checked =
+            !self.task.exact && self.task.labels.planned.len() > 1 && Discoveries::may_find_borders(&self.task);
+        let mut rows = Rows::new(self.task.cube.inputs.len());
+        if is_checked || !self.task.labels.outliers.is_empty() {
+            rows = self.task.discover(|own, task| {
+                let mut rows = own.outlier_rows(task, count / 4);
+                rows.append(
+                    &own.checking_rows(task, if is_checked { count.div_ceil(4).min(count - rows.len()) } else { 0 }),
+                );
+                rows
+            });
+            self.venture(&self.pool.unasked(&rows))?;
         }
-        if task.labels.labelled() == 0 {
-            return Err(unlabelled(task, source));
+        // Each turn's labels narrow the borders, and so tell the next turn where to go.
+        let (count, (turns, most)) = (count - rows.len(), BORDER_TURNS);
+        let mut left = (most * count as f64).round() as usize;
+        for turn in 0..turns {
+            let share = self.learners.guide().map_or(0.0, |guide| sampling::border_share(&self.task, guide));
+            let wanted = (share * left.div_ceil(turns - turn) as f64).round() as usize;
+            let rows = self.pool.unasked(&self.task.discoveries.border_rows(&self.task, wanted));
+            if rows.is_empty() {
+                break;
+            }
+            left -= rows.len();
+            if !self.venture(&rows)? {
+                break;
+            }
+            self.task.discover(|own, task| own.follow(task));
         }
-        learners.guide().map_or(Ok(()), |guide| guide.update(task))?;
-        if let Some(chosen) = target.map_or(Ok(None), |target| meet(task, learners, target))? {
-            return Ok(chosen);
+        Ok(())
+    }
+
+    /// [`Self::buy`] where a sound simulator may refuse to run, as on the very line between two phases. The rows then
+    /// count as failed, and it tells whether they did not.
+    fn venture(&mut self, rows: &Rows) -> Result<bool> {
+        match self.buy(rows) {
+            Err(error) if error.kind() == ErrorKind::Simulator => {
+                self.task
+                    .monitor
+                    .note(&format!("{} rows at a border or beside an outlier count as failed: {error}", rows.len()));
+                self.store(rows, &Rows::filled(rows.len(), self.task.problem.outputs.len(), f64::NAN)).map(|()| false)
+            }
+            outcome => outcome.map(|()| true),
         }
     }
-    let is_unknown = |&output: &usize| task.labels.strata.iter().all(|data| data.known(output).is_empty());
-    match (0..task.problem.outputs.len()).find(is_unknown) {
-        _ if task.labels.labelled() == 0 => Err(unlabelled(task, source)),
-        Some(output) => Err(Error::Data(format!("no row has a value of `{}`", task.problem.outputs[output].name))),
-        None => learners.choose(task),
+
+    /// Labels those of some rows that lie in a stratum, all in one request.
+    fn buy(&mut self, rows: &Rows) -> Result<()> {
+        let rows = rows.select(self.task.by_planned(rows).concat());
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let outputs = self.source.label(&rows)?;
+        self.store(&rows, &outputs)
     }
+
+    pub fn store(&mut self, inputs: &Rows, outputs: &Rows) -> Result<()> {
+        self.pool.remove(inputs);
+        self.task.record(inputs, outputs, self.task.by_planned(inputs))
+    }
+
+    pub fn release_held(&mut self) -> Result<()> {
+        self.held.take().map_or(Ok(()), |(inputs, outputs)| self.store(&inputs, &outputs))
+    }
+
+    fn check_labelled(&self) -> Result<()> {
+        match self.task.labels.paid() {
+            _ if self.task.labels.labelled() > 0 => Ok(()),
+            0 => Err(Error::Data("no row of the table lies on a path that can be trained".to_owned())),
+            paid if !self.task.is_open => Err(Error::Data(format!("none of {paid} rows of the table has a label"))),
+            paid => Err(Error::Simulator(format!("all {paid} rows that the simulator was given failed"))),
+        }
+    }
+}
+
+/// The rows of every stratum, one after another.
+pub(super) fn joined(task: &Task, batch: &[Rows]) -> Rows {
+    let mut rows = Rows::new(task.problem.inputs.len());
+    batch.iter().for_each(|own| rows.append(own));
+    rows
 }
 
 /// The count of labels that each round reaches.
@@ -79,44 +181,4 @@ pub(super) fn totals(budget: usize, strata: usize, until_target: bool) -> Vec<us
     let mut totals: Vec<usize> = std::iter::successors(Some(budget), earlier).collect();
     totals.reverse();
     totals
-}
-
-/// Labels some rows of each stratum, all in one request.
-fn buy(task: &mut Task, pool: &mut RowPool, source: &mut dyn LabelSource, batch: &[Rows]) -> Result<()> {
-    let mut inputs = Rows::new(task.problem.inputs.len());
-    batch.iter().for_each(|rows| inputs.append(rows));
-    if inputs.is_empty() {
-        return Ok(());
-    }
-    let outputs = source.label(&inputs)?;
-    task.problem.check_labels(&inputs, &outputs)?;
-    let mut labels = outputs.iter();
-    for (data, rows) in task.labels.strata.iter_mut().zip(batch) {
-        rows.iter().zip(&mut labels).for_each(|(row, label)| data.record(row, label));
-    }
-    pool.remove(&inputs);
-    Ok(())
-}
-
-/// The choice, if the labels so far are enough for the target. They are once the estimator meets it: more labels
-/// would not help a student that falls short of its teacher.
-fn meet(task: &Task, learners: &mut Learners, target: f64) -> Result<Option<Chosen>> {
-    let meets = |errors: Vec<_>| Estimates::new(&task.labels, &errors).overall.is_some_and(|error| error <= target);
-    let estimated = |learners: &mut Learners| {
-        let guide = learners.estimator()?;
-        Some(meets((0..task.labels.strata.len()).map(|stratum| guide.errors(stratum)).collect()))
-    };
-    if estimated(learners) == Some(false) {
-        return Ok(None);
-    }
-    let chosen = learners.choose(task)?;
-    Ok((meets(errors_of(&chosen)) || estimated(learners) == Some(true)).then_some(chosen))
-}
-
-fn unlabelled(task: &Task, source: &dyn LabelSource) -> Error {
-    match task.labels.paid() {
-        0 => Error::Data("no row of the table lies on a path that can be trained".to_owned()),
-        paid if source.pool().is_some() => Error::Data(format!("none of {paid} rows of the table has a label")),
-        paid => Error::Simulator(format!("all {paid} rows that the simulator was given failed")),
-    }
 }

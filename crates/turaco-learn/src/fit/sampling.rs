@@ -3,22 +3,30 @@
 use turaco_analysis::{Design, apportion};
 use turaco_core::{Result, Rows, random};
 
+use super::estimates::Estimates;
 use super::pool::RowPool;
-use crate::constants::{CHECKING_LABELS, DRAWN_ROWS, FIRST_LABELS, NEGLIGIBLE_ERROR, PICKED_LABELS};
+use crate::constants::{CHECKING_LABELS, DRAWN_ROWS, FIRST_LABELS, NEGLIGIBLE_ERROR, PICKED_LABELS, SETTLED_BORDER};
 use crate::labels::StratumData;
-use crate::learner::{Guide, Task, relative};
+use crate::learner::{Guide, relative};
+use crate::task::Task;
 
 /// `count` more rows, split as the plan says.
 pub(super) fn by_plan(task: &Task, pool: &mut RowPool, count: usize) -> Result<Vec<Rows>> {
-    let (shares, planned) = (task.plan.shares(), task.plan.strata.iter().map(|stratum| stratum.samples));
+    let (shares, planned) = (task.labels.shares(), task.plan.strata.iter().map(|stratum| stratum.samples));
     let is_whole_plan = task.labels.paid() == 0 && count == planned.clone().sum::<usize>();
     let counts = if is_whole_plan { planned.collect() } else { catch_up(task, &shares, count) };
     draw_counts(task, pool, counts, &shares, task.options.design())
 }
 
+/// `count` rows from the whole distribution.
+pub(super) fn evenly(task: &Task, pool: &mut RowPool, count: usize) -> Result<Vec<Rows>> {
+    let frequencies: Vec<f64> = task.labels.strata.iter().map(|data| data.frequency).collect();
+    draw_counts(task, pool, apportion(&frequencies, count), &frequencies, Design::SpaceFilling)
+}
+
 /// The first round of the adaptive strategy: the plan's shares, but no more than a polynomial needs.
 pub(super) fn initial(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count: usize) -> Result<Vec<Rows>> {
-    let (shares, spare) = (task.plan.shares(), if task.exact { 0 } else { CHECKING_LABELS });
+    let (shares, spare) = (task.labels.shares(), if task.exact { 0 } else { CHECKING_LABELS });
     let least = (count / shares.len()).min(FIRST_LABELS.1);
     let counts = apportion(&shares, count - least * shares.len()).into_iter().enumerate().map(|(stratum, more)| {
         (least + more).min(guide.sufficient_labels(stratum).map_or(usize::MAX, |needed| needed + spare))
@@ -28,10 +36,10 @@ pub(super) fn initial(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count:
 
 /// `count` rows, where the guide expects them to lower the error most.
 pub(super) fn adaptive(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count: usize) -> Result<Vec<Rows>> {
-    let (strata, units) = (&task.labels.strata, task.labels.units());
+    let (strata, units) = (&task.labels.strata, &task.labels.units);
     // With error falling as the square of the labels, these are the shares that make the total least.
     let share = |(stratum, data): (usize, &StratumData)| {
-        let error = guide.errors(stratum).map_or(1.0, |errors| relative(&errors, &units));
+        let error = guide.errors(stratum).map_or(1.0, |errors| relative(&errors, units));
         (data.frequency * error.clamp(1e-12, 1.0)).cbrt() * (data.paid() as f64 + 1.0).powf(2.0 / 3.0)
     };
     let shares: Vec<f64> = strata.iter().enumerate().map(share).collect();
@@ -40,7 +48,7 @@ pub(super) fn adaptive(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count
     }
     // Half go by the plan, so that a stratum which only seems to be learnt is still looked at.
     let half = DRAWN_ROWS.0.max(4 * count) / 2;
-    let counts = apportion(&shares, half).into_iter().zip(apportion(&task.plan.shares(), half));
+    let counts = apportion(&shares, half).into_iter().zip(apportion(&task.labels.shares(), half));
     let draw = |(stratum, (by_error, by_plan)): (usize, (usize, usize))| {
         let least = if strata[stratum].has_rare_rows { half } else { DRAWN_ROWS.1 };
         pool.draw(task, stratum, least.max(by_error + by_plan), Design::SpaceFilling)
@@ -66,11 +74,22 @@ pub(super) fn adaptive(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count
     Ok(drawn.iter().zip(&taken).map(|(rows, taken)| rows.select((0..rows.len()).filter(|&row| taken[row]))).collect())
 }
 
+/// How much of the labels that may go to borders should, going by their part of the error.
+pub(super) fn border_share(task: &Task, guide: &dyn Guide) -> f64 {
+    let doubt = task.discoveries.border_error();
+    if doubt > SETTLED_BORDER {
+        (1.3 * (doubt / Estimates::of_guide(task, guide).overall.unwrap_or(1.0)).sqrt()).min(1.0)
+    } else {
+        0.0
+    }
+}
+
 /// Whether every output is as good as exact on every stratum, so that it hardly matters where more labels go.
 pub(super) fn is_settled(task: &Task, guide: &dyn Guide) -> bool {
-    let units = task.labels.units();
-    let negligible = |errors: Vec<f64>| errors.iter().zip(&units).all(|(error, unit)| *error < NEGLIGIBLE_ERROR * unit);
-    (0..task.labels.strata.len()).all(|stratum| guide.errors(stratum).is_some_and(negligible))
+    let units = &task.labels.units;
+    let negligible = |errors: Vec<f64>| errors.iter().zip(units).all(|(error, unit)| *error < NEGLIGIBLE_ERROR * unit);
+    let is_exact = (0..task.labels.strata.len()).all(|stratum| guide.errors(stratum).is_some_and(negligible));
+    is_exact && task.discoveries.border_error() < NEGLIGIBLE_ERROR
 }
 
 /// The counts that bring each stratum nearest to its share, once there are `count` more labels.

@@ -1,14 +1,18 @@
 //! What there is to say about a fit's model.
 
 use serde::Serialize;
-use turaco_core::{Result, Rows, random};
-use turaco_model::{Model, evaluate};
+use turaco_core::{Result, Rows};
+use turaco_model::{IntervalPredictor, Model, Predictor, Request};
 
-use super::Fit;
 use super::assemble::assemble;
-use crate::constants::{MEAN_MAGNITUDE, TEST_ROWS};
-use crate::labels::LabelStore;
-use crate::learner::{Candidate, Guide, Task, relative};
+use super::choice::Chosen;
+use super::estimates::{Estimates, fresh_score, mean_miss};
+use super::explain::{self, Outlier};
+use super::intervals::Calibration;
+use super::{Fit, Validation};
+use crate::constants::{JUDGED_ROWS, OWN_MISS};
+use crate::labels::StratumData;
+use crate::task::Task;
 
 /// One line of a fit's table: a path, or the pool of paths that share a network.
 #[derive(Clone, Debug, Serialize)]
@@ -29,7 +33,7 @@ pub struct PathSummary {
     pub estimated_error: Option<f64>,
 }
 
-/// How a fit went. Errors are mean absolute, in standard deviations of each output.
+/// How a fit went. Errors are mean absolute, in standard deviations of each output, or shares of each true value.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     /// The count used.
@@ -44,77 +48,61 @@ pub struct Summary {
     pub noise: Option<Vec<f64>>,
     /// Rows that were paid for, but gave no output.
     pub failed_rows: usize,
+    /// Whether errors are shares of each true value.
+    pub relative: bool,
+    /// Whether the model reads a rough program's own values, besides the labels.
+    pub reads_program: bool,
+    /// What the labels showed of the function, in plain words.
+    pub findings: Vec<String>,
+    /// What the labels cannot tell, so that the error may be far over the estimate.
+    pub cautions: Vec<String>,
+    /// Each input's share of the variance, counting its interactions. Empty where the program gave the labels.
+    pub shares: Vec<f64>,
+    /// Labels that were left out.
+    pub outliers: Vec<Outlier>,
     /// A line for each stratum.
     pub paths: Vec<PathSummary>,
 }
 
-/// Errors that the training labels alone lead one to expect.
-pub(super) struct Estimates {
-    /// Nothing where there were too few labels to tell.
-    strata: Vec<Option<f64>>,
-    /// Nothing unless most rows fall in strata that have an estimate.
-    pub overall: Option<f64>,
-}
-
-impl Estimates {
-    /// `errors` are by stratum and output, in the user's units.
-    pub fn new(labels: &LabelStore, errors: &[Option<Vec<f64>>]) -> Self {
-        let units = labels.units();
-        let (mut strata, mut sum, mut estimated, mut whole) = (Vec::new(), 0.0, 0.0, 0.0);
-        for (data, errors) in labels.strata.iter().zip(errors) {
-            let guess = errors.as_ref().filter(|_| !data.inputs.is_empty()).map(|errors| relative(errors, &units));
-            let estimate = guess.filter(|&error| error.is_finite() && (error == 0.0 || data.inputs.len() > 1));
-            // A process that is shared with other strata can speak for one that has a single label. A stratum of which
-            // nothing is known counts as if it were answered with the mean.
-            sum += data.frequency * estimate.unwrap_or(guess.map_or(MEAN_MAGNITUDE, |guess| guess.min(MEAN_MAGNITUDE)));
-            estimated += estimate.map_or(0.0, |_| data.frequency);
-            whole += data.frequency;
-            strata.push(estimate);
-        }
-        Self { strata, overall: (2.0 * estimated > whole).then_some(sum / whole) }
-    }
-}
-
-pub(super) fn errors_of(chosen: &[Option<Candidate>]) -> Vec<Option<Vec<f64>>> {
-    chosen.iter().map(|candidate| candidate.as_ref()?.errors.clone()).collect()
-}
-
 /// Assembles the model, measures it where the program can, and tells the user of any shortfall.
-pub(super) fn conclude(
-    task: &Task,
-    chosen: &[Option<Candidate>],
-    estimator: Option<&dyn Guide>,
-    budget: usize,
-) -> Result<Fit> {
-    let Task { problem, analysis, labels, monitor, .. } = task;
-    let estimates = Estimates::new(labels, &errors_of(chosen));
+pub(super) fn conclude(task: &Task, chosen: &Chosen, budget: usize) -> Result<Fit> {
+    let Task { problem, labels, monitor, .. } = task;
+    let (mut estimates, calibration) = (Estimates::of_choice(task, chosen), Calibration::new(task, chosen));
+    let mut assembly = assemble(task, &chosen.leaders(), &chosen.judges);
+    if !task.options.skip_intervals {
+        calibration.add_to(&mut assembly, task, chosen);
+    }
+    let mut model = assembly.model;
+    model.regions.iter_mut().zip(&estimates.strata).for_each(|(region, estimate)| region.estimated_error = *estimate);
+    let (mut inputs, mut outputs) = (Rows::new(problem.inputs.len()), Rows::new(problem.outputs.len()));
+    for data in &labels.strata {
+        inputs.append(&data.inputs);
+        outputs.append(&data.outputs);
+    }
+    let missed = own_miss(task, &Model::from_bytes(&model.to_bytes()?)?)?;
+    estimates.overall = estimates.overall.map(|estimate| estimate.max(OWN_MISS * missed));
     match (task.options.target_error, labels.paid()) {
-        (Some(target), paid) if estimates.overall.is_none_or(|estimate| estimate > target) => {
+        (Some(target), paid) if !task.exact && estimates.overall.is_none_or(|estimate| estimate > target) => {
             monitor.note(&format!("the target error of {target:e} was not reached with {paid} labels"));
         }
         (None, paid) if paid < budget => monitor.note(&format!("there were only {paid} rows to label")),
         _ => {}
     }
-    let mut model = assemble(task, &chosen.iter().map(Option::as_ref).collect::<Vec<_>>());
-    model.regions.iter_mut().zip(&estimates.strata).for_each(|(region, estimate)| region.estimated_error = *estimate);
-    if let Some(workload) = analysis.workload() {
-        // Rows repeat to give each path its weight, and a short table needs few for that.
-        model.reference =
-            Model::reference_from(&analysis.test_rows(problem, TEST_ROWS.min(10 * workload.count()), 0)?);
-    }
-    let mut score = None;
-    if task.exact {
-        let rows = analysis.test_rows(problem, TEST_ROWS, random::derive(task.options.seed, "test rows"))?;
-        score = Some(evaluate(&model, &rows, &problem.run(&rows)?.outputs)?);
-    }
-    let line = |index: usize| {
-        let (stratum, region) = (&task.plan.strata[index], &model.regions[index]);
-        let trained = chosen[index].as_ref().filter(|_| !region.answers.is_empty());
+
+    let (score, validation) = match task.exact.then(|| fresh_score(task, &model)).transpose()? {
+        Some((score, rows, truths)) => {
+            (Some(score), model.intervals.as_ref().map(|_| validation(&model, &rows, &truths)).transpose()?)
+        }
+        None => (None, calibration.validation(task, chosen)),
+    };
+    let line = |(index, data): (usize, &StratumData)| {
+        let region = &model.regions[index];
+        let trained = chosen.candidates[index].as_ref().filter(|_| !region.answers.is_empty());
         let measured = score.iter().flat_map(|score| &score.paths).find(|path| path.region == Some(index));
         PathSummary {
-            path: stratum.reach.to_string(),
-            frequency: stratum.frequency,
-            complexity: stratum.complexity,
+            path: data.reach.to_string(),
+            frequency: data.frequency,
+            complexity: task.plan.strata[data.planned].complexity,
             samples: region.labels,
             learner: trained.map_or("untrained", |candidate| &candidate.description).to_owned(),
             error: measured.map(|path| path.errors.error),
@@ -126,24 +114,49 @@ pub(super) fn conclude(
         error: score.as_ref().map(|score| score.overall.error).or(estimates.overall),
         error_is_estimate: score.is_none(),
         estimated_error: estimates.overall,
-        noise: estimator.filter(|_| !task.exact).map(|estimator| noise(task, estimator)),
+        noise: (!task.exact).then(|| noise(task, chosen)).flatten(),
         failed_rows: labels.paid() - labels.labelled(),
-        paths: (0..chosen.len()).map(line).collect(),
+        relative: labels.is_relative,
+        reads_program: chosen.candidates.iter().flatten().any(|candidate| candidate.reads_program),
+        findings: explain::findings(task, chosen),
+        cautions: if task.exact { Vec::new() } else { explain::cautions(task, chosen, estimates.overall) },
+        shares: if task.exact { Vec::new() } else { explain::shares(task, &model)? },
+        outliers: explain::outliers(task),
+        paths: labels.strata.iter().enumerate().map(line).collect(),
     };
-    let (mut inputs, mut outputs) = (Rows::new(problem.inputs.len()), Rows::new(problem.outputs.len()));
-    for data in &labels.strata {
-        inputs.append(&data.inputs);
-        outputs.append(&data.outputs);
-    }
-    Ok(Fit { model, summary, measured: score.map(|score| score.overall), inputs, outputs, validation: None })
+    Ok(Fit { model, summary, measured: score.map(|score| score.overall), inputs, outputs, validation })
+}
+
+/// How far a model misses the labels that it learnt from, with each stratum weighed by its frequency.
+fn own_miss(task: &Task, model: &Model) -> Result<f64> {
+    let miss = |data: &StratumData| {
+        // A label that lies just past its border counts in that border's doubt.
+        let inputs = data.inputs.select(0..data.inputs.len().min(JUDGED_ROWS));
+        let rows = task.discoveries.on_sides(data.planned, &data.sides, &inputs);
+        let [inputs, outputs] = [&inputs, &data.outputs].map(|all| all.select(rows.iter().copied()));
+        Ok(data.frequency * mean_miss(task, model, &inputs, &outputs)?.unwrap_or(0.0))
+    };
+    task.labels.strata.iter().filter(|data| !data.inputs.is_empty()).map(miss).sum()
+}
+
+fn validation(model: &Model, rows: &Rows, truths: &Rows) -> Result<Validation> {
+    let [rows, truths] =
+        [rows, truths].map(|all| all.select((0..all.len()).step_by(all.len().div_ceil(JUDGED_ROWS).max(1))));
+    let prediction = Predictor::new(model)?.predict(&rows, Request::default())?;
+    let deviations = IntervalPredictor::new(model)?.deviations(&rows, &prediction)?;
+    Ok(Validation { truths, predicted: prediction.outputs, deviations })
 }
 
 /// The root mean square over the labels of each stratum's noise.
-fn noise(task: &Task, estimator: &dyn Guide) -> Vec<f64> {
-    let mut variances = vec![0.0; task.problem.outputs.len()];
-    for (stratum, data) in task.labels.strata.iter().enumerate() {
-        let share = data.inputs.len() as f64 / task.labels.labelled() as f64;
-        variances.iter_mut().zip(estimator.noise(stratum)).for_each(|(sum, noise)| *sum += share * noise * noise);
+fn noise(task: &Task, chosen: &Chosen) -> Option<Vec<f64>> {
+    let (mut noise, mut count) = (vec![0.0f64; task.problem.outputs.len()], 0.0);
+    for judge in chosen.judges.iter().flatten() {
+        let labels = task.labels.strata[judge.stratum].inputs.len() as f64;
+        noise
+            .iter_mut()
+            .zip(&judge.uncertainty.as_ref()?.noise)
+            .for_each(|(sum, own)| *sum = sum.hypot(labels.sqrt() * own));
+        count += labels;
     }
-    variances.into_iter().map(f64::sqrt).collect()
+    (count > 0.0).then(|| noise.into_iter().map(|sum| sum / count.sqrt()).collect())
 }

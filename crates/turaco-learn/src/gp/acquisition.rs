@@ -37,13 +37,12 @@ pub(super) fn pick(
     drawn: &[Rows],
     count: usize,
 ) -> Vec<(usize, usize)> {
-    let units = labels.units();
-    let (guides, mut all) = (learner.guides(labels, &units), Vec::new());
+    let (guides, mut all) = (learner.guides(labels), Vec::new());
     for (stratum, rows) in drawn.iter().enumerate() {
         let mass = labels.strata[stratum].frequency / rows.len() as f64;
         all.extend(rows.iter().enumerate().map(|(row, input)| Point { stratum, row: Some(row), input, mass }));
     }
-    let mut listed = learner.shortlist(&guides, &all, &units, SHORTLIST.max(2 * count));
+    let mut listed = learner.shortlist(&guides, &all, labels, SHORTLIST.max(2 * count));
     // Rows that failed count as asked, so that a corner where the simulator breaks does not draw the whole budget.
     let open = listed.len();
     for (stratum, data) in labels.strata.iter().enumerate() {
@@ -52,7 +51,7 @@ pub(super) fn pick(
     listed.truncate(2 * open);
 
     let acquisition = |&process: &usize| {
-        let view = learner.view(process, &listed, &units)?;
+        let view = learner.view(process, &listed, labels)?;
         Some((view.posterior.acquisition(points(&view.features), view.weights), view.points))
     };
     let mut acquisitions: Vec<(Acquisition, Vec<usize>)> = guides.par_iter().filter_map(acquisition).collect();
@@ -81,11 +80,11 @@ fn observe(acquisitions: &mut [(Acquisition, Vec<usize>)], point: usize) {
 
 impl GaussianProcesses {
     /// The processes whose errors matter: those with at least a thousandth of the largest.
-    fn guides(&self, labels: &LabelStore, units: &[f64]) -> Vec<usize> {
+    fn guides(&self, labels: &LabelStore) -> Vec<usize> {
         let mut errors = vec![0.0; self.processes.len()];
         for (assignments, data) in self.assignments.iter().zip(&labels.strata) {
-            for (assignment, unit) in assignments.iter().zip(units) {
-                assignment.iter().for_each(|it| errors[it.process] += data.frequency * it.error / unit);
+            for own in assignments.iter().flatten() {
+                errors[own.process] += data.frequency * own.error / self.processes[own.process].group.unit(labels);
             }
         }
         let least = 1e-3 * errors.iter().copied().fold(0.0, f64::max);
@@ -96,9 +95,9 @@ impl GaussianProcesses {
     }
 
     /// An importance sample of about `count` of the points: each has its mass divided by its chance of being kept.
-    fn shortlist<'a>(&self, guides: &[usize], all: &[Point<'a>], units: &[f64], count: usize) -> Vec<Point<'a>> {
+    fn shortlist<'a>(&self, guides: &[usize], all: &[Point<'a>], labels: &LabelStore, count: usize) -> Vec<Point<'a>> {
         let expected = |&process: &usize| {
-            let view = self.view(process, all, units)?;
+            let view = self.view(process, all, labels)?;
             let variances = view.posterior.variances(points(&view.features));
             let errors = variances.into_iter().zip(view.weights).map(|(variance, weight)| variance.sqrt() * weight);
             Some(view.points.into_iter().zip(errors).filter(|(_, error)| error.is_finite()).collect::<Vec<_>>())
@@ -120,7 +119,7 @@ impl GaussianProcesses {
         all.iter().zip(errors).filter_map(keep).collect()
     }
 
-    fn view(&self, process: usize, all: &[Point], units: &[f64]) -> Option<View<'_>> {
+    fn view(&self, process: usize, all: &[Point], labels: &LabelStore) -> Option<View<'_>> {
         let (group, regression) = (&self.processes[process].group, self.processes[process].regression()?);
         let posterior = regression.posterior.as_ref()?;
         let points: Vec<usize> = (0..all.len()).filter(|&point| group.members.contains(&all[point].stratum)).collect();
@@ -128,10 +127,14 @@ impl GaussianProcesses {
         points.iter().for_each(|&point| inputs.push(all[point].input));
         let features = regression.hypothesis.features.at(&inputs);
         let weight = |(&point, slope): (&usize, f64)| {
-            let serves = self.assignments[all[point].stratum][group.output].is_some_and(|it| it.process == process);
-            if serves { all[point].mass * slope / units[group.output] } else { 0.0 }
+            let serves = self.assignments[all[point].stratum][group.channel].is_some_and(|it| it.process == process);
+            if serves { all[point].mass * slope / group.unit(labels) } else { 0.0 }
         };
-        let weights = points.iter().zip(regression.slopes(&features)).map(weight).collect();
+        let weights = points
+            .iter()
+            .zip(regression.weights(&features, |value| group.weight(labels, value), !labels.is_relative))
+            .map(weight)
+            .collect();
         Some(View { posterior, points, features, weights })
     }
 }

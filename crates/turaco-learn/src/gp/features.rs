@@ -6,7 +6,7 @@ use turaco_nn::kernel::{Points, Power, TermShape};
 use super::group::Group;
 use turaco_analysis::shape::{Kind, Monomial, Side, Sign, Term, Variable, Variables, WHOLE};
 use turaco_core::eval::Tape;
-use turaco_core::graph::{Binary, Comparison, Graph, Node, NodeId, Unary};
+use turaco_core::graph::{Binary, Graph, Node, NodeId, Unary};
 use turaco_core::rows::extent;
 use turaco_core::{Problem, Rows};
 
@@ -21,11 +21,18 @@ pub(super) enum Logs {
 
 #[derive(Clone, Debug)]
 pub(super) struct Features {
+    pub graph: Graph,
     pub nodes: Vec<NodeId>,
     /// For each column, whether it takes more than two values.
     pub continuous: Vec<bool>,
     pub shapes: Vec<TermShape>,
     tape: Tape,
+}
+
+impl PartialEq for Features {
+    fn eq(&self, other: &Self) -> bool {
+        self.shapes == other.shapes && self.graph.clone().import(&other.graph, &other.nodes) == self.nodes
+    }
 }
 
 impl Features {
@@ -47,14 +54,55 @@ pub(super) struct Builder<'a> {
 }
 
 /// A node that has no value on some of the group's rows.
-struct Undefined;
+pub(super) struct Undefined;
 
 #[derive(Default)]
-struct Columns {
+pub(super) struct Columns {
     nodes: Vec<NodeId>,
     continuous: Vec<bool>,
     /// By the unscaled node and whether it is centred. Nothing where it does not vary.
     known: FxHashMap<(NodeId, bool), Option<usize>>,
+}
+
+impl Columns {
+    /// The node as a column: mapped onto [-1, 1] if `centred`, else only divided by its usual size.
+    pub fn add(
+        &mut self,
+        node: NodeId,
+        centred: bool,
+        graph: &mut Graph,
+        sample: &Rows,
+    ) -> Result<Option<usize>, Undefined> {
+        if let Some(&known) = self.known.get(&(node, centred)) {
+            return Ok(known);
+        }
+        let values = Tape::new(graph, &[node]).run_rows(sample).into_values();
+        let (low, high) = extent(values.iter().copied());
+        let size = if centred {
+            high / 2.0 - low / 2.0
+        } else {
+            values.iter().map(|x| x.abs()).sum::<f64>() / values.len() as f64
+        };
+        if !values.iter().all(|x| x.is_finite()) || !size.is_finite() {
+            return Err(Undefined);
+        }
+        let column = (low < high && size.is_normal()).then(|| {
+            let middle = graph.number(low / 2.0 + high / 2.0);
+            let moved = if centred { graph.binary(Binary::Sub, node, middle) } else { node };
+            let factor = graph.number(size.recip());
+            self.nodes.push(graph.binary(Binary::Mul, moved, factor));
+            self.continuous.push(values.iter().any(|&x| low < x && x < high));
+            self.nodes.len() - 1
+        });
+        self.known.insert((node, centred), column);
+        Ok(column)
+    }
+
+    pub fn finish(self, graph: &Graph, shapes: Vec<TermShape>) -> Features {
+        let mut own = Graph::default();
+        let nodes = own.import(graph, &self.nodes);
+        Features { tape: Tape::new(&own, &nodes), graph: own, nodes, continuous: self.continuous, shapes }
+    }
 }
 
 impl Builder<'_> {
@@ -68,8 +116,7 @@ impl Builder<'_> {
                 shapes.push(shape);
             }
         }
-        let tape = Tape::new(self.graph, &columns.nodes);
-        Some(Features { nodes: columns.nodes, continuous: columns.continuous, shapes, tape })
+        Some(columns.finish(self.graph, shapes))
     }
 
     fn term(&mut self, term: &Term, columns: &mut Columns) -> Result<TermShape, Undefined> {
@@ -101,31 +148,8 @@ impl Builder<'_> {
         Ok(shape)
     }
 
-    /// The node as a column: mapped onto [-1, 1] if `centred`, else only divided by its usual size.
     fn column(&mut self, node: NodeId, centred: bool, columns: &mut Columns) -> Result<Option<usize>, Undefined> {
-        if let Some(&known) = columns.known.get(&(node, centred)) {
-            return Ok(known);
-        }
-        let values = Tape::new(self.graph, &[node]).run_rows(&self.group.sample).into_values();
-        let (low, high) = extent(values.iter().copied());
-        let size = if centred {
-            high / 2.0 - low / 2.0
-        } else {
-            values.iter().map(|x| x.abs()).sum::<f64>() / values.len() as f64
-        };
-        if !values.iter().all(|x| x.is_finite()) || !size.is_finite() {
-            return Err(Undefined);
-        }
-        let column = (low < high && size.is_normal()).then(|| {
-            let middle = self.graph.number(low / 2.0 + high / 2.0);
-            let moved = if centred { self.graph.binary(Binary::Sub, node, middle) } else { node };
-            let factor = self.graph.number(size.recip());
-            columns.nodes.push(self.graph.binary(Binary::Mul, moved, factor));
-            columns.continuous.push(values.iter().any(|&x| low < x && x < high));
-            columns.nodes.len() - 1
-        });
-        columns.known.insert((node, centred), column);
-        Ok(column)
+        columns.add(node, centred, self.graph, &self.group.sample)
     }
 
     fn is_declared_log(&self, variable: Variable) -> bool {
@@ -142,8 +166,8 @@ impl Builder<'_> {
         match self.variables.kind(variable) {
             Kind::Value(id) => *id,
             Kind::Gate(_) => {
-                let [one, zero] = [1.0, 0.0].map(|value| self.graph.number(value));
-                self.graph.push(Node::Select(self.condition(variable), one, zero))
+                let condition = self.condition(variable);
+                self.graph.indicator(condition)
             }
             Kind::Log(monomial) => self.logarithm(monomial),
         }
@@ -152,6 +176,7 @@ impl Builder<'_> {
     fn logarithm(&mut self, monomial: &Monomial) -> NodeId {
         let mut node = self.monomial(monomial);
         let proven = monomial.keys().all(|&variable| self.variables.extent(variable).proven_low > 0.0);
+        // Its sign is then known from samples alone.
         if !proven {
             let lowest = |(&variable, &quarters): (&Variable, &i32)| match self.variables.extent(variable) {
                 extent if extent.sign() != Sign::Positive => 0.0,
@@ -159,16 +184,10 @@ impl Builder<'_> {
                     (if quarters > 0 { extent.low } else { extent.high }).powf(f64::from(quarters) / f64::from(WHOLE))
                 }
             };
-            node = self.at_least(node, (monomial.iter().map(lowest).product::<f64>() / 4.0).max(1e-30));
+            let least = (monomial.iter().map(lowest).product::<f64>() / 4.0).max(1e-30);
+            node = self.graph.at_least(node, least);
         }
         self.graph.unary(Unary::Ln, node)
-    }
-
-    /// Guards a value whose sign is known from samples alone.
-    fn at_least(&mut self, node: NodeId, least: f64) -> NodeId {
-        let least = self.graph.number(least);
-        let below = self.graph.push(Node::Compare(Comparison::Less, node, least));
-        self.graph.push(Node::Select(below, least, node))
     }
 
     fn monomial(&mut self, monomial: &Monomial) -> NodeId {
@@ -176,7 +195,7 @@ impl Builder<'_> {
         for (&variable, &quarters) in monomial {
             let (mut base, extent) = (self.variable(variable), self.variables.extent(variable));
             if quarters < 0 && extent.proven_low <= 0.0 || quarters % WHOLE != 0 && extent.proven_low < 0.0 {
-                base = self.at_least(base, if extent.sign() == Sign::Positive { extent.low / 4.0 } else { 0.0 });
+                base = self.graph.at_least(base, if extent.sign() == Sign::Positive { extent.low / 4.0 } else { 0.0 });
             }
             let factors = if quarters > 0 { &mut top } else { &mut bottom };
             factors.extend(std::iter::repeat_n(base, (quarters.abs() / WHOLE) as usize));

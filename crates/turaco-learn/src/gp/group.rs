@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::constants::{MOST_ROUTING_VALUES, REFERENCE_ROWS};
-use crate::labels::StratumData;
-use crate::learner::Task;
+use crate::labels::{LabelStore, StratumData};
+use crate::task::Task;
 use turaco_core::graph::{Binary, Graph, Logic, Node, NodeId, Unary};
 use turaco_core::program::Decisions;
 use turaco_core::sort::Arrange;
@@ -12,7 +12,9 @@ use turaco_core::{Problem, Rows};
 
 /// One output over some strata, as nodes of the learner's graph with their common decisions made.
 pub(super) struct Group {
-    pub output: usize,
+    /// An output, or else a mode.
+    pub channel: usize,
+    pub is_mode: bool,
     pub members: Vec<usize>,
     /// The output's formula. Nothing for a problem with no prior.
     pub root: Option<NodeId>,
@@ -24,6 +26,46 @@ pub(super) struct Group {
     pub safe_conditions: FxHashMap<NodeId, NodeId>,
     /// Rows from all the members.
     pub sample: Rows,
+}
+
+impl Group {
+    /// The unit of its error. A mode's error is spread over all the outputs.
+    pub fn unit(&self, labels: &LabelStore) -> f64 {
+        if self.is_mode { (labels.units.len() as f64).sqrt() } else { labels.units[self.channel] }
+    }
+
+    /// See [`LabelStore::weight`].
+    pub fn weight(&self, labels: &LabelStore, value: f64) -> f64 {
+        if self.is_mode { 1.0 } else { labels.weight(self.channel, value) }
+    }
+
+    /// A process for each stratum and mode.
+    pub fn of_modes(task: &Task, modes: usize) -> Vec<Self> {
+        let group = |(channel, stratum): (usize, usize)| Self {
+            channel,
+            is_mode: true,
+            members: vec![stratum],
+            root: None,
+            mixed: false,
+            routing_values: Vec::new(),
+            safe_conditions: FxHashMap::default(),
+            sample: sample(&task.labels.strata, &[stratum]),
+        };
+        (0..modes)
+            .flat_map(|mode| (0..task.labels.strata.len()).map(move |stratum| (mode, stratum)))
+            .map(group)
+            .collect()
+    }
+}
+
+/// Reference rows of some strata.
+pub(super) fn sample(strata: &[StratumData], members: &[usize]) -> Rows {
+    let mut sample = Rows::new(strata[0].reference.width());
+    for StratumData { reference, has_rare_rows, .. } in members.iter().map(|&member| &strata[member]) {
+        let count = if *has_rare_rows { usize::MAX } else { (REFERENCE_ROWS / members.len()).max(64) };
+        sample.append(&reference.select(0..reference.len().min(count)));
+    }
+    sample
 }
 
 /// The program with some decisions made.
@@ -75,6 +117,9 @@ impl<'a> Grouping<'a> {
             for stratum in 0..strata.len() {
                 let root = grouping.view(&[stratum], graph).outputs.get(output).copied();
                 match classes.iter_mut().find(|class| class.0 == root) {
+                    _ if strata[stratum].stands_alone => {
+                        groups.push(grouping.group(output, &[stratum], root, false, graph))
+                    }
                     Some(class) => class.1.push(stratum),
                     None => classes.push((root, vec![stratum])),
                 }
@@ -86,7 +131,8 @@ impl<'a> Grouping<'a> {
                 }
             }
             classes.retain(|class| class.0.is_some_and(|root| graph.constant(root).is_none()));
-            if classes.len() > 1 {
+            // A process over several paths tells them apart by the program's conditions, which a border has overruled.
+            if classes.len() > 1 && strata.iter().all(|data| data.sides.is_empty()) {
                 let mut members: Vec<usize> = classes.into_iter().flat_map(|class| class.1).collect();
                 members.arrange();
                 let root = grouping.view(&members, graph).outputs[output];
@@ -116,19 +162,15 @@ impl<'a> Grouping<'a> {
         let view = &self.views[members];
         let own_outputs = members.iter().flat_map(|&member| &self.views[&[member][..]].outputs);
         let outputs: FxHashSet<NodeId> = own_outputs.chain(&view.outputs).copied().collect();
-        let mut sample = Rows::new(self.problem.inputs.len());
-        for StratumData { reference, has_rare_rows, .. } in members.iter().map(|&member| &self.strata[member]) {
-            let count = if *has_rare_rows { usize::MAX } else { (REFERENCE_ROWS / members.len()).max(64) };
-            sample.append(&reference.select(0..reference.len().min(count)));
-        }
         Group {
-            output,
+            channel: output,
+            is_mode: false,
             members: members.to_vec(),
             root,
             mixed,
             routing_values: root.map_or_else(Vec::new, |root| routing_values(graph, root, &view.conditions, &outputs)),
             safe_conditions: view.safe_conditions.clone(),
-            sample,
+            sample: sample(self.strata, members),
         }
     }
 }

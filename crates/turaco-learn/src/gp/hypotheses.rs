@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::Ablation;
 use super::features::{Builder, Features, Logs};
 use super::group::Group;
+use super::structure::{Explorer, Structure};
 use crate::constants::SMALL_POLYNOMIAL;
-use crate::learner::Task;
+use crate::task::Task;
 use turaco_analysis::shape::{Extent, Kind, Monomial, Reading, Scale, Shape, Term};
 use turaco_core::Problem;
 use turaco_core::eval::Tape;
 use turaco_core::graph::{Graph, Node, NodeId};
 use turaco_core::rows::extent;
-use turaco_core::sort::Arrange;
+use turaco_model::Link;
 
 /// Terms, each with whether it is optional.
 type Terms = Vec<(Term, bool)>;
@@ -21,8 +22,24 @@ type Terms = Vec<(Term, bool)>;
 pub(super) struct Hypothesis {
     pub name: String,
     pub features: Arc<Features>,
-    /// Whether the terms add up to the output, or to its logarithm.
-    pub scale: Scale,
+    /// From the sum of the terms to the output. `Exp` serves for either sign.
+    pub link: Link,
+    /// Something if it does not come from a program's shape.
+    pub structure: Option<Arc<Structure>>,
+    /// Whether it reads the program's own value of the output.
+    pub reads_program: bool,
+}
+
+impl Hypothesis {
+    pub fn describe(&self) -> String {
+        let prefix = match self.link {
+            Link::Identity => "",
+            Link::Exp | Link::NegativeExp => "log ",
+            Link::Square => "root of ",
+            Link::Root => "square of ",
+        };
+        format!("{prefix}{}", self.name)
+    }
 }
 
 #[derive(Default)]
@@ -31,11 +48,21 @@ pub(super) struct Hypotheses {
     pub list: Vec<Hypothesis>,
     /// The number of coefficients, where that shape is a polynomial.
     pub coefficients: Option<usize>,
+    /// Something where the labels come from outside.
+    pub explorer: Option<Explorer>,
 }
 
 impl Hypotheses {
     pub fn new(task: &Task, group: &Group, without: &[Ablation], graph: &mut Graph) -> Self {
         let (problem, uses) = (task.problem, |part: Ablation| !without.contains(&part));
+        let Some(root) = group.root else {
+            let explorer = Explorer::new(&task.cube, &group.sample, None);
+            let mut found = Self::default();
+            let all = explorer.smooth().into_iter().chain(explorer.common());
+            // Modes are mixed as they are, so they can have no link.
+            all.filter(|own| !group.is_mode || own.link == Link::Identity).for_each(|own| found.add(own));
+            return Self { explorer: Some(explorer), ..found };
+        };
         let inputs = graph.inputs(0..problem.inputs.len());
         let mut readings = vec![(reading(problem, group, graph, &inputs), false)];
         if !group.routing_values.is_empty() && uses(Ablation::RoutingValues) {
@@ -46,10 +73,7 @@ impl Hypotheses {
         for (&scale, (reading, routed)) in
             scales.iter().flat_map(|scale| readings.iter().map(move |each| (scale, each)))
         {
-            let mut shape = match group.root {
-                Some(root) => Shape::of(graph, root, scale, reading),
-                None => any_function(&inputs, |input| reading[&input]),
-            };
+            let mut shape = Shape::of(graph, root, scale, reading);
             let polynomial = scale == Scale::Plain && shape.terms.iter().all(|term| term.general.is_empty());
             let mut read = shape.each_variable();
             let mut choices = vec![("shape", required(&shape.terms))];
@@ -59,7 +83,7 @@ impl Hypotheses {
                 choices.extend(overruled(shape.terms.clone(), &all, &read));
                 read = all;
             }
-            if !uses(Ablation::Shape) || group.root.is_none() {
+            if !uses(Ablation::Shape) {
                 choices = vec![("smooth", required(&[Term::of(read)]))];
             } else if !routed {
                 choices.push(("smooth", required(&[Term::of(read)])));
@@ -70,45 +94,45 @@ impl Hypotheses {
             }
             let settled = task.exact && found.coefficients.is_some_and(|count| count <= SMALL_POLYNOMIAL);
             for (name, terms) in choices.into_iter().take(if settled { 1 } else { usize::MAX }) {
-                let (logs, prefix) = if scale == Scale::Log { (Logs::Positive, "log ") } else { (Logs::Declared, "") };
-                let features = Builder { problem, graph, group, variables: &shape.variables, logs }.build(&terms);
-                found.add(
-                    format!("{prefix}{name}{}", if *routed { " with routing values" } else { "" }),
-                    features,
-                    scale,
-                );
+                let (logs, link) =
+                    if scale == Scale::Log { (Logs::Positive, Link::Exp) } else { (Logs::Declared, Link::Identity) };
+                let Some(features) = Builder { problem, graph, group, variables: &shape.variables, logs }.build(&terms)
+                else {
+                    continue;
+                };
+                let name = format!("{name}{}", if *routed { " with routing values" } else { "" });
+                found.add(Hypothesis {
+                    name,
+                    features: Arc::new(features),
+                    link,
+                    structure: None,
+                    reads_program: false,
+                });
             }
             if settled && !found.list.is_empty() {
                 break;
             }
         }
-        if found.list.first().is_none_or(|first| first.scale != Scale::Plain) {
+        let is_rough =
+            !task.exact && !task.options.shape_only && problem.has_values() && graph.constant(root).is_none();
+        let explorer = Explorer::new(&task.cube, &group.sample, is_rough.then_some((graph, root)));
+        if found.list.first().is_none_or(|first| first.link != Link::Identity) {
             // Some column had no value somewhere, but the inputs always have one.
-            let shape = any_function(&inputs, |_| Extent::UNKNOWN);
-            let builder = Builder { problem, graph, group, variables: &shape.variables, logs: Logs::Declared };
-            found.add("smooth".to_owned(), builder.build(&required(&shape.terms)), Scale::Plain);
-            found.list.arrange_by_key(|hypothesis| hypothesis.scale != Scale::Plain);
+            found.list.splice(0..0, explorer.smooth().into_iter().take(1));
+        }
+        if !task.exact && uses(Ablation::Shape) {
+            explorer.common().into_iter().for_each(|hypothesis| found.add(hypothesis));
+            found.explorer = Some(explorer);
         }
         found
     }
 
-    fn add(&mut self, name: String, features: Option<Features>, scale: Scale) {
-        let Some(features) = features else { return };
-        let same = |known: &Hypothesis| {
-            known.scale == scale && known.features.nodes == features.nodes && known.features.shapes == features.shapes
-        };
+    fn add(&mut self, new: Hypothesis) {
+        let same = |known: &Hypothesis| known.link == new.link && known.features == new.features;
         if !self.list.iter().any(same) {
-            self.list.push(Hypothesis { name, features: Arc::new(features), scale });
+            self.list.push(new);
         }
     }
-}
-
-/// The prior that rules nothing out: one smooth function of all the inputs.
-fn any_function(inputs: &[NodeId], extent: impl Fn(NodeId) -> Extent) -> Shape {
-    let mut shape = Shape { terms: Vec::new(), variables: Default::default() };
-    let all = inputs.iter().map(|&input| shape.argument(Kind::Value(input), extent(input))).collect();
-    shape.terms.push(Term::of(all));
-    shape
 }
 
 fn required(terms: &[Term]) -> Terms {

@@ -2,32 +2,38 @@
 //! strata may share.
 
 mod acquisition;
+mod effects;
+mod ensemble;
+mod estimate;
 mod features;
+mod findings;
 mod group;
 mod hypotheses;
+mod modes;
 mod network;
+mod offer;
 mod process;
 mod regression;
+mod scout;
 mod selection;
+mod structure;
 mod tuning;
 
-use std::sync::Arc;
-
 pub(crate) use features::points;
-use group::Grouping;
+use group::{Group, Grouping};
+use modes::Basis;
 pub(crate) use network::index_of;
 use process::{Process, State};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+pub(crate) use scout::{Forecast, Scout};
 use serde::Serialize;
-use turaco_core::graph::Graph;
+pub(crate) use tuning::Observations;
 use turaco_core::{Result, Rows};
-use turaco_model::Answer;
 
-use crate::StandIn;
-use crate::constants::{AMPLE_LABELS, CHEAP_LABELS, CLEARLY_WORSE, NEGLIGIBLE_ERROR};
+use crate::constants::{AMPLE_LABELS, CHEAP_LABELS, CLEARLY_WORSE, LEADING_MODES, MOST_MODES, NEGLIGIBLE_MODES};
 use crate::labels::LabelStore;
-use crate::learner::{Candidate, Guide, Learn, Standings, Task};
+use crate::learner::{Candidate, Guide, Learn, Standings};
+use crate::task::Task;
 
 /// A part of the learner that a benchmark can leave out, to measure what it is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,43 +51,106 @@ pub(crate) enum Ablation {
     Shears,
     /// A learnt warp of each input.
     Warps,
-    /// The Matérn kernel, which can follow a kink.
+    /// Other profiles than the Gaussian, such as the Matérn kernel, which can follow a kink.
     Matern,
 }
 
-/// The process that serves one output on one stratum.
+/// The process that serves one output or mode on one stratum.
 #[derive(Clone, Copy, Debug)]
 struct Assignment {
     process: usize,
+    /// The stratum's place in the process's group.
+    member: usize,
     /// The error to expect, in the user's units.
     error: f64,
 }
 
 pub(crate) struct GaussianProcesses {
-    /// The problem's graph, with every feature added.
-    graph: Graph,
+    without: Vec<Ablation>,
+    /// Each process reads no more labels than this.
+    most_labels: usize,
+    /// Something if the processes are of modes, and not of the outputs themselves.
+    basis: Option<Basis>,
+    /// Nothing until the first update, since the labels decide between outputs and modes.
     processes: Vec<Process>,
-    /// By stratum and output. Nothing where there are no labels to go on.
+    /// By stratum, and by output or mode. Nothing where there are no labels to go on.
     assignments: Vec<Vec<Option<Assignment>>>,
+    /// For modes: what a unit of error in their mixture is in each output.
+    units: Vec<f64>,
 }
 
 impl GaussianProcesses {
-    pub fn new(task: &Task, without: &[Ablation]) -> Self {
+    pub fn new(task: &Task, without: &[Ablation], most_labels: usize) -> Self {
+        let (without, assignments) = (without.to_vec(), vec![Vec::new(); task.labels.strata.len()]);
+        let mut own = Self { without, most_labels, basis: None, processes: Vec::new(), assignments, units: Vec::new() };
+        // A program's shapes tell how many labels the first round needs.
+        if task.problem.has_prior() && !Basis::may_suit(task) {
+            own.start(task, false);
+        }
+        own
+    }
+
+    fn start(&mut self, task: &Task, by_modes: bool) {
         let mut graph = task.problem.graph.clone();
-        let mut groups = Grouping::groups(task, &mut graph);
-        groups.retain(|group| !(group.mixed && without.contains(&Ablation::Sharing)));
-        let processes = groups.into_iter().map(|group| Process::new(task, group, without, &mut graph)).collect();
-        Self { graph, processes, assignments: vec![vec![None; task.problem.outputs.len()]; task.labels.strata.len()] }
+        let mut groups = if by_modes { Group::of_modes(task, MOST_MODES) } else { Grouping::groups(task, &mut graph) };
+        groups.retain(|group| !(group.mixed && self.without.contains(&Ablation::Sharing)));
+        self.processes = groups.into_iter().map(|group| Process::new(task, group, &self.without, &mut graph)).collect();
+        self.assignments.fill(vec![None; if by_modes { MOST_MODES } else { task.problem.outputs.len() }]);
     }
 
     /// `finish` asks for the last digits, and for no more centres than they need.
     fn learn(&mut self, task: &Task, finish: bool) -> Result<()> {
         task.monitor.stage(&format!("learning from {} labels", task.labels.paid()), 0);
+        self.basis = Basis::suits(task).then(|| Basis::new(task)).flatten();
+        if self.processes.first().is_none_or(|first| first.group.is_mode != self.basis.is_some()) {
+            self.start(task, self.basis.is_some());
+        }
+        self.units.clone_from(&task.labels.units);
         self.drop_mixed_groups(&task.labels);
-        let units = task.labels.units();
-        self.processes.par_iter_mut().try_for_each(|process| {
+        let Some(modes) = self.basis.as_ref().map(|basis| basis.sizes.len()) else {
+            return self.update_channels(task, 0..usize::MAX, finish);
+        };
+        self.processes.iter_mut().filter(|own| own.group.channel >= LEADING_MODES).for_each(Process::forget);
+        self.update_channels(task, 0..LEADING_MODES, finish)?;
+        // The lesser modes are alike, guide no label, and are learnt only while they are larger than the error.
+        for first in (LEADING_MODES..modes).step_by(LEADING_MODES).filter(|_| finish) {
+            let rest = self.basis.as_ref().map_or(0.0, |basis| basis.rest(first));
+            if (0..self.assignments.len()).all(|stratum| rest < NEGLIGIBLE_MODES * self.mode_error(stratum)) {
+                break;
+            }
+            for stratum in 0..self.assignments.len() {
+                let earlier = self.assignments[stratum][first - 2..first].iter().flatten();
+                let leaders: Vec<_> =
+                    earlier.map(|own| self.processes[own.process].selection.ranking()[0].clone()).collect();
+                let is_next = |own: &&mut Process| {
+                    own.group.members == [stratum] && (first..first + LEADING_MODES).contains(&own.group.channel)
+                };
+                self.processes.iter_mut().filter(is_next).for_each(|own| own.selection.follow(leaders.clone()));
+            }
+            self.update_channels(task, first..first + LEADING_MODES, finish)?;
+        }
+        Ok(())
+    }
+
+    fn update_channels(&mut self, task: &Task, channels: std::ops::Range<usize>, finish: bool) -> Result<()> {
+        self.processes.par_iter_mut().filter(|own| channels.contains(&own.group.channel)).try_for_each(|process| {
             task.monitor.check()?;
-            process.update(task, NEGLIGIBLE_ERROR * units[process.group.output], finish)
+            let Group { channel, members, sample, .. } = &mut process.group;
+            if !task.discoveries.is_empty() {
+                *sample = group::sample(&task.labels.strata, members);
+            }
+            let observations = match &self.basis {
+                Some(basis) => basis.observations(task, members, *channel),
+                None => Observations::of_strata(members, |stratum| {
+                    let data = &task.labels.strata[stratum];
+                    (
+                        &data.inputs,
+                        data.known(*channel).into_iter().map(|row| (row, data.outputs.row(row)[*channel])).collect(),
+                    )
+                }),
+            };
+            let is_relative = task.labels.is_relative && self.basis.is_none();
+            process.update(&Observations { is_relative, ..observations.first(self.most_labels) }, task, finish)
         })?;
         self.assign();
         Ok(())
@@ -89,60 +158,48 @@ impl GaussianProcesses {
 
     /// Mixed groups cost the most, so they go once they have had a fair chance and lost, or are no longer needed.
     fn drop_mixed_groups(&mut self, labels: &LabelStore) {
-        self.processes.retain(|Process { group, state, labels: count, .. }| {
+        self.processes.retain(|Process { group, state, seen, .. }| {
             let (State::Fitted(regression), true) = (state, group.mixed) else { return true };
-            let beaten = |(&stratum, own): (&usize, &f64)| {
-                self.assignments[stratum][group.output].is_some_and(|best| CLEARLY_WORSE * best.error < *own)
+            let beaten = |(&stratum, own): (&usize, &estimate::Estimate)| {
+                self.assignments[stratum][group.channel].is_some_and(|best| CLEARLY_WORSE * best.error < own.error)
             };
-            let lost = *count >= CHEAP_LABELS && group.members.iter().zip(&regression.errors).all(beaten);
+            let lost = seen.len() >= CHEAP_LABELS && group.members.iter().zip(&regression.estimates).all(beaten);
             !lost
-                && group.members.iter().any(|&stratum| labels.strata[stratum].known(group.output).len() < AMPLE_LABELS)
+                && group.members.iter().any(|&stratum| labels.strata[stratum].known(group.channel).len() < AMPLE_LABELS)
         });
     }
 
-    /// Gives each output of each stratum to the process that is expected to miss it least.
+    /// Gives each output or mode of each stratum to the process that is expected to miss it least.
     fn assign(&mut self) {
         self.assignments.iter_mut().for_each(|assignments| assignments.fill(None));
-        for (process, Process { group, state, .. }) in self.processes.iter().enumerate() {
-            for (member, &stratum) in group.members.iter().enumerate() {
-                let error = match state {
-                    State::Unlabelled => continue,
-                    State::Constant(_) => 0.0,
-                    State::Fitted(regression) => regression.errors[member],
-                };
-                let assignment = &mut self.assignments[stratum][group.output];
+        for (process, own) in self.processes.iter().enumerate() {
+            for (member, &stratum) in own.group.members.iter().enumerate() {
+                let Some(error) = own.estimate(member).map(|estimate| estimate.error) else { continue };
+                let assignment = &mut self.assignments[stratum][own.group.channel];
                 if assignment.is_none_or(|best| error < best.error) {
-                    *assignment = Some(Assignment { process, error });
+                    *assignment = Some(Assignment { process, member, error });
                 }
             }
         }
+    }
+
+    /// The process and the member that serve each output of a stratum, or each mode that is learnt.
+    fn serving(&self, stratum: usize) -> Option<Vec<(usize, usize)>> {
+        let all = &self.assignments[stratum];
+        let own: Vec<_> = all.iter().map_while(|own| own.map(|own| (own.process, own.member))).collect();
+        (!own.is_empty() && (self.basis.is_some() || own.len() == all.len())).then_some(own)
+    }
+
+    /// The error of the modes that are learnt, all together.
+    fn mode_error(&self, stratum: usize) -> f64 {
+        self.assignments[stratum].iter().flatten().map(|own| own.error * own.error).sum::<f64>().sqrt()
     }
 }
 
 impl Learn for GaussianProcesses {
     fn candidates(&mut self, task: &Task, _: &Standings) -> Result<Vec<Candidate>> {
         self.learn(task, true)?;
-        let (mut networks, mut candidates) = (FxHashMap::default(), Vec::new());
-        for (stratum, assignments) in self.assignments.iter().enumerate() {
-            let Some(errors) = self.errors(stratum) else { continue };
-            let (mut stand_in, mut description) = (StandIn::default(), None);
-            for &Assignment { process, .. } in assignments.iter().flatten() {
-                let answer = match &self.processes[process].state {
-                    State::Constant(value) => Answer::Constant(*value),
-                    State::Fitted(regression) => {
-                        description.get_or_insert_with(|| format!("kernel: {}", regression.hypothesis.name));
-                        let network =
-                            networks.entry(process).or_insert_with(|| Arc::new(regression.network(&self.graph)));
-                        Answer::Network { network: stand_in.add(network.clone()), output: 0 }
-                    }
-                    State::Unlabelled => unreachable!("a process without labels is never assigned"),
-                };
-                stand_in.answers.push(answer);
-            }
-            let description = description.unwrap_or_else(|| "constant".to_owned());
-            candidates.push(Candidate { stratum, stand_in, errors: Some(errors), handicap: 1.0, description });
-        }
-        Ok(candidates)
+        Ok(self.offers(task))
     }
 
     fn guide(&mut self) -> Option<&mut dyn Guide> {
@@ -157,17 +214,30 @@ impl Guide for GaussianProcesses {
 
     fn sufficient_labels(&self, stratum: usize) -> Option<usize> {
         let own = self.processes.iter().filter(|each| !each.group.mixed && each.group.members.contains(&stratum));
-        own.map(|process| process.coefficients).try_fold(1, |most, count| Some(count?.max(most)))
+        own.map(|process| process.coefficients)
+            .try_fold(1, |most, count| Some(count?.max(most)))
+            .filter(|_| !self.processes.is_empty())
     }
 
     fn errors(&self, stratum: usize) -> Option<Vec<f64>> {
-        self.assignments[stratum].iter().map(|assignment| Some(assignment.as_ref()?.error)).collect()
+        self.serving(stratum)?;
+        Some(match &self.basis {
+            Some(_) => self
+                .units
+                .iter()
+                .map(|unit| unit * self.mode_error(stratum) / (self.units.len() as f64).sqrt())
+                .collect(),
+            None => self.assignments[stratum].iter().flatten().map(|own| own.error).collect(),
+        })
     }
 
-    fn noise(&self, stratum: usize) -> Vec<f64> {
-        let noise =
-            |assignment: &Option<Assignment>| Some(self.processes[assignment.as_ref()?.process].regression()?.noise);
-        self.assignments[stratum].iter().map(|assignment| noise(assignment).unwrap_or(0.0)).collect()
+    fn misses(&self, stratum: usize) -> Option<Vec<f64>> {
+        let mut errors = self.errors(stratum)?;
+        for (error, (process, member)) in errors.iter_mut().zip(self.serving(stratum)?).filter(|_| self.basis.is_none())
+        {
+            *error = error.max(self.processes[process].estimate(member)?.missed);
+        }
+        Some(errors)
     }
 
     fn pick(&self, labels: &LabelStore, drawn: &[Rows], count: usize) -> Vec<(usize, usize)> {

@@ -1,19 +1,43 @@
 //! Writes a posterior mean as a network, with its warps and length scales as nodes of a graph.
 
 use turaco_core::graph::{Binary, Graph, NodeId, Unary};
-use turaco_model::{Body, Network};
+use turaco_model::family::Modes;
+use turaco_model::{Body, Network, OutputScale};
 use turaco_nn::KernelExpansion;
 use turaco_nn::kernel::{Covariance, Power, Term, Warp};
 
+use super::modes::Basis;
+use super::process::{Process, State};
 use super::regression::Regression;
 use crate::PortableNetwork;
 use crate::constants::MOST_COEFFICIENTS;
 
 impl Regression {
-    /// `graph` holds the hypothesis's features.
-    pub(super) fn network(&self, graph: &Graph) -> PortableNetwork {
-        let (mut inputs, covariance) = (Inputs::default(), &self.mean.covariance);
-        let columns = inputs.graph.import(graph, &self.hypothesis.features.nodes);
+    pub(super) fn network(&self) -> PortableNetwork {
+        let mut inputs = Inputs::default();
+        let body = Body::Kernel(self.expansion(&mut inputs));
+        inputs.finish(body, vec![self.output])
+    }
+
+    /// The mean of its own and its rivals', on its own scale.
+    fn expansion(&self, inputs: &mut Inputs) -> KernelExpansion {
+        let (whole, mut terms, mut offset) = (self.rivals.iter().fold(1.0, |sum, own| sum + own.0), Vec::new(), 0.0);
+        for (weight, own) in [(1.0, self)].into_iter().chain(self.rivals.iter().map(|(weight, rival)| (*weight, rival)))
+        {
+            let (share, mut more) = (weight / whole / self.output.scale, own.terms(inputs));
+            more.iter_mut()
+                .flat_map(|term| &mut term.weights)
+                .for_each(|each| *each *= weight / whole * (own.output.scale / self.output.scale));
+            offset += share * (own.output.offset - self.output.offset);
+            terms.extend(more);
+        }
+        terms.extend((offset != 0.0).then(|| Term { weights: vec![offset], ..Term::multiple_of(None) }));
+        KernelExpansion { terms }
+    }
+
+    fn terms(&self, inputs: &mut Inputs) -> Vec<Term> {
+        let (features, covariance) = (&self.hypothesis.features, &self.mean.covariance);
+        let columns = inputs.graph.import(&features.graph, &features.nodes);
         let (mut terms, mut polynomials) = (Vec::new(), Vec::new());
         for (index, (term, shape)) in self.mean.expansion.terms.iter().zip(covariance.shapes()).enumerate() {
             let term = term.without_idle_centres();
@@ -33,15 +57,29 @@ impl Regression {
                 terms.push(Term { multiplier, powers, radial: inputs.directions(covariance, index, &columns), ..term });
             }
         }
-        if let Some(sum) = inputs.sum(polynomials) {
+        if !polynomials.is_empty() {
+            let sum = inputs.graph.sum(&polynomials);
             terms.push(Term { weights: vec![1.0], ..Term::multiple_of(Some(inputs.add(sum))) });
         }
-        let body = Body::Kernel(KernelExpansion { terms });
-        PortableNetwork {
-            network: Network { inputs: inputs.nodes, body, outputs: vec![self.output] },
-            graph: inputs.graph,
-        }
+        terms
     }
+}
+
+/// One network for all the outputs, from the processes of the first modes.
+pub(super) fn mixture(processes: &[&Process], basis: &Basis) -> PortableNetwork {
+    let (mut inputs, mut modes, mut loadings, mut scales) =
+        (Inputs::default(), Vec::new(), Vec::new(), basis.scales.clone());
+    for (process, own) in processes.iter().zip(basis.loadings.iter()) {
+        let (offset, scale, expansion) = match &process.state {
+            State::Fitted(fit) => (fit.output.offset, fit.output.scale, fit.expansion(&mut inputs)),
+            State::Constant(value, _) => (*value, 0.0, KernelExpansion { terms: Vec::new() }),
+            State::Unlabelled => unreachable!("a process without labels is never assigned"),
+        };
+        scales.iter_mut().zip(own).for_each(|(output, loading)| output.offset += output.scale * loading * offset);
+        loadings.extend(own.iter().map(|loading| loading * scale));
+        modes.push(expansion);
+    }
+    inputs.finish(Body::Modes(Modes { modes, loadings }), scales)
 }
 
 /// The place of a node in a list, to which it is added if it is new.
@@ -64,8 +102,8 @@ impl Inputs {
         index_of(&mut self.nodes, node)
     }
 
-    fn sum(&mut self, nodes: Vec<NodeId>) -> Option<NodeId> {
-        nodes.into_iter().reduce(|a, b| self.graph.binary(Binary::Add, a, b))
+    fn finish(self, body: Body, outputs: Vec<OutputScale>) -> PortableNetwork {
+        PortableNetwork { network: Network { inputs: self.nodes, body, outputs }, graph: self.graph }
     }
 
     fn with(&mut self, node: NodeId, op: Binary, constant: f64) -> NodeId {
@@ -96,8 +134,8 @@ impl Inputs {
                 Some(warp) => self.warped(columns[column], warp, factor),
                 None => self.with(columns[column], Binary::Mul, factor),
             };
-            let parts = parts.into_iter().map(part).collect();
-            let sum = self.sum(parts).expect("a direction has a column of its own");
+            let parts: Vec<NodeId> = parts.into_iter().map(part).collect();
+            let sum = self.graph.sum(&parts);
             self.add(sum)
         };
         covariance.directions(term).into_iter().map(direction).collect()

@@ -2,17 +2,19 @@
 
 use turaco_core::Rows;
 use turaco_model::{Link, OutputScale};
-use turaco_nn::kernel::{LeaveOneOut, Posterior, PosteriorMean, SparseFit};
+use turaco_nn::kernel::{Covariance, LeaveOneOut, Posterior, PosteriorMean, Sites, SparseFit};
 
+use super::estimate::{Estimate, Validation};
 use super::features::points;
 use super::group::Group;
 use super::hypotheses::Hypothesis;
-use super::tuning::{Observations, TunedHypothesis};
+use super::tuning::{Observations, ScaledLabels, TunedHypothesis};
 use crate::constants::{
-    COMPRESSION_LOSS, ESTIMATE_CALIBRATION, EXACT_LABELS, MEAN_MAGNITUDE, PICKED_LABELS, REFERENCE_ROWS,
+    COMPRESSION_LOSS, EXACT_LABELS, HELD_FROM_SPARSE, MEAN_MAGNITUDE, MOST_MOVED_CENTRES, MOVED_CENTRES, PICKED_LABELS,
 };
-use crate::labels::StratumData;
-use crate::learner::Task;
+use crate::design::{Folds, scatter};
+use crate::learner::average;
+use crate::task::Task;
 
 pub(super) struct Regression {
     pub hypothesis: Hypothesis,
@@ -22,8 +24,10 @@ pub(super) struct Regression {
     pub posterior: Option<Posterior>,
     /// The deviation of the labels' noise, in the user's units.
     pub noise: f64,
-    /// The mean absolute error to expect on each member of the group, in the user's units.
-    pub errors: Vec<f64>,
+    /// For each member of the group.
+    pub estimates: Vec<Estimate>,
+    /// Other hypotheses under the same link that its network averages in, each with its weight beside its own of one.
+    pub rivals: Vec<(f64, Regression)>,
 }
 
 impl Regression {
@@ -35,93 +39,175 @@ impl Regression {
         task: &Task,
         finish: bool,
     ) -> Option<Self> {
-        let scaled = tuned.hypothesis.scale_labels(observations, usize::MAX)?;
-        let (covariance, at, targets) = (tuned.covariance(), points(&scaled.features), &scaled.targets);
-        let (mean, posterior, left_out) = if targets.len() <= EXACT_LABELS {
-            let posterior = if finish { Posterior::with_best_jitter } else { Posterior::new }(covariance, at, targets)?;
-            let left_out = posterior.leave_one_out.clone();
-            (posterior.mean(), Some(posterior), left_out)
-        } else {
-            let sparse = SparseFit::new(covariance, at, targets, EXACT_LABELS, &|| task.monitor.cancelled())?;
-            let deviation = average(sparse.residuals.iter().map(|residual| residual.abs()))? / MEAN_MAGNITUDE;
-            (sparse.mean, None, sparse.residuals.iter().map(|&residual| LeaveOneOut { residual, deviation }).collect())
+        let (hypothesis, covariance) = (tuned.hypothesis.clone(), tuned.covariance());
+        let scaled = hypothesis.scale_labels(observations, usize::MAX)?;
+        let (places, is_exact) = (task.cube.places(&observations.inputs), observations.len() <= EXACT_LABELS);
+        let folds = match task.is_given {
+            true => {
+                let fresh = task.cube.places(&group.sample.select(0..group.sample.len().min(64)));
+                Folds::new(&task.cube, &places, &fresh, if is_exact { EXACT_LABELS } else { HELD_FROM_SPARSE })
+            }
+            false => Folds::default(),
         };
-        let noise = posterior.as_ref().map_or(left_out[0].deviation, |posterior| posterior.noise().sqrt());
-        let (hypothesis, output) = (tuned.hypothesis.clone(), scaled.output);
-        let mut regression = Self { hypothesis, output, mean, posterior, noise, errors: Vec::new() };
+        let (mean, posterior, validation) = if is_exact {
+            let solve = if finish { Posterior::with_best_jitter } else { Posterior::new };
+            let posterior = solve(covariance, points(&scaled.features), &scaled.targets)?;
+            let validation = Validation::of(&posterior, &folds, &places);
+            (posterior.mean(), Some(posterior), validation)
+        } else {
+            let sites = hypothesis.features.at(&sites(task, &observations.inputs, 2 * EXACT_LABELS, MOVED_CENTRES[0]));
+            let (mean, left_out) = sparse(covariance, &sites, &scaled, &folds, task)?;
+            (mean, None, Validation::new(left_out, &places))
+        };
+        let noise = posterior.as_ref().map_or_else(|| validation.deviation(), |posterior| posterior.noise().sqrt());
+        let mut regression = Self {
+            hypothesis,
+            output: scaled.output,
+            mean,
+            posterior,
+            noise,
+            estimates: Vec::new(),
+            rivals: Vec::new(),
+        };
         regression.noise *= average(observations.values.iter().map(|&value| regression.slope(value)))?;
         let estimate =
-            |&stratum: &usize| regression.estimate(stratum, &task.labels.strata[stratum], &left_out, observations);
-        regression.errors = group.members.iter().map(estimate).collect();
-        if targets.len() > PICKED_LABELS {
+            |&stratum: &usize| validation.estimate(&regression, observations, (stratum, group), task, finish);
+        regression.estimates = group.members.iter().map(estimate).collect();
+        if observations.len() > PICKED_LABELS {
             regression.posterior = None;
         }
         Some(regression)
     }
 
-    /// Gives each term as few centres as it needs, and adds what that loses to the errors. The labelled `inputs` and
-    /// `sample` are where that is checked.
-    pub fn compress(&mut self, inputs: &Rows, sample: &Rows, negligible: f64) {
-        let mut rows = inputs.select(0..inputs.len().min(PICKED_LABELS));
-        rows.append(sample);
-        let features = self.hypothesis.features.at(&rows);
-        let error = self.errors.iter().copied().fold(f64::INFINITY, f64::min).max(negligible);
-        let slopes = self.slopes(&features);
-        let tolerance = COMPRESSION_LOSS * error / slopes.iter().copied().fold(0.0, f64::max);
-        if !tolerance.is_finite() {
-            return;
+    /// The least error of any member, in the user's units.
+    pub fn least_error(&self) -> f64 {
+        self.estimates.iter().map(|estimate| estimate.error).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Gives each term as few centres as it needs, away from the labels if they are private, and adds what that loses to
+    /// the errors. Fails if it cannot.
+    pub fn compress(&mut self, observations: &Observations, group: &Group, task: &Task, negligible: f64) -> Option<()> {
+        // Rows that are like the labels are answered better than the estimate says, and should stay so.
+        let least = self.estimates.iter().map(|own| own.error / own.optimism).fold(f64::INFINITY, f64::min);
+        let (allowed, mut best) = (COMPRESSION_LOSS * least.max(negligible), None::<(f64, PosteriorMean)>);
+        // Narrow kernels cannot be moved far.
+        for reach in MOVED_CENTRES.into_iter().take(if task.is_private() { usize::MAX } else { 1 }) {
+            let own = self.compressed(observations, (group, task), reach, allowed);
+            best = own.into_iter().chain(best).min_by(|a, b| a.0.total_cmp(&b.0));
+            if best.as_ref().is_some_and(|best| best.0 < 1.5 * allowed) || observations.len() > EXACT_LABELS {
+                break;
+            }
         }
-        let before = self.mean.predict(points(&features));
-        self.mean.compress(points(&features), tolerance);
-        let changes = self.mean.predict(points(&features)).into_iter().zip(before).zip(slopes);
-        let loss = average(changes.map(|((after, before), slope)| (after - before).abs() * slope)).unwrap_or(0.0);
-        self.errors.iter_mut().for_each(|error| *error = error.hypot(loss));
+        let loss;
+        (loss, self.mean) = best?;
+        self.estimates.iter_mut().for_each(|estimate| estimate.add(loss));
+        Some(())
+    }
+
+    /// The mean with its centres moved by `reach`, and how much it then differs at the labels or anywhere, in the user's
+    /// units.
+    fn compressed(
+        &self,
+        observations: &Observations,
+        (group, task): (&Group, &Task),
+        reach: f64,
+        allowed: f64,
+    ) -> Option<(f64, PosteriorMean)> {
+        let (count, mut mean) = (observations.len(), self.mean.clone());
+        let replacing = (task.is_private() && count <= EXACT_LABELS).then_some(MOST_MOVED_CENTRES.max(count));
+        let labels = observations.inputs.select(0..count.min(if replacing.is_some() { count } else { PICKED_LABELS }));
+        let moved = if reach < MOVED_CENTRES[0] { count } else { (4 * count).min(2 * MOST_MOVED_CENTRES) };
+        let mut near = sites(task, &labels, moved.max(labels.len()), reach);
+        let mut rows = if task.is_private() { labels } else { Rows::new(labels.width()) };
+        let mut wide = group.sample.clone();
+        group.members.iter().for_each(|&member| wide.append(&task.labels.strata[member].fringe));
+        [&near, &wide].into_iter().for_each(|more| rows.append(more));
+        if reach == MOVED_CENTRES[0] {
+            near.append(&wide);
+        }
+        let [features, near] = [rows, near].map(|rows| {
+            // A moved row may lie where the program's formulas have no value.
+            let features = self.hypothesis.features.at(&rows);
+            features.select((0..rows.len()).filter(|&row| features.row(row).iter().all(|x| x.is_finite())))
+        });
+        let before = mean.predict(points(&features));
+        let weight = |&raw: &f64| {
+            let (value, slope) = self.output.apply(raw);
+            slope.abs() * group.weight(&task.labels, value)
+        };
+        let weights: Vec<f64> = before.iter().map(weight).collect();
+        let tolerance = allowed / weights.iter().copied().fold(0.0, f64::max);
+        if !tolerance.is_finite() && replacing.is_none() {
+            return Some((0.0, mean));
+        }
+        mean.compress(points(&features), Sites { points: points(&near), replacing }, tolerance.min(1.0))?;
+        let changes = mean.predict(points(&features)).into_iter().zip(before).zip(weights);
+        let changes: Vec<f64> = changes.map(|((after, before), weight)| (after - before).abs() * weight).collect();
+        let at_labels = average(changes.iter().copied().take(count).filter(|_| task.is_private())).unwrap_or(0.0);
+        Some((average(changes.into_iter()).unwrap_or(0.0).max(at_labels), mean))
     }
 
     /// How far the output moves, at this value, for a unit of the process's raw output.
-    fn slope(&self, value: f64) -> f64 {
-        self.output.scale * if self.output.link == Link::Identity { 1.0 } else { value.abs() }
+    pub fn slope(&self, value: f64) -> f64 {
+        self.output.scale * self.output.link.apply(self.output.link.undo(value)).1.abs()
     }
 
-    /// [`Regression::slope`] at the prediction for each row of features.
-    pub fn slopes(&self, features: &Rows) -> Vec<f64> {
-        if self.output.link == Link::Identity {
+    /// The process's raw output for rows of inputs.
+    pub fn raw(&self, inputs: &Rows) -> Vec<f64> {
+        self.mean.predict(points(&self.hypothesis.features.at(inputs)))
+    }
+
+    /// Its own output, without its rivals'.
+    pub fn predict(&self, inputs: &Rows) -> Vec<f64> {
+        self.raw(inputs).into_iter().map(|raw| self.output.apply(raw).0).collect()
+    }
+
+    /// How much a unit of raw error counts at each row of features.
+    pub fn weights(&self, features: &Rows, weight: impl Fn(f64) -> f64, is_even: bool) -> Vec<f64> {
+        if self.output.link == Link::Identity && is_even {
             return vec![self.output.scale; features.len()];
         }
-        self.mean.predict(points(features)).into_iter().map(|raw| self.slope(self.output.apply(raw).0)).collect()
-    }
-
-    /// The mean absolute error to expect on one stratum, in the user's units.
-    fn estimate(
-        &self,
-        stratum: usize,
-        data: &StratumData,
-        left_out: &[LeaveOneOut],
-        observations: &Observations,
-    ) -> f64 {
-        let own = || (0..left_out.len()).filter(|&label| observations.strata[label] == stratum);
-        let missed = |label: usize| left_out[label].residual.abs() * self.slope(observations.values[label]);
-        let measured = average(own().map(missed));
-        let Some(posterior) = &self.posterior else {
-            return measured.or(average((0..left_out.len()).map(missed))).unwrap_or(f64::INFINITY);
-        };
-        // Labels are chosen where the model is least sure, so their leave-one-out errors overstate the rest. They serve
-        // mostly to calibrate the posterior's deviations, steadied by two imagined labels that miss as expected.
-        let standardised = |label: usize| (left_out[label].residual / left_out[label].deviation).abs();
-        let calibration = average(own().map(standardised).chain([MEAN_MAGNITUDE; 2])).unwrap_or(MEAN_MAGNITUDE);
-        let judged = data.reference.len().min(if data.has_rare_rows { usize::MAX } else { REFERENCE_ROWS / 4 });
-        let features = self.hypothesis.features.at(&data.reference.select(0..judged));
-        let deviations = posterior.variances(points(&features)).into_iter().map(|v| (v + posterior.noise()).sqrt());
-        let expected = average(deviations.zip(self.slopes(&features)).map(|(deviation, slope)| deviation * slope));
-        let expected = expected.filter(|x| x.is_finite()).map_or(f64::INFINITY, |expected| calibration * expected);
-        // The hyperparameters were tuned on the left-out labels too, which flatters them the more, the fewer there are.
-        let (weight, optimism) = ESTIMATE_CALIBRATION;
-        let widening = 1.0 + optimism * self.mean.covariance.hyperparameters() as f64 / left_out.len() as f64;
-        widening * expected.powf(1.0 - weight) * measured.unwrap_or(0.0).max(expected).powf(weight)
+        let values = self.mean.predict(points(features)).into_iter().map(|raw| self.output.apply(raw));
+        values.map(|(value, slope)| slope.abs() * weight(value)).collect()
     }
 }
 
-fn average(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.fold((0usize, 0.0), |(count, sum), value| (count + 1, sum + value));
-    (count > 0).then(|| sum / count as f64)
+/// Rows at which kernels may be centred: the labels, or if those are private, `count` rows near them.
+fn sites(task: &Task, labels: &Rows, count: usize, reach: f64) -> Rows {
+    match task.is_private() {
+        true => scatter(&task.cube, labels, count, reach, task.options.seed),
+        false => labels.select(0..labels.len().min(count)),
+    }
+}
+
+/// A sparse fit, and what it makes of labels that it has not seen.
+fn sparse(
+    covariance: &Covariance,
+    sites: &Rows,
+    scaled: &ScaledLabels,
+    folds: &Folds,
+    task: &Task,
+) -> Option<(PosteriorMean, Vec<(usize, LeaveOneOut)>)> {
+    let fit = |features: &Rows, targets: &[f64]| {
+        SparseFit::new(covariance, points(sites), points(features), targets, EXACT_LABELS, &|| task.monitor.cancelled())
+    };
+    let whole = fit(&scaled.features, &scaled.targets)?;
+    let mut residuals: Vec<(usize, f64)> = whole.residuals.into_iter().enumerate().collect();
+    // There is no shortcut for leaving out more than one label, so some are held out of a second fit.
+    let mut is_held = vec![false; scaled.targets.len()];
+    let levels = folds.sweeps.iter().map(|(_, levels)| &levels[levels.len() / 2]);
+    levels.chain(&folds.twins).flatten().for_each(|&label| is_held[label] = true);
+    let (held, kept): (Vec<usize>, Vec<usize>) = (0..is_held.len()).partition(|&label| is_held[label]);
+    if !folds.is_trivial() && !kept.is_empty() {
+        let targets: Vec<f64> = kept.iter().map(|&label| scaled.targets[label]).collect();
+        let held: Vec<usize> = held.into_iter().take(8 * HELD_FROM_SPARSE).collect();
+        let mean = fit(&scaled.features.select(kept), &targets)?.mean;
+        let predicted = mean.predict(points(&scaled.features.select(held.iter().copied())));
+        residuals = held.into_iter().zip(predicted).map(|(label, own)| (label, scaled.targets[label] - own)).collect();
+    }
+    let deviation = (average(residuals.iter().map(|own| own.1.abs()))? / MEAN_MAGNITUDE).max(f64::MIN_POSITIVE);
+    Some((
+        whole.mean,
+        residuals.into_iter().map(|(label, residual)| (label, LeaveOneOut { residual, deviation })).collect(),
+    ))
 }

@@ -1,13 +1,22 @@
 //! Model selection by marginal likelihood, which spends steps only on the hypotheses that may still win.
 
 use rayon::prelude::*;
-use turaco_nn::kernel::Noise;
+use turaco_model::Link;
+use turaco_nn::kernel::{Noise, Profile};
 
 use super::Ablation;
+use super::effects::Effects;
+use super::features::points;
 use super::hypotheses::Hypothesis;
+use super::structure::Explorer;
 use super::tuning::{Extension, Observations, TunedHypothesis};
-use crate::constants::{AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORING, FEWEST_LABELS, REFINING, TUNING_LABELS};
+use crate::constants::{
+    AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORING, Effort, FEWEST_LABELS, MOST_RANKED, NEGLIGIBLE_ERROR, REFINING,
+    SHORTER_LENGTHS, TUNING_LABELS, UNEXPLAINED,
+};
+use crate::learner::average;
 
+#[derive(Clone)]
 pub(super) struct ModelSelection {
     /// The leader is first.
     ranking: Vec<TunedHypothesis>,
@@ -15,27 +24,32 @@ pub(super) struct ModelSelection {
     restarts: Vec<TunedHypothesis>,
     /// What the leader may yet be given.
     extensions: Vec<Extension>,
+    /// Something if the shape is not certain, so that the labels may suggest another.
+    pub explorer: Option<Explorer>,
     /// The labels that the hypotheses were last compared on.
     labels: usize,
 }
 
 impl ModelSelection {
-    pub fn new(hypotheses: Vec<Hypothesis>, noise: Noise, without: &[Ablation]) -> Self {
+    pub fn new(hypotheses: Vec<Hypothesis>, explorer: Option<Explorer>, noise: Noise, without: &[Ablation]) -> Self {
         let ranking: Vec<_> =
             hypotheses.into_iter().map(|hypothesis| TunedHypothesis::new(hypothesis, noise)).collect();
-        let extensions = [
+        let mut extensions = vec![
             (Extension::Shears, Ablation::Shears),
             (Extension::Warps, Ablation::Warps),
-            (Extension::Matern, Ablation::Matern),
+            (Extension::Profile(Profile::Matern), Ablation::Matern),
         ];
+        if explorer.is_some() {
+            extensions.push((Extension::Detail, Ablation::Matern));
+            let profiles = [Profile::Rational, Profile::Gaussian];
+            extensions.extend(profiles.map(|profile| (Extension::Profile(profile), Ablation::Matern)));
+            let links = [Link::Identity, Link::Exp, Link::Square, Link::Root];
+            extensions.extend(links.map(|link| (Extension::Link(link), Ablation::Logarithms)));
+        }
         let extensions =
             extensions.into_iter().filter(|(_, part)| !without.contains(part)).map(|(extension, _)| extension);
-        Self {
-            restarts: ranking.iter().take(2).cloned().collect(),
-            ranking,
-            extensions: extensions.collect(),
-            labels: 0,
-        }
+        let restarts = ranking.iter().take(2).cloned().collect();
+        Self { restarts, ranking, extensions: extensions.collect(), explorer, labels: 0 }
     }
 
     /// The best first.
@@ -43,19 +57,44 @@ impl ModelSelection {
         &self.ranking
     }
 
+    /// The likeliest hypotheses, untuned.
+    pub fn restarts(&self) -> &[TunedHypothesis] {
+        &self.restarts
+    }
+
+    /// Tries no more than the leaders of other selections, whose functions are much like its own.
+    pub fn follow(&mut self, leaders: Vec<TunedHypothesis>) {
+        self.ranking = [leaders, self.restarts[..1].to_vec()].concat();
+        (self.explorer, self.labels) = (None, AMPLE_LABELS / 2);
+        self.extensions.clear();
+    }
+
     pub fn run(&mut self, observations: &Observations) {
-        let count = observations.values.len().min(AMPLE_LABELS);
+        let count = observations.len().min(AMPLE_LABELS);
         if count < FEWEST_LABELS.0 {
             return;
         }
         // A large table is met in growing parts, so that hopeless hypotheses leave while steps are cheap.
-        while self.labels < count {
+        loop {
             self.labels = count.min((2 * self.labels).max(CHEAP_LABELS));
             self.pass(observations);
+            if self.labels == count {
+                break;
+            }
         }
-        if observations.values.len() > count {
+        if observations.len() > count {
             self.ranking[0].tune(observations, TUNING_LABELS, REFINING.steps_for_new);
         }
+    }
+
+    /// Whether it has compared its hypotheses on as many labels as it ever will.
+    pub fn is_decided(&self) -> bool {
+        self.labels >= AMPLE_LABELS
+    }
+
+    /// Tunes the leader alone.
+    pub fn refine(&mut self, observations: &Observations) {
+        self.ranking[0].tune(observations, TUNING_LABELS, REFINING.steps_for_new);
     }
 
     /// Tunes the hypotheses, extends the leader, and drops those that cannot win.
@@ -68,25 +107,83 @@ impl ModelSelection {
         }
         self.tune_within(observations, f64::INFINITY, effort.steps_for_all);
         self.tune_within(observations, effort.near, effort.steps_for_near);
-        for extension in self.extensions.clone() {
-            let Some(mut extended) = self.ranking[0].extended(extension, count) else { continue };
-            // Where the Matérn kernel is called for, a step or two shows it.
-            let quick = !cheap && extension == Extension::Matern;
-            extended.tune(observations, count, if quick { effort.steps_for_all } else { effort.steps_for_new });
-            self.ranking.push(extended);
-            self.sort();
+        if self.explorer.is_some() {
+            self.ranking.iter_mut().for_each(|tuned| tuned.tried.clear());
         }
+        self.extend(0, observations, effort);
+        self.explore(observations, effort);
         let (limit, mut kept) = (self.limit(effort.hopeless), Vec::<TunedHypothesis>::new());
         for tuned in std::mem::take(&mut self.ranking) {
             // While steps are cheap a plainer form is kept too, in case the extended one has only fitted chance.
             let outdoes = |better: &TunedHypothesis| better.covers(&tuned) && (!cheap || tuned.covers(better));
-            let hopeful = (count < FEWEST_LABELS.1 || tuned.score <= limit) && !kept.iter().any(outdoes);
+            let is_crowded = self.explorer.is_some() && kept.len() >= if cheap { 2 * MOST_RANKED } else { MOST_RANKED };
+            let hopeful = (count < FEWEST_LABELS.1 || tuned.score <= limit) && !kept.iter().any(outdoes) && !is_crowded;
             // A later label of the other sign ends every hypothesis about a logarithm, so one without is always kept.
             if hopeful || tuned.suits_any_labels() && !kept.iter().any(TunedHypothesis::suits_any_labels) {
                 kept.push(tuned);
             }
         }
         self.ranking = kept;
+    }
+
+    /// Gives a hypothesis each extension in turn, and goes on from those that pay.
+    fn extend(&mut self, mut best: usize, observations: &Observations, effort: &Effort) {
+        for &extension in &self.extensions {
+            let Some(mut extended) = self.ranking[best].extended(extension, self.labels) else { continue };
+            // Where another profile or link is called for, a few steps show it.
+            let is_quick = matches!(extension, Extension::Profile(_) | Extension::Link(_));
+            extended.tune(
+                observations,
+                self.labels,
+                if is_quick { effort.steps_for_change } else { effort.steps_for_new },
+            );
+            if is_quick && extended.score < self.ranking[best].score + CHANCE_LEAD {
+                extended.tune(observations, self.labels, effort.steps_for_near);
+            }
+            if extended.score < self.ranking[best].score {
+                best = self.ranking.len();
+            }
+            self.ranking.push(extended);
+        }
+        self.sort();
+    }
+
+    /// Adds the shapes that the leader's own function suggests.
+    fn explore(&mut self, observations: &Observations, effort: &Effort) {
+        let leader = &self.ranking[0];
+        let Some((posterior, _)) = leader.solve(observations, self.labels) else { return };
+        let error = average(posterior.leave_one_out.iter().map(|label| label.residual.abs())).unwrap_or(0.0);
+        // From long length scales, the search can take a quick wave for noise.
+        let restarts = self.restarts.iter().take(1).filter(|_| error > UNEXPLAINED && self.labels >= FEWEST_LABELS.1);
+        let mut new: Vec<TunedHypothesis> = restarts.flat_map(|it| SHORTER_LENGTHS.map(|by| it.shorter(by))).collect();
+        let is_open = |_: &&Explorer| !leader.hypothesis.reads_program && error > NEGLIGIBLE_ERROR;
+        if let Some(explorer) = self.explorer.as_ref().filter(is_open).filter(|_| self.labels >= FEWEST_LABELS.1) {
+            let (own, mean) = (&leader.hypothesis, posterior.mean());
+            let logarithmic = own
+                .structure
+                .as_ref()
+                .map_or_else(|| explorer.logarithmic(own.link == Link::Exp), |it| it.logarithmic.clone());
+            let function = |rows: &_| mean.predict(points(&own.features.at(rows)));
+            let effects = Effects::of(&function, &explorer.cube, &explorer.sample, &logarithmic);
+            let mut hypotheses = explorer.simpler(&effects, error, &logarithmic, own.link);
+            hypotheses.extend(own.structure.as_ref().and_then(|structure| explorer.wider(structure, own.link)));
+            let is_known = |new: &Hypothesis| {
+                self.ranking
+                    .iter()
+                    .any(|it| (&it.hypothesis.structure, it.hypothesis.link) == (&new.structure, new.link))
+            };
+            new.extend(
+                hypotheses.into_iter().filter(|it| !is_known(it)).map(|it| TunedHypothesis::new(it, Noise::Possible)),
+            );
+        }
+        new.par_iter_mut().for_each(|tuned| tuned.tune(observations, self.labels, EXPLORING.steps_for_new));
+        new.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let (best, limit) = (self.ranking.len(), self.limit(effort.hopeless + 0.5));
+        self.ranking.extend(new);
+        if self.ranking.get(best).is_some_and(|best| best.score <= limit) {
+            self.extend(best, observations, effort);
+        }
+        self.sort();
     }
 
     /// The score that trails the leader's by `margin` for each label.

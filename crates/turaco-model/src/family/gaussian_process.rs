@@ -199,6 +199,11 @@ fn profile(graph: &mut Graph, profile: Profile, s: NodeId) -> NodeId {
             let (polynomial, decay) = (graph.binary(Binary::Add, linear, square), decay(graph, r));
             graph.binary(Binary::Mul, polynomial, decay)
         }
+        Profile::Rational => {
+            let base = with(graph, 2.0, Binary::Add, s);
+            let square = graph.binary(Binary::Mul, base, base);
+            with(graph, 4.0, Binary::Div, square)
+        }
     }
 }
 

@@ -60,6 +60,7 @@ fn members() -> Vec<Body> {
         term(Some(0), 3, &[0, 2], Profile::Matern, 8),
         term(None, 2, &[], Profile::Gaussian, 5),
         term(None, 1, &[1], Profile::Matern, 2),
+        term(None, 0, &[1, 2], Profile::Rational, 9),
         term(Some(2), 0, &[], Profile::Gaussian, 1),
     ];
     let mut members = vec![

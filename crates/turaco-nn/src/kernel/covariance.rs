@@ -109,6 +109,19 @@ impl Covariance {
         Self { profile, ..self.clone() }
     }
 
+    /// Starts the search, and no more than that, with every length scale divided by `factor`.
+    pub fn with_shorter_lengths(mut self, factor: f64) -> Self {
+        let rates = self.terms.iter().flat_map(|term| term.log_inverse_lengths.clone());
+        rates.for_each(|rate| self.hyperparameters[rate].value += factor.ln());
+        self
+    }
+
+    /// With a noise of this variance, where a term's is one.
+    pub fn with_noise(mut self, variance: f64) -> Self {
+        self.hyperparameters[0].value = variance.ln();
+        self
+    }
+
     /// Expects a long length scale in each radial column of two values: its two sides may well be one function.
     pub fn with_binary_columns(mut self, continuous: impl Fn(usize) -> bool) -> Self {
         for Layout { shape, log_inverse_lengths, .. } in &self.terms {
@@ -118,6 +131,23 @@ impl Covariance {
                 .for_each(|(_, hyperparameter)| self.hyperparameters[hyperparameter] = Hyperparameter::new(-2.0, 2.0));
         }
         self
+    }
+
+    /// Adds a small term of short length scales, over the columns of the term that has the most. The others are then free
+    /// to be smoother.
+    pub fn with_finer_term(&self) -> Self {
+        let Some(widest) = self.terms.iter().max_by_key(|term| term.shape.radial.len()) else { return self.clone() };
+        let mut finer = self.clone().with_shorter_lengths(0.7);
+        let rates = &self.hyperparameters[widest.log_inverse_lengths.clone()];
+        let (log_weight, fastest) =
+            (self.hyperparameters.len(), rates.iter().map(|rate| rate.value).fold(0.0, f64::max));
+        finer.hyperparameters.push(Hyperparameter { value: -4.0, mode: -5.0, spread: 2.0 });
+        let rate = |own: &Hyperparameter| Hyperparameter::new(0.5 * (own.value.max(-2.0) + fastest) + 1.2, 1.0);
+        finer.hyperparameters.extend(rates.iter().map(rate));
+        let shape = TermShape { radial: widest.shape.radial.clone(), optional: true, ..TermShape::default() };
+        let (log_slopes, log_inverse_lengths) = (0..0, log_weight + 1..finer.hyperparameters.len());
+        finer.terms.push(Layout { shape, log_weight, log_slopes, log_inverse_lengths, shears: Vec::new() });
+        finer
     }
 
     /// Adds a learnt warp to each radial column for which `continuous` holds.

@@ -233,7 +233,7 @@ mod tests {
             TermShape { multiplier: Some(0), powers, radial: vec![2], optional: false },
             TermShape { radial: vec![1, 2, 3], ..TermShape::default() },
         ];
-        for profile in [Profile::Gaussian, Profile::Matern] {
+        for profile in [Profile::Gaussian, Profile::Matern, Profile::Rational] {
             let plain = Covariance::new(shapes.clone(), profile, Noise::Possible);
             let mut covariance = plain.with_warps(|_| true).with_shears(|_| true);
             let nudge = |index: usize| 0.3 * (index as f64).cos();

@@ -4,6 +4,7 @@
 //! mean and the variance, and an [`Acquisition`] values new labels. What ships is the mean: a [`KernelExpansion`].
 
 mod acquisition;
+mod breaks;
 mod covariance;
 mod lbfgs;
 mod likelihood;
@@ -15,13 +16,14 @@ mod sparse;
 mod warp;
 
 pub use acquisition::Acquisition;
+pub use breaks::{Break, Breaks};
 pub use covariance::{Covariance, Noise, TermShape};
 pub use likelihood::HyperparameterSearch;
 pub use matrices::{Points, PosteriorMean};
 pub use posterior::{LeaveOneOut, Posterior};
 pub use selection::{ForwardSelection, SelectionLimits};
 use serde::{Deserialize, Serialize};
-pub use sparse::SparseFit;
+pub use sparse::{Sites, SparseFit};
 pub use warp::Warp;
 
 use turaco_core::math;
@@ -34,6 +36,8 @@ pub enum Profile {
     Gaussian,
     /// Matérn 5/2: `(1 + r + s / 3) * exp(-r)` with `r = sqrt(s)`, for functions with kinks.
     Matern,
+    /// Rational quadratic: `1 / (1 + s / 2)²`, for smooth functions that have features of several sizes.
+    Rational,
 }
 
 impl Profile {
@@ -49,6 +53,10 @@ impl Profile {
                 let r = s.sqrt();
                 let decay = math::exp(-r);
                 ((1.0 + r + s * (1.0 / 3.0)) * decay, (1.0 + r) * decay * (-1.0 / 6.0))
+            }
+            Self::Rational => {
+                let inverse = 1.0 / (1.0 + 0.5 * s);
+                (inverse * inverse, -inverse * inverse * inverse)
             }
         }
     }

@@ -4,8 +4,8 @@ use faer::Mat;
 
 use super::likelihood::{Factorised, JITTER};
 use super::matrices::{Part, Points, Projected};
-use super::{Acquisition, Covariance, PosteriorMean};
-use crate::linalg::{add_product, dot};
+use super::{Acquisition, Breaks, Covariance, PosteriorMean};
+use crate::linalg::{Cholesky, add_product, dot};
 
 /// What a fit on all the other labels makes of one label.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,32 @@ impl Posterior {
             LeaveOneOut { residual: weight / precision, deviation: (solved.scale / precision).sqrt() }
         });
         Some(Self { covariance: covariance.clone(), leave_one_out: leave_one_out.collect(), solved })
+    }
+
+    /// As `leave_one_out`, but each label is left out with all others of its fold. Each scheme lists its folds.
+    pub fn leave_out(&self, schemes: &[Vec<Vec<usize>>]) -> Vec<Vec<LeaveOneOut>> {
+        let inverse = std::cell::LazyCell::new(|| self.solved.factor.inverse());
+        let scheme = |folds: &Vec<Vec<usize>>| {
+            let mut left_out = self.leave_one_out.clone();
+            for fold in folds.iter().filter(|fold| fold.len() > 1) {
+                let cell = |a: usize, b: usize| inverse[(fold[a].max(fold[b]), fold[a].min(fold[b]))];
+                let Some(precision) = Cholesky::new(Mat::from_fn(fold.len(), fold.len(), cell)) else { continue };
+                let weights: Vec<f64> = fold.iter().map(|&label| self.solved.weights[label]).collect();
+                let (residuals, variances) = (precision.solve(&weights), precision.inverse());
+                for (at, (&label, residual)) in fold.iter().zip(residuals).enumerate() {
+                    left_out[label] =
+                        LeaveOneOut { residual, deviation: (self.solved.scale * variances[(at, at)]).sqrt() };
+                }
+            }
+            left_out
+        };
+        schemes.iter().map(scheme).collect()
+    }
+
+    pub fn breaks(&self) -> Breaks {
+        let (lower, count) = (self.solved.factor.inverse(), self.solved.weights.len());
+        let precision = Mat::from_fn(count, count, |a, b| lower[(a.max(b), a.min(b))]);
+        Breaks { precision, weights: self.solved.weights.clone() }
     }
 
     pub fn mean(&self) -> PosteriorMean {

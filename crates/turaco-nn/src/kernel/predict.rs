@@ -84,6 +84,7 @@ impl Term {
         match self.profile {
             Profile::Gaussian => decay(Profile::Gaussian, product, squares),
             Profile::Matern => decay(Profile::Matern, product, squares),
+            Profile::Rational => decay(Profile::Rational, product, squares),
         }
     }
 

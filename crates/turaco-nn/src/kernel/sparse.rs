@@ -23,19 +23,21 @@ pub struct SparseFit {
     pub mean: PosteriorMean,
     /// For the first labels, each less its prediction from the others.
     pub residuals: Vec<f64>,
+    centres: usize,
 }
 
 impl SparseFit {
-    /// Takes at most `most` centres from among the first points, which should therefore be in no special order.
+    /// Takes at most `most` centres from among the first of `sites`, which should therefore be in no special order.
     /// Gives up once `cancelled` holds.
     pub fn new(
         covariance: &Covariance,
+        sites: Points<'_>,
         points: Points<'_>,
         labels: &[f64],
         most: usize,
         cancelled: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let candidates = covariance.project(points.slice(0, (2 * most).max(2000)));
+        let candidates = covariance.project(sites.slice(0, (2 * most).max(2000)));
         let (chosen, basis) = pivot(covariance, &candidates, most, covariance.noise() / labels.len() as f64);
         let (centres, count) = (candidates.select(&chosen), chosen.len());
         let centred = covariance.centre_on(&centres);
@@ -67,16 +69,28 @@ impl SparseFit {
             let own = leverage.col_as_slice(index);
             (labels[index] - predicted) / (1.0 - dot(own, own)).max(1e-3)
         };
-        Some(Self { residuals: mean.predict(checked).into_iter().enumerate().map(residual).collect(), mean })
+        Some(Self {
+            residuals: mean.predict(checked).into_iter().enumerate().map(residual).collect(),
+            mean,
+            centres: count,
+        })
     }
+}
+
+/// Where a term's new centres may lie.
+#[derive(Clone, Copy)]
+pub struct Sites<'a> {
+    pub points: Points<'a>,
+    /// If no term may keep the centres that it has: the most that it may take in their place.
+    pub replacing: Option<usize>,
 }
 
 impl PosteriorMean {
     /// Rewrites each term on as few centres as give its values at the points, to within `tolerance` on average.
     ///
     /// Every term has a centre at every label, but one of few directions can do with a small part of them, and one that
-    /// the labels have switched off needs none.
-    pub fn compress(&mut self, points: Points<'_>, tolerance: f64) {
+    /// the labels have switched off needs none. Fails if a term must give up its centres and cannot.
+    pub fn compress(&mut self, points: Points<'_>, sites: Sites<'_>, tolerance: f64) -> Option<()> {
         let inputs = self.covariance.project(points);
         for (index, term) in self.expansion.terms.iter_mut().enumerate() {
             let mut values = vec![0.0; points.count];
@@ -86,20 +100,38 @@ impl PosteriorMean {
                 term.weights.fill(0.0);
             }
             let active = term.weights.iter().filter(|&&weight| weight != 0.0).count();
-            let sizes = SMALL_SIZES.into_iter().take_while(|size| !term.radial.is_empty() && 2 * size <= active);
-            let faithful = |sparse: &SparseFit| {
-                let misses = || sparse.residuals.iter().map(|residual| residual.abs());
-                misses().all(|miss| miss < WORST_MISS * tolerance)
-                    && misses().sum::<f64>() < tolerance * misses().len() as f64
-            };
-            let alone = self.covariance.term_alone(index);
-            let mut fits = sizes.filter_map(|size| SparseFit::new(&alone, points, &values, size, &|| false));
-            if let Some(Term { weights, centres, .. }) =
-                fits.find(faithful).and_then(|mut fit| fit.mean.expansion.terms.pop())
-            {
-                (term.weights, term.centres) = (weights, centres);
+            let replacing = sites.replacing.filter(|_| active > 0 && !term.centres.is_empty());
+            let smaller = SMALL_SIZES.into_iter().take_while(|size| !term.radial.is_empty() && 2 * size <= active);
+            let larger =
+                replacing.into_iter().flat_map(|most| [active, 2 * active, 4 * active].map(|size| size.min(most)));
+            let mut sizes: Vec<usize> = smaller.chain(larger).collect();
+            sizes.dedup();
+            let (alone, mut best) = (self.covariance.term_alone(index), None::<(f64, SparseFit)>);
+            for size in sizes {
+                let Some(fit) = SparseFit::new(&alone, sites.points, points, &values, size, &|| false) else {
+                    continue;
+                };
+                let misses = || fit.residuals.iter().map(|residual| residual.abs());
+                let miss =
+                    (misses().sum::<f64>() / misses().len() as f64).max(misses().fold(0.0, f64::max) / WORST_MISS);
+                let is_complete = fit.centres < size;
+                if best.as_ref().is_none_or(|best| miss < best.0) {
+                    best = Some((miss, fit));
+                }
+                if miss < tolerance || is_complete {
+                    break;
+                }
+            }
+            match best.filter(|best| best.0 < tolerance || replacing.is_some()) {
+                Some((_, mut fit)) => {
+                    let Term { weights, centres, .. } = fit.mean.expansion.terms.pop()?;
+                    (term.weights, term.centres) = (weights, centres);
+                }
+                None if replacing.is_some() => return None,
+                None => {}
             }
         }
+        Some(())
     }
 }
 

@@ -76,6 +76,7 @@ impl<'a> Experiment<'a> {
             training: self.options.training.clone(),
             max_cost: self.options.max_cost,
             seed: derive(self.options.seed, &format!("budget {} trial {}", job.budget, job.trial)),
+            skip_intervals: true,
             ..FitOptions::default()
         };
         fit(self.program, self.analysis, &mut ProgramLabels(self.program), &options, &Quiet(monitor)).map_err(|error| {

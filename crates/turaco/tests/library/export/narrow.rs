@@ -58,7 +58,7 @@ fn a_model_of_recorded_rows_is_measured_on_those() {
     let mut model = cancelling("fun (x, y) { return x; }", "fun (x, y) { return x + 1000 * (x - y); }");
     let line =
         |count: u32| Rows::from_values((0..count).flat_map(|step| [(f64::from(step) * 0.618).fract(); 2]).collect(), 2);
-    model.reference = Model::reference_from(&line(900));
+    model.reference = Some(turaco_model::Reference::Rows(line(900)));
     let (deviation, summary) = true_deviation(&model, &options(Target::C, Precision::F32), &line(1500));
     assert!(deviation < 6e-4 && summary.deviation.rows == 300, "{deviation} {summary:?}");
 }

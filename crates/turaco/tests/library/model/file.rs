@@ -22,7 +22,7 @@ fn a_saved_model_predicts_the_same_and_saves_the_same_bytes() {
     for kind in KINDS {
         let (mut model, path) = (random_model(BRANCHY, kind), folder.path().join("model.safetensors"));
         let inputs = sample(&model.problem, 200, 0);
-        (model.reference, model.truth) = (Model::reference_from(&inputs), Truth::Outside);
+        (model.reference, model.truth) = (Some(turaco_model::Reference::Rows(inputs.clone())), Truth::Outside);
         model.save(&path).unwrap();
         let loaded = Model::load(&path).unwrap();
         assert_eq!(loaded.to_bytes().unwrap(), std::fs::read(&path).unwrap());

@@ -1,0 +1,344 @@
+//! What every learner is told: the problem, the labels so far, and what they have shown.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use turaco_analysis::{Analysis, Design, Plan};
+use turaco_core::eval::Tape;
+use turaco_core::graph::Graph;
+use turaco_core::program::{Decisions, Distribution, Reach};
+use turaco_core::sort::Arrange;
+use turaco_core::{Monitor, Problem, Result, Rows, random};
+
+use crate::constants::{
+    EDGE_ROWS, FRINGE, LEAST_UNSUPPORTED, MOST_DRAWN, MOST_NEIGHBOURS, REFERENCE_ROWS, SUMMARY_SHARE,
+};
+use crate::design::{Cube, Support, copies, scatter};
+use crate::discover::Discoveries;
+use crate::labels::{LabelStore, StratumData};
+use crate::learner::{Candidate, PROGRESS};
+use crate::options::FitOptions;
+
+/// Who chose the rows and gave their labels.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Origin<'a> {
+    /// Whether the labels are the program's own values. Otherwise they may be noisy, and may overrule its shape.
+    pub exact: bool,
+    /// Rows that the fit did not choose: a table's, or a journal's.
+    pub given: Option<&'a Rows>,
+    /// Whether more rows can be asked for, anywhere in the domain.
+    pub is_open: bool,
+}
+
+pub(crate) struct Task<'a> {
+    pub problem: &'a Problem,
+    pub analysis: &'a Analysis,
+    pub plan: Plan,
+    pub labels: LabelStore,
+    pub cube: Cube,
+    /// Where the recorded or given rows lie, if they are all that there is to go by.
+    pub support: Option<Support>,
+    /// Whether that leaves enough of the ranges empty to flag the rest.
+    pub guards_support: bool,
+    pub discoveries: Discoveries,
+    /// See [`Origin`].
+    pub exact: bool,
+    pub is_open: bool,
+    /// Whether some rows were not the fit's choice, and so may be twins or lie on a grid.
+    pub is_given: bool,
+    /// How many times the estimate fell short of the error on rows that were to confirm it, and at least 1.
+    pub distrust: f64,
+    pub options: &'a FitOptions,
+    pub monitor: &'a dyn Monitor,
+}
+
+impl<'a> Task<'a> {
+    /// It has no labels yet.
+    pub fn new(
+        problem: &'a Problem,
+        analysis: &'a Analysis,
+        plan: Plan,
+        origin: Origin,
+        options: &'a FitOptions,
+        monitor: &'a dyn Monitor,
+    ) -> Result<Self> {
+        let seed = random::derive(options.seed, "reference rows");
+        let given = origin.given.filter(|rows| !rows.is_empty());
+        let stratum = |planned: usize| {
+            let (own, rows) = (&plan.strata[planned], Rows::new(problem.inputs.len()));
+            let decisions = match &own.reach {
+                Reach::Path(path) => problem.decide(path).unwrap_or_default(),
+                Reach::Rest => Decisions::default(),
+            };
+            let has_rare_rows = own.reach == Reach::Rest || analysis.workload().is_some();
+            let count = REFERENCE_ROWS * if has_rare_rows { 4 } else { 1 + usize::from(!origin.exact) };
+            Ok(StratumData {
+                reach: own.reach.clone(),
+                planned,
+                sides: Vec::new(),
+                decisions,
+                stands_alone: false,
+                frequency: own.frequency,
+                share: own.share,
+                has_rare_rows,
+                reference: analysis.draw(problem, &plan, planned, count, Design::SpaceFilling, seed)?,
+                fringe: rows.clone(),
+                inputs: rows.clone(),
+                outputs: Rows::new(problem.outputs.len()),
+                failed: rows,
+            })
+        };
+        let planned: Vec<StratumData> = (0..plan.strata.len()).map(stratum).collect::<Result<_>>()?;
+        let evidence = match given.filter(|_| !origin.is_open) {
+            Some(rows) => Some(rows.clone()),
+            None if analysis.workload().is_some() => {
+                let mut rows = analysis.test_rows(problem, MOST_NEIGHBOURS, seed)?;
+                planned.iter().for_each(|data| rows.append(&data.reference.select(0..data.reference.len().min(64))));
+                Some(rows)
+            }
+            None => None,
+        };
+        let cube = Cube::new(analysis.inputs(), evidence.as_ref().filter(|_| analysis.workload().is_some()));
+        let mut task = Self {
+            support: evidence.as_ref().map(|rows| Support::new(&cube, rows, seed)),
+            labels: LabelStore::new(planned, options.relative),
+            guards_support: true,
+            distrust: 1.0,
+            discoveries: Discoveries::default(),
+            exact: origin.exact,
+            is_open: origin.is_open,
+            is_given: given.is_some() || analysis.workload().is_some(),
+            problem,
+            analysis,
+            plan,
+            cube,
+            options,
+            monitor,
+        };
+        task.guards_support = task.leaves_gaps();
+        for planned in 0..task.plan.strata.len() {
+            if let Some(evidence) = &evidence {
+                task.labels.planned[planned].reference = task.reference(planned, evidence, given.is_some())?;
+            }
+            task.labels.planned[planned].fringe = task.fringe(planned);
+        }
+        task.arrange();
+        Ok(task)
+    }
+
+    /// Whether the model must not hold the rows that it learnt from. The program's own rows follow from the seed.
+    pub fn is_private(&self) -> bool {
+        self.is_given || !self.exact
+    }
+
+    /// Whether a part of the ranges that is worth a flag lies outside the support.
+    fn leaves_gaps(&self) -> bool {
+        let ranges = Problem { inputs: self.analysis.inputs().to_vec(), ..Problem::default() };
+        let mut random = random::generator(self.options.seed, "gaps");
+        let levels = ranges
+            .inputs
+            .iter()
+            .cycle()
+            .take(ranges.inputs.len() * REFERENCE_ROWS * usize::from(self.support.is_some()));
+        let values = levels.map(|input| input.distribution.quantile(random.random()));
+        let rows = Rows::from_values(values.collect(), ranges.inputs.len());
+        (self.supported(&rows).len() as f64) < (1.0 - LEAST_UNSUPPORTED) * rows.len() as f64
+    }
+
+    /// Those of the rows that lie in the support.
+    fn supported(&self, rows: &Rows) -> Rows {
+        let Some(support) = self.support.as_ref().filter(|_| self.guards_support) else { return rows.clone() };
+        let mut graph = Graph::default();
+        let places = self.cube.nodes(&mut graph);
+        let excess = support.excess(&places, &mut graph);
+        let excesses = Tape::new(&graph, &[excess]).run_rows(rows);
+        rows.select((0..rows.len()).filter(|&row| excesses.row(row)[0] <= 0.0))
+    }
+
+    /// Rows of a planned stratum that the model will answer, where `evidence` is all that it can go by.
+    fn reference(&self, planned: usize, evidence: &Rows, is_table: bool) -> Result<Rows> {
+        let (drawn, seed) = (&self.labels.planned[planned].reference, random::derive(self.options.seed, "like rows"));
+        let own = |rows: &Rows| rows.select(self.by_planned(rows).swap_remove(planned));
+        let (mut rows, mut like) = (Rows::new(drawn.width()), drawn.clone());
+        let count = if self.analysis.workload().is_some() { 4 * REFERENCE_ROWS } else { drawn.len() };
+        if self.analysis.workload().is_none() {
+            if !self.guards_support {
+                return Ok(drawn.clone());
+            }
+            let many = self.analysis.draw(self.problem, &self.plan, planned, MOST_DRAWN, Design::SpaceFilling, seed)?;
+            (rows, like) = (self.supported(&many), own(evidence));
+        } else if let Some(support) = self.support.as_ref().filter(|_| is_table) {
+            // Gaps that are too small to flag are answered, so the estimate must see them too.
+            let share = (SUMMARY_SHARE * count as f64) as usize;
+            rows = own(&self.supported(&support.mixture.draw(&self.cube.inputs, share, seed)));
+        }
+        // On a thin path only a short move stays on it.
+        for reach in [if is_table { 1.0 } else { 0.4 }, 0.1, 0.01] {
+            if 2 * rows.len() < count && !like.is_empty() {
+                rows.append(&own(&self.supported(&scatter(&self.cube, &like, count - rows.len(), reach, seed))));
+            }
+        }
+        let mut order: Vec<usize> = (0..rows.len().min(count)).collect();
+        if self.analysis.workload().is_some() {
+            order.shuffle(&mut random::generator(seed, "order"));
+        }
+        Ok(if rows.is_empty() { drawn.clone() } else { rows.select(order) })
+    }
+
+    fn fringe(&self, planned: usize) -> Rows {
+        let (reference, (most, copies, reaches)) = (&self.labels.planned[planned].reference, FRINGE);
+        let normals = self.cube.inputs.iter().enumerate().filter_map(|(column, input)| match input.distribution {
+            Distribution::Normal { mean, deviation } => Some((column, mean, deviation)),
+            _ => None,
+        });
+        let mut rows = Rows::new(reference.width());
+        for (column, mean, deviation) in normals.take(most) {
+            for z in reaches.into_iter().flat_map(|z| [-z, z]) {
+                for mut row in reference.iter().take(copies).map(<[f64]>::to_vec) {
+                    row[column] = mean + z * deviation;
+                    rows.push(&row);
+                }
+            }
+        }
+        if !self.exact {
+            let mut random = random::generator(self.options.seed, "edges");
+            let mut places = self.cube.places(&reference.select(0..reference.len().min(EDGE_ROWS)));
+            let is_bounded = |column: usize| {
+                self.cube.is_continuous(column)
+                    && !matches!(self.cube.inputs[column].distribution, Distribution::Normal { .. })
+            };
+            for (place, column) in places.values_mut().iter_mut().zip((0..reference.width()).cycle()) {
+                if is_bounded(column) && random.random() {
+                    *place = 0.998 * place.signum();
+                }
+            }
+            rows.append(&self.supported(&self.cube.rows(&places)));
+        }
+        rows.select(self.by_planned(&rows).swap_remove(planned))
+    }
+
+    /// The numbers of the rows that lie in each stratum of the plan.
+    pub fn by_planned(&self, inputs: &Rows) -> Vec<Vec<usize>> {
+        let (paths, mut rows) = (self.problem.route(inputs), vec![Vec::new(); self.plan.strata.len()]);
+        let strata: Vec<Option<usize>> = paths.distinct.iter().map(|path| self.plan.stratum_of(path)).collect();
+        for (row, path) in paths.of_row.iter().enumerate() {
+            if let Some(stratum) = path.and_then(|path| strata[path as usize]) {
+                rows[stratum].push(row);
+            }
+        }
+        rows
+    }
+
+    /// Those of some rows that lie in a stratum.
+    pub fn within(&self, stratum: usize, rows: &Rows) -> Rows {
+        let data = &self.labels.strata[stratum];
+        let rows = rows.select(self.by_planned(rows).swap_remove(data.planned));
+        rows.select(self.discoveries.on_sides(data.planned, &data.sides, &rows))
+    }
+
+    /// Up to `count` rows from a stratum's distribution. Those of a workload are its own rows.
+    pub fn draw(&self, stratum: usize, count: usize, design: Design, seed: u64) -> Result<Rows> {
+        let data = &self.labels.strata[stratum];
+        let draw = |count| self.analysis.draw(self.problem, &self.plan, data.planned, count, design, seed);
+        if data.sides.is_empty() && self.discoveries.failures.is_none() {
+            return draw(count);
+        }
+        let part = data.frequency / self.labels.planned[data.planned].frequency;
+        let rows = draw(((2.0 * count as f64 / part) as usize).min(MOST_DRAWN.max(4 * count)))?;
+        let rows =
+            self.discoveries.likely_to_run(&rows.select(self.discoveries.on_sides(data.planned, &data.sides, &rows)));
+        Ok(rows.select(0..count.min(rows.len())))
+    }
+
+    /// As [`Task::by_planned`] in a random order, so that any first part of a sorted table is a fair sample.
+    pub fn shuffled_by_planned(&self, inputs: &Rows) -> Vec<Vec<usize>> {
+        let mut strata = self.by_planned(inputs);
+        strata.iter_mut().for_each(|rows| rows.shuffle(&mut random::generator(self.options.seed, "table order")));
+        strata
+    }
+
+    /// Many rows from a planned stratum's distribution.
+    pub fn population(&self, planned: usize) -> Result<Rows> {
+        if self.support.is_some() {
+            return Ok(self.labels.planned[planned].reference.clone());
+        }
+        let seed = random::derive(self.options.seed, "population");
+        self.analysis.draw(self.problem, &self.plan, planned, MOST_DRAWN / 2, Design::SpaceFilling, seed)
+    }
+
+    /// Stores rows that were paid for before. Those that lie in no stratum are left out.
+    pub fn seed(&mut self, inputs: &Rows, outputs: &Rows) -> Result<()> {
+        self.record(inputs, outputs, self.shuffled_by_planned(inputs))
+    }
+
+    /// Stores the rows that `strata` list for each planned stratum.
+    pub fn record(&mut self, inputs: &Rows, outputs: &Rows, strata: Vec<Vec<usize>>) -> Result<()> {
+        self.problem.check_labels(inputs, outputs)?;
+        for (planned, (rows, data)) in strata.into_iter().zip(&mut self.labels.planned).enumerate() {
+            rows.into_iter().for_each(|row| data.record(inputs.row(row), outputs.row(row)));
+            if self.is_given && !self.exact {
+                let copies = copies(&self.cube.places(&data.inputs), &data.outputs);
+                self.labels.copies.extend(copies.into_iter().map(|row| (planned, row)));
+            }
+        }
+        self.arrange();
+        Ok(())
+    }
+
+    /// Lets `change` work on the discoveries, and then brings the strata up to date with them.
+    pub fn discover<T>(&mut self, change: impl FnOnce(&mut Discoveries, &Self) -> T) -> T {
+        let mut discoveries = std::mem::take(&mut self.discoveries);
+        let outcome = change(&mut discoveries, self);
+        discoveries.survey(self);
+        self.discoveries = discoveries;
+        self.arrange();
+        outcome
+    }
+
+    /// Sorts the labels so far: onto the sides of the borders, and from the outliers and the failures.
+    pub fn sort_labels(&mut self) {
+        if self.exact && self.discoveries.is_empty() {
+            return;
+        }
+        self.discover(|own, task| {
+            own.follow(task);
+            if task.is_open && !task.exact {
+                own.find_failures(task);
+            }
+        });
+        if !self.exact {
+            self.labels.outliers.clear();
+            self.labels.outliers = self.discoveries.outliers(self);
+            self.arrange();
+        }
+    }
+
+    /// Brings the strata that the learners read up to date with the labels and the discoveries.
+    fn arrange(&mut self) {
+        let strata = self.discoveries.strata(self);
+        self.labels.set_strata(strata);
+    }
+
+    /// The seed of the networks that serve a stratum.
+    pub fn seed_of(&self, stratum: usize) -> u64 {
+        random::derive(self.options.seed, &self.labels.strata[stratum].reach.to_string())
+    }
+
+    /// Trains some strata side by side, the largest first so that the threads end together. Each training advances the
+    /// monitor by `networks_each` times [`PROGRESS`].
+    pub fn train_each(
+        &self,
+        strata: impl Iterator<Item = usize>,
+        networks_each: u64,
+        train: impl Fn(usize) -> Result<Option<Candidate>> + Sync,
+    ) -> Result<Vec<Candidate>> {
+        let mut order: Vec<usize> = strata.collect();
+        order.arrange_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
+        if !order.is_empty() {
+            self.monitor.stage("training", networks_each * PROGRESS * order.len() as u64);
+        }
+        let mut results: Vec<_> = order.into_iter().par_bridge().map(|stratum| (stratum, train(stratum))).collect();
+        results.arrange_by_key(|(stratum, _)| *stratum);
+        results.into_iter().filter_map(|(_, candidate)| candidate.transpose()).collect()
+    }
+}
