@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+use turaco_core::sort::Arrange;
 use turaco_core::{Result, Rows};
 
 use crate::StandIn;
@@ -127,5 +129,25 @@ impl Candidate {
     /// The expected error in `units`, which is infinite where it is not known.
     pub fn error(&self, units: &[f64]) -> f64 {
         self.errors.as_ref().map_or(f64::INFINITY, |errors| relative(errors, units))
+    }
+}
+
+impl Task<'_> {
+    /// Trains some strata side by side, the largest first so that the threads end together. Each training advances the
+    /// monitor by `networks_each` times [`PROGRESS`].
+    pub fn train_each(
+        &self,
+        strata: impl Iterator<Item = usize>,
+        networks_each: u64,
+        train: impl Fn(usize) -> Result<Option<Candidate>> + Sync,
+    ) -> Result<Vec<Candidate>> {
+        let mut order: Vec<usize> = strata.collect();
+        order.arrange_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
+        if !order.is_empty() {
+            self.monitor.stage("training", networks_each * PROGRESS * order.len() as u64);
+        }
+        let mut results: Vec<_> = order.into_iter().par_bridge().map(|stratum| (stratum, train(stratum))).collect();
+        results.arrange_by_key(|(stratum, _)| *stratum);
+        results.into_iter().filter_map(|(_, candidate)| candidate.transpose()).collect()
     }
 }

@@ -4,8 +4,10 @@ mod cube;
 mod folds;
 mod scatter;
 mod support;
+mod surface;
 
 pub(crate) use cube::Cube;
 pub(crate) use folds::{Folds, copies};
 pub(crate) use scatter::{normals, scatter};
 pub(crate) use support::Support;
+pub(crate) use surface::{Margin, Surface};

@@ -1,11 +1,10 @@
 //! The region in which a simulator fails.
 
 use turaco_core::Rows;
-use turaco_nn::classifier::normal_level;
 
 use super::expert::thinned;
-use super::surface::Surface;
-use crate::constants::{CLASSIFIED_LABELS, FAILURE_LEAD, FEWEST_ON_A_SIDE, RISK_OF_FAILURE};
+use crate::design::Surface;
+use crate::constants::{CLASSIFIED_LABELS, FAILURE_LEAD, FEWEST_ON_A_SIDE};
 use crate::task::Task;
 
 /// A surface with the failures on its positive side, unless they may as well be scattered at random.
@@ -32,8 +31,3 @@ pub(super) fn region(task: &Task) -> Option<Surface> {
     (best.0 > at_random + FAILURE_LEAD).then_some(best.1)
 }
 
-/// The rows at which a run is worth its risk.
-pub(super) fn likely_to_run(region: &Surface, rows: &Rows) -> Rows {
-    let (values, deviations) = (region.values(rows), region.deviations(rows));
-    rows.select((0..rows.len()).filter(|&row| normal_level(values[row] / deviations[row]) < RISK_OF_FAILURE))
-}

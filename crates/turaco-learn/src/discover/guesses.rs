@@ -7,7 +7,7 @@ use turaco_nn::kernel::{Break, Breaks};
 use turaco_nn::linalg::{dot, least_squares};
 use turaco_nn::neighbours::nearest;
 
-use super::border::Scene;
+use super::split::Scene;
 use crate::constants::{CLIMBING_STEPS, EXACT_PIECE};
 use crate::design::normals;
 use crate::gp::Observations;

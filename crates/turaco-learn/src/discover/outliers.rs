@@ -1,22 +1,48 @@
 //! Labels that nothing around them accounts for. A real peak or jump shows in its neighbours, and an outlier does not.
 
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
 use turaco_core::sort::Arrange;
 use turaco_nn::neighbours::nearest;
 
-use super::border::Scene;
+use super::split::Scene;
 use super::expert::{Care, Opinion, thinned};
-use crate::constants::{ABSURD, FEWEST_FOR_OUTLIERS, MOST_SUSPECTS, OUTLIER_RATIOS, SCREENED_LABELS};
-use crate::gp::Observations;
+use crate::constants::{ABSURD, FEWEST_FOR_OUTLIERS, MOST_SCREENED_OUTPUTS, MOST_SUSPECTS, OUTLIER_RATIOS, SCREENED_LABELS};
+use crate::gp::{Observations, Scout};
+use crate::task::Task;
 use crate::learner::quantile;
 
+/// The labels to leave out, as `(planned stratum, row, output)`.
+pub(super) fn find(task: &Task) -> BTreeSet<(usize, usize, usize)> {
+    let (scout, width, mut jobs) = (Scout::new(task), task.problem.outputs.len(), Vec::new());
+    for (planned, data) in task.labels.planned.iter().enumerate() {
+        for (_, rows) in task.partition.cells(planned, &data.inputs, task.labels.distinct(planned)) {
+            let mut outputs: Vec<usize> = (0..width).collect();
+            if width > MOST_SCREENED_OUTPUTS {
+                let known = |output: usize| rows.iter().map(move |&row| data.outputs.row(row)[output]).filter(|y| y.is_finite());
+                outputs.retain(|&output| !absurd(&known(output).collect::<Vec<_>>()).1.is_empty());
+                outputs = [thinned(&outputs, MOST_SCREENED_OUTPUTS / 2), vec![width / 3, 2 * width / 3]].concat();
+            }
+            jobs.extend(outputs.into_iter().map(|output| (planned, rows.clone(), output)));
+        }
+    }
+    let find = |(planned, rows, output): (usize, Vec<usize>, usize)| {
+        let scene = Scene { task, planned, scout: &scout, margins: Vec::new() };
+        let labels = scene.labels(output, &rows);
+        outliers(&scene, output, &labels).into_iter().map(move |label| (planned, labels.origins[label].1, output))
+    };
+    jobs.into_par_iter().flat_map_iter(find).collect()
+}
+
 /// The width that holds most values, and those that lie absurdly far outside it.
-pub(super) fn absurd(values: &[f64]) -> (f64, Vec<usize>) {
+fn absurd(values: &[f64]) -> (f64, Vec<usize>) {
     let [low, middle, high] = [0.1, 0.5, 0.9].map(|level| quantile(values.iter().copied(), level));
     let far = (0..values.len()).filter(|&label| high > low && (values[label] - middle).abs() > ABSURD * (high - low));
     (high - low, far.collect())
 }
 
-pub(super) fn outliers(scene: &Scene, output: usize, labels: &Observations) -> Vec<usize> {
+fn outliers(scene: &Scene, output: usize, labels: &Observations) -> Vec<usize> {
     let count = labels.len();
     if count < FEWEST_FOR_OUTLIERS {
         return Vec::new();

@@ -1,22 +1,89 @@
 //! Rows whose labels would place a border, or tell a real peak from an outlier.
 
 use rand::RngExt;
-use turaco_core::Rows;
+use rustc_hash::FxHashSet;
+use turaco_analysis::apportion;
+use turaco_core::sort::Arrange;
+use turaco_core::{Rows, random};
 use turaco_core::random::Generator;
 use turaco_nn::linalg::dot;
 use turaco_nn::neighbours::nearest;
 
-use super::border::Border;
-use crate::constants::{CROSSINGS, PROBE_DISTANCE};
+use crate::constants::{BORDER_CHECKS, CROSSINGS, MOST_NEIGHBOURS, PROBE_DISTANCE};
 use crate::design::{Cube, normals};
-use crate::task::Task;
+use crate::task::{Border, Task};
+
+/// Remembers what has been put to the test.
+#[derive(Default)]
+pub(crate) struct Probes {
+    /// The outliers around which rows have been run, as `(planned stratum, row)`.
+    probed: FxHashSet<(usize, usize)>,
+    /// For each planned stratum, the rows that have been run just inside its own borders.
+    checks: Vec<usize>,
+}
+
+impl Probes {
+    /// At most `most` rows just inside the program's own borders, on paths that have had few of them.
+    pub fn checking_rows(&mut self, task: &Task, most: usize) -> Rows {
+        let (mut rows, strata) = (Rows::new(task.cube.inputs.len()), &task.labels.planned);
+        let mut random = random::generator(task.options.seed.wrapping_add(task.labels.paid() as u64), "checks");
+        self.checks.resize(strata.len(), 0);
+        let mut order: Vec<usize> =
+            (0..strata.len()).filter(|&at| self.checks[at] < BORDER_CHECKS && strata[at].inputs.len() > 2).collect();
+        order.arrange_by(|&a, &b| {
+            self.checks[a].cmp(&self.checks[b]).then(strata[b].frequency.total_cmp(&strata[a].frequency))
+        });
+        for planned in order.into_iter().take(most) {
+            self.checks[planned] += 1;
+            rows.append(&inside_border(task, planned, 1, &mut random));
+        }
+        task.partition.likely_to_run(&rows)
+    }
+
+    /// Rows around at most `most` outliers that have had none yet.
+    pub fn outlier_rows(&mut self, task: &Task, most: usize) -> Rows {
+        let (mut rows, mut random) =
+            (Rows::new(task.cube.inputs.len()), random::generator(task.options.seed, "probes"));
+        let new = task
+            .labels
+            .outlier_rows()
+            .into_iter()
+            .filter(|&own| !self.probed.contains(&own))
+            .take(most)
+            .collect::<Vec<_>>();
+        for (planned, row) in new {
+            self.probed.insert((planned, row));
+            rows.append(&around(&task.cube, &task.labels.planned[planned].inputs, row, &mut random));
+        }
+        rows
+    }
+}
+
+/// Up to `count` rows along the discovered borders, shared among them by what their doubts cost.
+pub(crate) fn border_rows(task: &Task, count: usize) -> Rows {
+    let (partition, mut rows) = (&task.partition, Rows::new(task.cube.inputs.len()));
+    if partition.borders.is_empty() || count == 0 {
+        return rows;
+    }
+    let mut random = random::generator(task.options.seed.wrapping_add(task.labels.paid() as u64), "border rows");
+    let shares: Vec<f64> = partition.borders.iter().map(|border| border.doubt.error.max(1e-30).sqrt()).collect();
+    for (border, count) in partition.borders.iter().zip(apportion::at_random(&shares, count, &mut random)) {
+        // A side may be so thin that only its labels lie on it.
+        let mut among = Rows::new(rows.width());
+        for all in [&partition.populations[&border.planned], &task.labels.planned[border.planned].inputs] {
+            among.append(&all.select(partition.on_sides(border.planned, &border.within, all).into_iter().take(MOST_NEIGHBOURS)));
+        }
+        rows.append(&on_border(border, &task.cube, &among, count, &mut random));
+    }
+    partition.likely_to_run(&rows)
+}
 
 /// `count` rows on or about a border. `rows` lie on both sides of it.
 ///
 /// Half go where the posterior is widest, and half anywhere along it, in case the polynomial is too plain. Each lies on a
 /// surface that is drawn from the posterior, so that two rows at one place still cut its width twice.
-pub(super) fn on_border(border: &Border, cube: &Cube, rows: &Rows, count: usize, random: &mut Generator) -> Rows {
-    let (surface, sides) = (&border.surface, border.sides(rows));
+fn on_border(border: &Border, cube: &Cube, rows: &Rows, count: usize, random: &mut Generator) -> Rows {
+    let (surface, sides) = (&border.surface, border.surface.sides(rows));
     let [below, above] =
         [false, true].map(|side| cube.places(&rows.select((0..rows.len()).filter(|&row| sides[row] == side))));
     if below.is_empty() || above.is_empty() {
@@ -61,7 +128,7 @@ pub(super) fn on_border(border: &Border, cube: &Cube, rows: &Rows, count: usize,
 }
 
 /// Two rows that are much nearer to a label than any other label is.
-pub(super) fn around(cube: &Cube, labels: &Rows, label: usize, random: &mut Generator) -> Rows {
+fn around(cube: &Cube, labels: &Rows, label: usize, random: &mut Generator) -> Rows {
     let places = cube.places(labels);
     let mut probes = places.select([label; 2]);
     let gap = nearest(&probes, &places, 2)[0].last().map_or(0.0, |found| found.1);
@@ -73,7 +140,7 @@ pub(super) fn around(cube: &Cube, labels: &Rows, label: usize, random: &mut Gene
 
 /// Up to `count` rows just inside a planned stratum, where it meets others. They show whether a simulator switches where
 /// its program does.
-pub(super) fn inside_border(task: &Task, planned: usize, count: usize, random: &mut Generator) -> Rows {
+fn inside_border(task: &Task, planned: usize, count: usize, random: &mut Generator) -> Rows {
     let (cube, strata) = (&task.cube, &task.labels.planned);
     let mut others = Rows::new(cube.inputs.len());
     for data in strata.iter().filter(|data| data.planned != planned) {
@@ -88,28 +155,8 @@ pub(super) fn inside_border(task: &Task, planned: usize, count: usize, random: &
         outside
     };
     // It stops short, since the two need not agree on the very line.
-    let mut places = bisect(cube, (starts.clone(), ends), 9, is_outside);
+    let mut places = cube.bisect((starts.clone(), ends), 9, is_outside);
     places.values_mut().iter_mut().zip(starts.values()).for_each(|(place, start)| *place += 1e-3 * (start - *place));
     cube.rows(&places)
 }
 
-/// Halves segments between places `steps` times, and gives the last places short of where `is_past` holds for their rows.
-pub(super) fn bisect(
-    cube: &Cube,
-    (mut starts, mut ends): (Rows, Rows),
-    steps: usize,
-    is_past: impl Fn(&Rows) -> Vec<bool>,
-) -> Rows {
-    let mut middles = starts.clone();
-    for _ in 0..steps {
-        middles
-            .values_mut()
-            .iter_mut()
-            .zip(starts.values().iter().zip(ends.values()))
-            .for_each(|(x, (a, b))| *x = 0.5 * (a + b));
-        for (row, is_past) in is_past(&cube.rows(&middles)).into_iter().enumerate() {
-            if is_past { &mut ends } else { &mut starts }.row_mut(row).copy_from_slice(middles.row(row));
-        }
-    }
-    starts
-}

@@ -3,23 +3,55 @@
 use rayon::prelude::*;
 use turaco_core::sort::Arrange;
 
-use super::border::{Border, Scene, Verdict};
+use super::split::{Cell, Scene, Split, Verdict};
 use super::expert::{Care, Opinion, thinned};
 use super::guesses::guesses;
-use crate::constants::{BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, SCOUTED_LABELS, SETTLING_STEPS};
+use crate::constants::{BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, MOST_SCREENED_OUTPUTS, NEGLIGIBLE_ERROR, SCOUTED_LABELS, SEARCHED_ERROR, SETTLING_STEPS};
 use crate::gp::Observations;
-use crate::learner::average;
+use crate::learner::{average, quantile};
+
+/// The border for some rows, if they have one. `errors` are the learner's on them. Only the outermost border may be a
+/// program's own that is misplaced.
+pub(super) fn cell(scene: &Scene, held: Cell, rows: &[usize], errors: Option<Vec<f64>>, is_outermost: bool) -> Cell {
+    let (units, may_join) = (&scene.task.labels.units, is_outermost && scene.task.labels.planned.len() > 1);
+    let mut errors: Vec<f64> = errors.unwrap_or_else(|| units.clone()).iter().zip(units).map(|(error, unit)| error / unit).collect();
+    // A process can bend itself round a step between equal labels, and then thinks that it is exact.
+    for (output, error) in errors.iter_mut().enumerate().take(MOST_SCREENED_OUTPUTS) {
+        *error = if has_plateau(&scene.labels(output, rows).values) { 1.0 } else { *error };
+    }
+    let least = if may_join { 1e-3 * NEGLIGIBLE_ERROR } else { SEARCHED_ERROR.0 };
+    let mut outputs: Vec<usize> = (0..units.len()).filter(|&output| errors[output] > least).collect();
+    outputs.arrange_by(|&a, &b| errors[b].total_cmp(&errors[a]));
+    outputs.truncate(if units.len() > MOST_SCREENED_OUTPUTS { 1 } else { 2 });
+    let mut split = held.as_ref().map_or(outputs, |split| vec![split.border.output]).into_iter().find_map(|output| {
+        let plausible = if errors[output] > SEARCHED_ERROR.0 { SEARCHED_ERROR.1 * errors[output] * units[output] } else { 0.0 };
+        search(scene, (output, rows), held.as_deref().cloned(), may_join, plausible)
+    })?;
+    if rows.len() > SCOUTED_LABELS {
+        split.settle(scene, &scene.labels(split.border.output, rows), SETTLING_STEPS, Care::Usual);
+    }
+    Some(Box::new(split))
+}
+
+/// Whether many of the values, but not all, are one and the same.
+fn has_plateau(values: &[f64]) -> bool {
+    let count = |level: f64| {
+        let own = quantile(values.iter().copied(), level);
+        values.iter().filter(|&&value| value == own).count()
+    };
+    [0.25, 0.5, 0.75].map(count).into_iter().any(|count| 4 * count > values.len().max(8) && count < values.len())
+}
 
 /// The best border in one output of some rows, if it clearly pays. `held` is one that was found before, which need only
 /// pay. `may_join` allows it to be a program's border that is misplaced. Labels that one smooth function misses by more
 /// than `plausible` get no other border, since the learner knows a shape that explains them.
-pub(super) fn search(
+fn search(
     scene: &Scene,
     (output, rows): (usize, &[usize]),
-    held: Option<Border>,
+    held: Option<Split>,
     may_join: bool,
     plausible: f64,
-) -> Option<Border> {
+) -> Option<Split> {
     let labels = scene.labels(output, &thinned(rows, SCOUTED_LABELS));
     let (all, unit): (Vec<usize>, _) = ((0..labels.len()).collect(), scene.task.labels.units[output]);
     if labels.len() < 3 * FEWEST_ON_A_SIDE || labels.values.iter().all(|&value| value == labels.values[0]) {
@@ -32,8 +64,8 @@ pub(super) fn search(
     let mut starts = if may_join { joins(scene, output, &labels, &whole) } else { Vec::new() };
     starts.extend(is_open.then(|| guesses(scene, &labels)).into_iter().flatten().map(|sides| (sides, None)));
 
-    let lead = |own: &Verdict, border: &Border, rival: &Opinion| {
-        let fewest = if scene.task.exact || border.joins.is_some() {
+    let lead = |own: &Verdict, split: &Split, rival: &Opinion| {
+        let fewest = if scene.task.exact || split.border.joins.is_some() {
             1
         } else {
             FEWEST_ON_A_SIDE - usize::from(scene.task.is_open)
@@ -63,14 +95,14 @@ pub(super) fn search(
         .collect::<Vec<_>>();
     let new = hopeful
         .into_par_iter()
-        .filter_map(|(_, sides, joins)| Some((Border::new(scene, &labels, &sides, output, joins)?, needed)));
-    let refine = |(mut border, needed): (Border, f64)| {
-        let mut verdict = border.step(scene, &labels, Care::Brief)?;
+        .filter_map(|(_, sides, joins)| Some((Split::new(scene, &labels, &sides, output, joins)?, needed)));
+    let refine = |(mut split, needed): (Split, f64)| {
+        let mut verdict = split.step(scene, &labels, Care::Brief)?;
         for _ in 1..SETTLING_STEPS {
             if verdict.is_settled && needed > 0.0 && verdict.score > whole.score {
                 break;
             }
-            let next = border.step(scene, &labels, Care::Usual)?;
+            let next = split.step(scene, &labels, Care::Usual)?;
             let is_spent =
                 next.is_settled || next.score > verdict.score.max(whole.score) - 0.25 * (next.score - whole.score);
             verdict = next;
@@ -78,19 +110,19 @@ pub(super) fn search(
                 break;
             }
         }
-        Some((lead(&verdict, &border, &whole) - needed, border, needed))
+        Some((lead(&verdict, &split, &whole) - needed, split, needed))
     };
-    let found: Vec<_> = new.chain(held.map(|border| (border, 0.0))).filter_map(refine).collect();
-    let (_, mut border, needed) = found.into_iter().filter(|own| own.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let found: Vec<_> = new.chain(held.map(|split| (split, 0.0))).filter_map(refine).collect();
+    let (_, mut split, needed) = found.into_iter().filter(|own| own.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))?;
 
     // A function that is merely steep or warped also gains from a cut, until it is given the learner's extensions.
     let (rival, verdict) = rayon::join(
         || Opinion::new(&mut scout, &labels, &all, unit, Care::Full),
-        || border.step(scene, &labels, Care::Full),
+        || split.step(scene, &labels, Care::Full),
     );
-    border.lead = lead(&verdict?, &border, &rival);
-    let gain = if needed > 0.0 && border.lead < 4.0 * needed { BORDER_GAIN } else { 1.5 };
-    (border.lead > needed && verdict?.miss < gain * miss(&rival)).then_some(border)
+    split.lead = lead(&verdict?, &split, &rival);
+    let gain = if needed > 0.0 && split.lead < 4.0 * needed { BORDER_GAIN } else { 1.5 };
+    (split.lead > needed && verdict?.miss < gain * miss(&rival)).then_some(split)
 }
 
 /// For the other strata that explain some labels far better than their own stratum does: those labels.

@@ -74,14 +74,15 @@ pub(super) fn assemble(task: &Task, chosen: &[Option<&Candidate>], judges: &[Opt
 
 /// Each discovered border becomes a branch at the end of the paths that it cuts.
 fn add_borders(task: &Task, problem: &mut Problem) {
-    for (planned, sides, border) in task.discoveries.all_borders() {
+    for border in &task.partition.borders {
+        let (planned, sides) = (border.planned, &border.within);
         let graph = &mut problem.graph;
         let turns = task.labels.planned[planned]
             .decisions
             .turns
             .iter()
             .map(|&(site, holds)| (problem.sites[site].condition, holds));
-        let outer = task.discoveries.borders(planned, &sides).into_iter().map(|outer| outer.surface.condition(graph));
+        let outer = task.partition.along(planned, sides).into_iter().map(|outer| outer.surface.condition(graph));
         let turns: Vec<(NodeId, bool)> = turns.chain(outer.zip(sides.iter().copied())).collect();
         let reached = turns.into_iter().fold(graph.push(Node::Truth(true)), |reached, (condition, holds)| {
             let turn = if holds { condition } else { graph.push(Node::Not(condition)) };

@@ -32,6 +32,7 @@ pub(super) struct Learners {
     /// In the order in which they are asked.
     list: Vec<(Role, Box<dyn Learn>)>,
     without: Vec<Ablation>,
+    pub discoveries: Discoveries,
 }
 
 /// For each stratum.
@@ -73,7 +74,7 @@ impl Learners {
             Learner::Paper if task.options.skip_intervals => vec![paper],
             Learner::Paper => vec![gaussian(Judges), paper],
         };
-        Self { list, without: without.to_vec() }
+        Self { list, without: without.to_vec(), discoveries: Discoveries::default() }
     }
 
     /// The first learner that can say where labels should go.
@@ -89,7 +90,7 @@ impl Learners {
 
     /// Sorts the labels so far, and looks in them for borders. `is_guiding` asks for a guide that is up to date.
     pub fn take_in(&mut self, task: &mut Task, is_guiding: bool) -> Result<()> {
-        task.sort_labels();
+        self.discoveries.sort(task)?;
         let is_searched = Discoveries::may_find_borders(task);
         let Some(guide) = self.guide().filter(|_| is_guiding || is_searched) else { return Ok(()) };
         guide.update(task)?;
@@ -98,17 +99,17 @@ impl Learners {
             strata.map(|(stratum, data)| (data.planned, data.sides.clone(), guide.misses(stratum))).collect();
         let errors =
             |planned: usize, sides: &[bool]| known.iter().find(|own| own.0 == planned && own.1 == sides)?.2.clone();
-        let was_cut = !task.discoveries.all_borders().is_empty();
-        let is_new = is_searched && task.discover(|own, task| own.search(task, &errors, false))?;
+        let was_cut = !task.partition.borders.is_empty();
+        let is_new = is_searched && self.discoveries.search(task, &errors, false)?;
         if is_new {
             // A label on the wrong side of a missing border may have passed for an outlier, and an outlier that was
             // missed may have called for a border.
             let before = task.labels.outliers.clone();
-            task.sort_labels();
+            self.discoveries.sort(task)?;
             if !task.labels.outliers.is_subset(&before) {
-                task.discover(|own, task| own.search(task, &errors, true))?;
+                self.discoveries.search(task, &errors, true)?;
             }
-            *self = Self::new(task, &self.without);
+            self.list = Self::new(task, &self.without).list;
         }
         self.guide().filter(|_| is_guiding && (is_new || was_cut)).map_or(Ok(()), |guide| guide.update(task))
     }

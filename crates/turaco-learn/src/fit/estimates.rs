@@ -32,7 +32,7 @@ impl Estimates {
             let guess =
                 errors(stratum).filter(|_| !data.inputs.is_empty()).map(|errors| relative(&errors, &task.labels.units));
             // Each side of a border bears half of its doubt.
-            let borders = task.discoveries.borders(data.planned, &data.sides).into_iter().rev().zip(1..);
+            let borders = task.partition.along(data.planned, &data.sides).into_iter().rev().zip(1..);
             let doubt: f64 =
                 borders.map(|(border, depth)| border.doubt.error * 0.5f64.powi(depth) / data.frequency).sum();
             let guess = guess.map(|guess| task.distrust * (guess + doubt));

@@ -10,7 +10,7 @@ use super::assemble::bounds;
 use super::choice::Chosen;
 use crate::constants::{LABELS_PER_INPUT, MEAN_MAGNITUDE, MOST_SHARE_CELLS, UNEXPLAINED};
 use crate::learner::{Uncertainty, average, relative};
-use crate::task::Task;
+use crate::task::{Border, Task};
 
 /// A label that was left out, because nothing around it accounts for it.
 #[derive(Clone, Debug, Serialize)]
@@ -34,11 +34,11 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
         list(&inputs.into_iter().map(|input| task.cube.inputs[input].name.clone()).collect::<Vec<_>>())
     };
     let mut found = Vec::new();
-    for (planned, sides, border) in task.discoveries.all_borders() {
+    for border @ Border { planned, within: sides, .. } in &task.partition.borders {
         let (output, jump) = (&task.problem.outputs[border.output].name, border.doubt.jumps[border.output]);
         let path = format!(
             "{}{}",
-            task.labels.planned[planned].reach,
+            task.labels.planned[*planned].reach,
             sides.iter().map(|&side| if side { 'l' } else { 'r' }).collect::<String>()
         );
         let place = if path.is_empty() { String::new() } else { format!("on path {path}, ") };
@@ -56,7 +56,7 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
             }
         });
     }
-    found.extend(task.discoveries.failures.iter().map(|region| {
+    found.extend(task.partition.failures.iter().map(|region| {
         format!(
             "the simulator fails past a border in {}, and rows there are flagged simulator-fails",
             names(region.inputs())
@@ -159,7 +159,7 @@ pub(super) fn shares(task: &Task, model: &Model) -> Result<Vec<f64>> {
 
 pub(super) fn outliers(task: &Task) -> Vec<Outlier> {
     let outlier = |(planned, row, output): (usize, usize, usize)| {
-        let data = &task.labels.planned[planned];
+        let data = &task.labels.planned[*planned];
         Outlier {
             input: data.inputs.row(row).to_vec(),
             output: task.problem.outputs[output].name.clone(),

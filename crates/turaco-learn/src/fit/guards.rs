@@ -15,7 +15,7 @@ pub(super) fn guards(task: &Task, judges: &[Option<Candidate>], graph: &mut Grap
         let excess = support.excess(&places, graph);
         unknown.push(graph.less(zero, excess));
     }
-    let fails = task.discoveries.failures.as_ref().map(|region| region.condition(graph));
+    let fails = task.partition.failures.as_ref().map(|region| region.condition(graph));
     let unknown = unknown.into_iter().reduce(|a, b| graph.push(Node::Logic(Logic::Or, a, b)));
     let both = [(fails, Flag::SimulatorFails), (unknown, Flag::NoData)];
     both.into_iter().filter_map(|(condition, flag)| Some(Guard { condition: condition?, flag })).collect()

@@ -116,7 +116,7 @@ impl Calibration {
             }
             fields.push((graph.unary(Unary::Exp, surface), loadings));
         }
-        for border in task.discoveries.borders(data.planned, &data.sides) {
+        for border in task.partition.along(data.planned, &data.sides) {
             let (value, edge) =
                 (border.surface.node(&mut graph), graph.number((BORDER_BAND * border.doubt.width).powi(2)));
             let square = graph.binary(Binary::Mul, value, value);

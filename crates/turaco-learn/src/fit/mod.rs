@@ -26,6 +26,7 @@ use turaco_model::{Errors, Model};
 pub use turaco_nn::Loss;
 
 use crate::constants::{FIRST_LABELS, TARGET_BUDGET, TARGET_PLAN};
+use crate::discover::Probes;
 use crate::gp::Ablation;
 pub use crate::labels::{ProgramLabels, TableLabels};
 pub use crate::options::{FitOptions, Learner, Training};
@@ -123,7 +124,7 @@ pub(crate) fn fit_without(
         pool.remove(inputs);
         budget = budget.max(task.labels.paid());
     }
-    let mut campaign = Campaign { learners: Learners::new(&task, without), task, pool, source, budget, held };
+    let mut campaign = Campaign { learners: Learners::new(&task, without), task, pool, source, budget, held, probes: Probes::default() };
     let chosen = campaign.run()?;
     summary::conclude(&campaign.task, &chosen, budget)
 }

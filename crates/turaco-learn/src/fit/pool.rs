@@ -29,7 +29,7 @@ impl RowPool {
             let unused = &mut unused[data.planned];
             let rows =
                 inputs.select(unused.iter().copied().take(if data.sides.is_empty() { count } else { usize::MAX }));
-            let rows = rows.select(task.discoveries.on_sides(data.planned, &data.sides, &rows).into_iter().take(count));
+            let rows = rows.select(task.partition.on_sides(data.planned, &data.sides, &rows).into_iter().take(count));
             unused.rotate_left(rows.len());
             return Ok(rows);
         }

@@ -9,6 +9,7 @@ use super::rounds::joined;
 use super::{FitOptions, sampling};
 use crate::constants::{BORDER_TURNS, DRAWN_PER_ROW, MOST_DISTANCES};
 use crate::design::Cube;
+use crate::discover::border_rows;
 use crate::task::{Origin, Task};
 
 /// As many new rows as the budget, grouped by path.
@@ -41,7 +42,7 @@ pub fn propose(
         let guide = learners.guide().expect("the adaptive strategy has a guide");
         // The rows come back all at once, so the borders get one turn.
         let share = 0.5 * BORDER_TURNS.1 * sampling::border_share(&task, guide);
-        rows = pool.unasked(&task.discoveries.border_rows(&task, (share * count as f64).round() as usize));
+        rows = pool.unasked(&border_rows(&task, (share * count as f64).round() as usize));
         rows = rows.select(task.by_planned(&rows).concat());
         sampling::adaptive(&task, &mut pool, guide, count - rows.len())?
     } else if old.is_empty() {

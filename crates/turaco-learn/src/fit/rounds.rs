@@ -9,7 +9,7 @@ use super::sampling::{self, is_settled};
 use crate::constants::{
     BORDER_TURNS, FASTEST_GROWTH, FIRST_LABELS, FIRST_ROUND, PICKED_LABELS, ROUND_GROWTH, TARGET_GROWTH,
 };
-use crate::discover::Discoveries;
+use crate::discover::{Discoveries, Probes, border_rows};
 use crate::task::Task;
 
 /// A fit that is under way.
@@ -17,6 +17,7 @@ pub(super) struct Campaign<'a> {
     pub task: Task<'a>,
     pub learners: Learners,
     pub pool: RowPool,
+    pub probes: Probes,
     pub source: &'a mut dyn LabelSource,
     pub budget: usize,
     /// Rows that were paid for before, and are kept from the learners so that they can confirm a target.
@@ -85,24 +86,18 @@ impl Campaign<'_> {
     fn probe(&mut self, count: usize) -> Result<()> {
         let is_checked =
             !self.task.exact && self.task.labels.planned.len() > 1 && Discoveries::may_find_borders(&self.task);
-        let mut rows = Rows::new(self.task.cube.inputs.len());
-        if is_checked || !self.task.labels.outliers.is_empty() {
-            rows = self.task.discover(|own, task| {
-                let mut rows = own.outlier_rows(task, count / 4);
-                rows.append(
-                    &own.checking_rows(task, if is_checked { count.div_ceil(4).min(count - rows.len()) } else { 0 }),
-                );
-                rows
-            });
-            self.venture(&self.pool.unasked(&rows))?;
+        let mut rows = self.probes.outlier_rows(&self.task, count / 4);
+        if is_checked {
+            rows.append(&self.probes.checking_rows(&self.task, count.div_ceil(4).min(count - rows.len())));
         }
+        self.venture(&self.pool.unasked(&rows))?;
         // Each turn's labels narrow the borders, and so tell the next turn where to go.
         let (count, (turns, most)) = (count - rows.len(), BORDER_TURNS);
         let mut left = (most * count as f64).round() as usize;
         for turn in 0..turns {
             let share = self.learners.guide().map_or(0.0, |guide| sampling::border_share(&self.task, guide));
             let wanted = (share * left.div_ceil(turns - turn) as f64).round() as usize;
-            let rows = self.pool.unasked(&self.task.discoveries.border_rows(&self.task, wanted));
+            let rows = self.pool.unasked(&border_rows(&self.task, wanted));
             if rows.is_empty() {
                 break;
             }
@@ -110,7 +105,7 @@ impl Campaign<'_> {
             if !self.venture(&rows)? {
                 break;
             }
-            self.task.discover(|own, task| own.follow(task));
+            self.learners.discoveries.follow(&mut self.task)?;
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ pub(super) fn adaptive(task: &Task, pool: &mut RowPool, guide: &dyn Guide, count
 
 /// How much of the labels that may go to borders should, going by their part of the error.
 pub(super) fn border_share(task: &Task, guide: &dyn Guide) -> f64 {
-    let doubt = task.discoveries.border_error();
+    let doubt = task.partition.border_error();
     if doubt > SETTLED_BORDER {
         (1.3 * (doubt / Estimates::of_guide(task, guide).overall.unwrap_or(1.0)).sqrt()).min(1.0)
     } else {
@@ -89,7 +89,7 @@ pub(super) fn is_settled(task: &Task, guide: &dyn Guide) -> bool {
     let units = &task.labels.units;
     let negligible = |errors: Vec<f64>| errors.iter().zip(units).all(|(error, unit)| *error < NEGLIGIBLE_ERROR * unit);
     let is_exact = (0..task.labels.strata.len()).all(|stratum| guide.errors(stratum).is_some_and(negligible));
-    is_exact && task.discoveries.border_error() < NEGLIGIBLE_ERROR
+    is_exact && task.partition.border_error() < NEGLIGIBLE_ERROR
 }
 
 /// The counts that bring each stratum nearest to its share, once there are `count` more labels.

@@ -132,7 +132,7 @@ fn own_miss(task: &Task, model: &Model) -> Result<f64> {
     let miss = |data: &StratumData| {
         // A label that lies just past its border counts in that border's doubt.
         let inputs = data.inputs.select(0..data.inputs.len().min(JUDGED_ROWS));
-        let rows = task.discoveries.on_sides(data.planned, &data.sides, &inputs);
+        let rows = task.partition.on_sides(data.planned, &data.sides, &inputs);
         let [inputs, outputs] = [&inputs, &data.outputs].map(|all| all.select(rows.iter().copied()));
         Ok(data.frequency * mean_miss(task, model, &inputs, &outputs)?.unwrap_or(0.0))
     };

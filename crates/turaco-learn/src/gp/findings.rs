@@ -4,7 +4,7 @@ use turaco_model::Link;
 
 use super::effects::Effects;
 use super::regression::Regression;
-use super::structure::Explorer;
+use super::explorer::Explorer;
 use crate::constants::{CLEAR_EFFECT, MOST_TELLING_ERROR};
 use crate::learner::average;
 

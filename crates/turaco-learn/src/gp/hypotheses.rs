@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Ablation;
-use super::features::{Builder, Features, Logs};
+use super::features::{Builder, Logs};
 use super::group::Group;
-use super::structure::{Explorer, Structure};
+use super::explorer::Explorer;
+use super::hypothesis::Hypothesis;
 use crate::constants::SMALL_POLYNOMIAL;
 use crate::task::Task;
 use turaco_analysis::shape::{Extent, Kind, Monomial, Reading, Scale, Shape, Term};
@@ -17,30 +18,6 @@ use turaco_model::Link;
 
 /// Terms, each with whether it is optional.
 type Terms = Vec<(Term, bool)>;
-
-#[derive(Clone, Debug)]
-pub(super) struct Hypothesis {
-    pub name: String,
-    pub features: Arc<Features>,
-    /// From the sum of the terms to the output. `Exp` serves for either sign.
-    pub link: Link,
-    /// Something if it does not come from a program's shape.
-    pub structure: Option<Arc<Structure>>,
-    /// Whether it reads the program's own value of the output.
-    pub reads_program: bool,
-}
-
-impl Hypothesis {
-    pub fn describe(&self) -> String {
-        let prefix = match self.link {
-            Link::Identity => "",
-            Link::Exp | Link::NegativeExp => "log ",
-            Link::Square => "root of ",
-            Link::Root => "square of ",
-        };
-        format!("{prefix}{}", self.name)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Hypotheses {

@@ -5,10 +5,12 @@ mod acquisition;
 mod effects;
 mod ensemble;
 mod estimate;
+mod explorer;
 mod features;
 mod findings;
 mod group;
 mod hypotheses;
+mod hypothesis;
 mod modes;
 mod network;
 mod offer;
@@ -16,8 +18,8 @@ mod process;
 mod regression;
 mod scout;
 mod selection;
-mod structure;
 mod tuning;
+mod validation;
 
 pub(crate) use features::points;
 use group::{Group, Grouping};
@@ -136,7 +138,7 @@ impl GaussianProcesses {
         self.processes.par_iter_mut().filter(|own| channels.contains(&own.group.channel)).try_for_each(|process| {
             task.monitor.check()?;
             let Group { channel, members, sample, .. } = &mut process.group;
-            if !task.discoveries.is_empty() {
+            if !task.partition.is_empty() {
                 *sample = group::sample(&task.labels.strata, members);
             }
             let observations = match &self.basis {
@@ -160,7 +162,7 @@ impl GaussianProcesses {
     fn drop_mixed_groups(&mut self, labels: &LabelStore) {
         self.processes.retain(|Process { group, state, seen, .. }| {
             let (State::Fitted(regression), true) = (state, group.mixed) else { return true };
-            let beaten = |(&stratum, own): (&usize, &estimate::Estimate)| {
+            let beaten = |(&stratum, own): (&usize, &validation::Estimate)| {
                 self.assignments[stratum][group.channel].is_some_and(|best| CLEARLY_WORSE * best.error < own.error)
             };
             let lost = seen.len() >= CHEAP_LABELS && group.members.iter().zip(&regression.estimates).all(beaten);

@@ -8,7 +8,7 @@ use turaco_model::{Answer, Link};
 use turaco_nn::linalg::add_row_product;
 
 use super::GaussianProcesses;
-use super::estimate::Estimate;
+use super::validation::Estimate;
 use super::findings::findings;
 use super::modes::Basis;
 use super::network::mixture;

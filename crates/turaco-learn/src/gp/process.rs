@@ -9,7 +9,7 @@ use turaco_nn::kernel::Noise;
 
 use super::Ablation;
 use super::ensemble::blend;
-use super::estimate::Estimate;
+use super::validation::Estimate;
 use super::group::Group;
 use super::hypotheses::Hypotheses;
 use super::regression::Regression;

@@ -7,8 +7,8 @@ use turaco_nn::kernel::{Noise, Profile};
 use super::Ablation;
 use super::effects::Effects;
 use super::features::points;
-use super::hypotheses::Hypothesis;
-use super::structure::Explorer;
+use super::hypothesis::Hypothesis;
+use super::explorer::Explorer;
 use super::tuning::{Extension, Observations, TunedHypothesis};
 use crate::constants::{
     AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORING, Effort, FEWEST_LABELS, MOST_RANKED, NEGLIGIBLE_ERROR, REFINING,

@@ -8,7 +8,7 @@ use turaco_model::{Link, OutputScale};
 use turaco_nn::kernel::{Covariance, HyperparameterSearch, Noise, Posterior, Profile};
 
 use super::features::points;
-use super::hypotheses::Hypothesis;
+use super::hypothesis::Hypothesis;
 use crate::constants::{HYPERPARAMETER_PRICE, LEAST_GAIN};
 use crate::learner::average;
 

@@ -1,6 +1,6 @@
 //! A model knows nothing of the outputs but what the labels told it.
 
-use turaco_learn::fit::TableLabels;
+use turaco_learn::fit::{FitOptions, TableLabels};
 
 use super::{Case, Function, budget};
 
@@ -27,8 +27,9 @@ fn the_programs_coefficients_do_not_reach_the_model() {
     let own = Case::new(&source([1.5, 0.3, 2.2]));
     let table = own.simulate(30, truth);
     let answers = [own, Case::new(&source([-40.0, 1.7, 0.1]))].map(|case| {
-        let fit = case.try_fit(&mut TableLabels::new(&table.inputs, &table.outputs).unwrap(), &Default::default());
-        let fit = fit.unwrap();
+        let options = FitOptions { shape_only: true, ..FitOptions::default() };
+        let fit = case.try_fit(&mut TableLabels::new(&table.inputs, &table.outputs).unwrap(), &options).unwrap();
+        assert!(!fit.summary.reads_program);
         [[1.3, 0.4], [1.8, -0.7]].map(|row| super::predict(&fit, &row).outputs.values()[0])
     });
     assert_eq!(answers[0], answers[1]);

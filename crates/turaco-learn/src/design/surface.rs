@@ -9,9 +9,8 @@ use turaco_core::sort::Arrange;
 use turaco_nn::classifier::Classifier;
 use turaco_nn::linalg::dot;
 
-use super::probes::bisect;
+use super::Cube;
 use crate::constants::{SURFACE_DEGREES, SURFACE_TERMS};
-use crate::design::Cube;
 
 /// The functions of a row that a surface's polynomial sums, each scaled by the size that is expected of it.
 struct Basis {
@@ -31,7 +30,7 @@ pub(crate) struct Surface {
 }
 
 /// A number whose sign is one of a program's conditions, scaled to about one.
-pub(super) type Margin<'a> = (&'a Graph, NodeId);
+pub(crate) type Margin<'a> = (&'a Graph, NodeId);
 
 impl Basis {
     fn new(graph: Graph, nodes: Vec<NodeId>, inputs: &[usize]) -> Self {
@@ -69,7 +68,7 @@ impl Basis {
 impl Surface {
     /// The likeliest surface for rows that have these chances of lying on its positive side. It tries plainer ones
     /// first, and goes on while they gain.
-    pub(super) fn fit(cube: &Cube, margins: &[Margin], rows: &Rows, chances: &[f64]) -> Option<Self> {
+    pub fn fit(cube: &Cube, margins: &[Margin], rows: &Rows, chances: &[f64]) -> Option<Self> {
         let solve = |basis: Basis, price: f64| {
             let features = basis.tape.run_rows(rows);
             let classifier =
@@ -114,7 +113,7 @@ impl Surface {
     }
 
     /// The same polynomial's terms, for other rows or chances.
-    pub(super) fn refit(&self, rows: &Rows, chances: &[f64]) -> Option<Self> {
+    pub fn refit(&self, rows: &Rows, chances: &[f64]) -> Option<Self> {
         let classifier = Classifier::new(&self.features(rows), chances)?;
         Some(Self {
             evidence: classifier.evidence + self.evidence - self.classifier.evidence,
@@ -145,6 +144,11 @@ impl Surface {
         self.basis.tape.run_rows(rows)
     }
 
+    /// Whether each row lies on the positive side.
+    pub fn sides(&self, rows: &Rows) -> Vec<bool> {
+        self.values(rows).into_iter().map(|value| value > 0.0).collect()
+    }
+
     /// The polynomial at each row.
     pub fn values(&self, rows: &Rows) -> Vec<f64> {
         self.features(rows).iter().map(|features| dot(features, &self.classifier.weights)).collect()
@@ -162,7 +166,7 @@ impl Surface {
 
     /// The row on each segment at which the polynomial with some `weights` is zero, by bisection. The segments run
     /// between places, from the negative side to the positive.
-    pub(super) fn crossings<'a>(
+    pub fn crossings<'a>(
         &self,
         cube: &Cube,
         starts: Rows,
@@ -172,7 +176,7 @@ impl Surface {
         let is_past = |rows: &Rows| {
             self.features(rows).iter().enumerate().map(|(row, own)| dot(own, weights(row)) > 0.0).collect()
         };
-        cube.rows(&bisect(cube, (starts, ends), 26, is_past))
+        cube.rows(&cube.bisect((starts, ends), 26, is_past))
     }
 
     /// [`Self::values`] as a node.

@@ -11,29 +11,9 @@ use turaco_nn::kernel::{Power, TermShape};
 
 use super::effects::Effects;
 use super::features::Columns;
-use super::hypotheses::Hypothesis;
+use super::hypothesis::{Hypothesis, Part, Product, Structure};
 use crate::constants::{EFFECT_LEVELS, LOGARITHM_SPAN, MOST_PAIRED, MOST_PARTS};
 use crate::design::Cube;
-
-/// Variables, each with its exponent.
-type Product = Vec<(usize, f64)>;
-
-/// A polynomial of the first degree in each of `linear`, times a smooth function of `smooth`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Part {
-    pub linear: Vec<usize>,
-    pub smooth: Vec<Product>,
-    /// Expected to be absent, unless the labels say otherwise.
-    pub optional: bool,
-}
-
-/// A sum of parts.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Structure {
-    pub parts: Vec<Part>,
-    /// For each variable, whether it is read on a logarithmic axis.
-    pub logarithmic: Vec<bool>,
-}
 
 /// Writes structures as hypotheses. Its variables are the inputs, and then a rough program's value if there is one.
 #[derive(Clone)]
@@ -46,24 +26,6 @@ pub(super) struct Explorer {
     least: Vec<f64>,
     /// For each variable, whether a logarithmic axis would be another axis.
     is_wide: Vec<bool>,
-}
-
-impl Part {
-    fn smooth(variables: &[usize]) -> Self {
-        Self { smooth: variables.iter().map(|&variable| vec![(variable, 1.0)]).collect(), ..Self::default() }
-    }
-
-    fn linear(variable: usize) -> Self {
-        Self { linear: vec![variable], ..Self::default() }
-    }
-
-    fn optional(self) -> Self {
-        Self { optional: true, ..self }
-    }
-
-    pub fn variables(&self) -> impl Iterator<Item = usize> {
-        self.smooth.iter().flatten().map(|factor| factor.0).chain(self.linear.iter().copied())
-    }
 }
 
 impl Explorer {

@@ -1,22 +1,18 @@
 //! What every learner is told: the problem, the labels so far, and what they have shown.
 
-use rand::RngExt;
+mod partition;
+mod reference;
+mod strata;
+
+pub(crate) use partition::{Border, Doubt, Partition};
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 use turaco_analysis::{Analysis, Design, Plan};
-use turaco_core::eval::Tape;
-use turaco_core::graph::Graph;
-use turaco_core::program::{Decisions, Distribution, Reach};
-use turaco_core::sort::Arrange;
+use turaco_core::program::{Decisions, Reach};
 use turaco_core::{Monitor, Problem, Result, Rows, random};
 
-use crate::constants::{
-    EDGE_ROWS, FRINGE, LEAST_UNSUPPORTED, MOST_DRAWN, MOST_NEIGHBOURS, REFERENCE_ROWS, SUMMARY_SHARE,
-};
-use crate::design::{Cube, Support, copies, scatter};
-use crate::discover::Discoveries;
+use crate::constants::{MOST_DRAWN, MOST_NEIGHBOURS, REFERENCE_ROWS};
+use crate::design::{Cube, Support, copies};
 use crate::labels::{LabelStore, StratumData};
-use crate::learner::{Candidate, PROGRESS};
 use crate::options::FitOptions;
 
 /// Who chose the rows and gave their labels.
@@ -40,7 +36,7 @@ pub(crate) struct Task<'a> {
     pub support: Option<Support>,
     /// Whether that leaves enough of the ranges empty to flag the rest.
     pub guards_support: bool,
-    pub discoveries: Discoveries,
+    pub partition: Partition,
     /// See [`Origin`].
     pub exact: bool,
     pub is_open: bool,
@@ -104,7 +100,7 @@ impl<'a> Task<'a> {
             labels: LabelStore::new(planned, options.relative),
             guards_support: true,
             distrust: 1.0,
-            discoveries: Discoveries::default(),
+            partition: Partition::default(),
             exact: origin.exact,
             is_open: origin.is_open,
             is_given: given.is_some() || analysis.workload().is_some(),
@@ -131,92 +127,6 @@ impl<'a> Task<'a> {
         self.is_given || !self.exact
     }
 
-    /// Whether a part of the ranges that is worth a flag lies outside the support.
-    fn leaves_gaps(&self) -> bool {
-        let ranges = Problem { inputs: self.analysis.inputs().to_vec(), ..Problem::default() };
-        let mut random = random::generator(self.options.seed, "gaps");
-        let levels = ranges
-            .inputs
-            .iter()
-            .cycle()
-            .take(ranges.inputs.len() * REFERENCE_ROWS * usize::from(self.support.is_some()));
-        let values = levels.map(|input| input.distribution.quantile(random.random()));
-        let rows = Rows::from_values(values.collect(), ranges.inputs.len());
-        (self.supported(&rows).len() as f64) < (1.0 - LEAST_UNSUPPORTED) * rows.len() as f64
-    }
-
-    /// Those of the rows that lie in the support.
-    fn supported(&self, rows: &Rows) -> Rows {
-        let Some(support) = self.support.as_ref().filter(|_| self.guards_support) else { return rows.clone() };
-        let mut graph = Graph::default();
-        let places = self.cube.nodes(&mut graph);
-        let excess = support.excess(&places, &mut graph);
-        let excesses = Tape::new(&graph, &[excess]).run_rows(rows);
-        rows.select((0..rows.len()).filter(|&row| excesses.row(row)[0] <= 0.0))
-    }
-
-    /// Rows of a planned stratum that the model will answer, where `evidence` is all that it can go by.
-    fn reference(&self, planned: usize, evidence: &Rows, is_table: bool) -> Result<Rows> {
-        let (drawn, seed) = (&self.labels.planned[planned].reference, random::derive(self.options.seed, "like rows"));
-        let own = |rows: &Rows| rows.select(self.by_planned(rows).swap_remove(planned));
-        let (mut rows, mut like) = (Rows::new(drawn.width()), drawn.clone());
-        let count = if self.analysis.workload().is_some() { 4 * REFERENCE_ROWS } else { drawn.len() };
-        if self.analysis.workload().is_none() {
-            if !self.guards_support {
-                return Ok(drawn.clone());
-            }
-            let many = self.analysis.draw(self.problem, &self.plan, planned, MOST_DRAWN, Design::SpaceFilling, seed)?;
-            (rows, like) = (self.supported(&many), own(evidence));
-        } else if let Some(support) = self.support.as_ref().filter(|_| is_table) {
-            // Gaps that are too small to flag are answered, so the estimate must see them too.
-            let share = (SUMMARY_SHARE * count as f64) as usize;
-            rows = own(&self.supported(&support.mixture.draw(&self.cube.inputs, share, seed)));
-        }
-        // On a thin path only a short move stays on it.
-        for reach in [if is_table { 1.0 } else { 0.4 }, 0.1, 0.01] {
-            if 2 * rows.len() < count && !like.is_empty() {
-                rows.append(&own(&self.supported(&scatter(&self.cube, &like, count - rows.len(), reach, seed))));
-            }
-        }
-        let mut order: Vec<usize> = (0..rows.len().min(count)).collect();
-        if self.analysis.workload().is_some() {
-            order.shuffle(&mut random::generator(seed, "order"));
-        }
-        Ok(if rows.is_empty() { drawn.clone() } else { rows.select(order) })
-    }
-
-    fn fringe(&self, planned: usize) -> Rows {
-        let (reference, (most, copies, reaches)) = (&self.labels.planned[planned].reference, FRINGE);
-        let normals = self.cube.inputs.iter().enumerate().filter_map(|(column, input)| match input.distribution {
-            Distribution::Normal { mean, deviation } => Some((column, mean, deviation)),
-            _ => None,
-        });
-        let mut rows = Rows::new(reference.width());
-        for (column, mean, deviation) in normals.take(most) {
-            for z in reaches.into_iter().flat_map(|z| [-z, z]) {
-                for mut row in reference.iter().take(copies).map(<[f64]>::to_vec) {
-                    row[column] = mean + z * deviation;
-                    rows.push(&row);
-                }
-            }
-        }
-        if !self.exact {
-            let mut random = random::generator(self.options.seed, "edges");
-            let mut places = self.cube.places(&reference.select(0..reference.len().min(EDGE_ROWS)));
-            let is_bounded = |column: usize| {
-                self.cube.is_continuous(column)
-                    && !matches!(self.cube.inputs[column].distribution, Distribution::Normal { .. })
-            };
-            for (place, column) in places.values_mut().iter_mut().zip((0..reference.width()).cycle()) {
-                if is_bounded(column) && random.random() {
-                    *place = 0.998 * place.signum();
-                }
-            }
-            rows.append(&self.supported(&self.cube.rows(&places)));
-        }
-        rows.select(self.by_planned(&rows).swap_remove(planned))
-    }
-
     /// The numbers of the rows that lie in each stratum of the plan.
     pub fn by_planned(&self, inputs: &Rows) -> Vec<Vec<usize>> {
         let (paths, mut rows) = (self.problem.route(inputs), vec![Vec::new(); self.plan.strata.len()]);
@@ -233,20 +143,20 @@ impl<'a> Task<'a> {
     pub fn within(&self, stratum: usize, rows: &Rows) -> Rows {
         let data = &self.labels.strata[stratum];
         let rows = rows.select(self.by_planned(rows).swap_remove(data.planned));
-        rows.select(self.discoveries.on_sides(data.planned, &data.sides, &rows))
+        rows.select(self.partition.on_sides(data.planned, &data.sides, &rows))
     }
 
     /// Up to `count` rows from a stratum's distribution. Those of a workload are its own rows.
     pub fn draw(&self, stratum: usize, count: usize, design: Design, seed: u64) -> Result<Rows> {
         let data = &self.labels.strata[stratum];
         let draw = |count| self.analysis.draw(self.problem, &self.plan, data.planned, count, design, seed);
-        if data.sides.is_empty() && self.discoveries.failures.is_none() {
+        if data.sides.is_empty() && self.partition.failures.is_none() {
             return draw(count);
         }
         let part = data.frequency / self.labels.planned[data.planned].frequency;
         let rows = draw(((2.0 * count as f64 / part) as usize).min(MOST_DRAWN.max(4 * count)))?;
         let rows =
-            self.discoveries.likely_to_run(&rows.select(self.discoveries.on_sides(data.planned, &data.sides, &rows)));
+            self.partition.likely_to_run(&rows.select(self.partition.on_sides(data.planned, &data.sides, &rows)));
         Ok(rows.select(0..count.min(rows.len())))
     }
 
@@ -285,60 +195,9 @@ impl<'a> Task<'a> {
         Ok(())
     }
 
-    /// Lets `change` work on the discoveries, and then brings the strata up to date with them.
-    pub fn discover<T>(&mut self, change: impl FnOnce(&mut Discoveries, &Self) -> T) -> T {
-        let mut discoveries = std::mem::take(&mut self.discoveries);
-        let outcome = change(&mut discoveries, self);
-        discoveries.survey(self);
-        self.discoveries = discoveries;
-        self.arrange();
-        outcome
-    }
-
-    /// Sorts the labels so far: onto the sides of the borders, and from the outliers and the failures.
-    pub fn sort_labels(&mut self) {
-        if self.exact && self.discoveries.is_empty() {
-            return;
-        }
-        self.discover(|own, task| {
-            own.follow(task);
-            if task.is_open && !task.exact {
-                own.find_failures(task);
-            }
-        });
-        if !self.exact {
-            self.labels.outliers.clear();
-            self.labels.outliers = self.discoveries.outliers(self);
-            self.arrange();
-        }
-    }
-
-    /// Brings the strata that the learners read up to date with the labels and the discoveries.
-    fn arrange(&mut self) {
-        let strata = self.discoveries.strata(self);
-        self.labels.set_strata(strata);
-    }
-
     /// The seed of the networks that serve a stratum.
     pub fn seed_of(&self, stratum: usize) -> u64 {
         random::derive(self.options.seed, &self.labels.strata[stratum].reach.to_string())
     }
 
-    /// Trains some strata side by side, the largest first so that the threads end together. Each training advances the
-    /// monitor by `networks_each` times [`PROGRESS`].
-    pub fn train_each(
-        &self,
-        strata: impl Iterator<Item = usize>,
-        networks_each: u64,
-        train: impl Fn(usize) -> Result<Option<Candidate>> + Sync,
-    ) -> Result<Vec<Candidate>> {
-        let mut order: Vec<usize> = strata.collect();
-        order.arrange_by_key(|&stratum| std::cmp::Reverse(self.labels.strata[stratum].inputs.len()));
-        if !order.is_empty() {
-            self.monitor.stage("training", networks_each * PROGRESS * order.len() as u64);
-        }
-        let mut results: Vec<_> = order.into_iter().par_bridge().map(|stratum| (stratum, train(stratum))).collect();
-        results.arrange_by_key(|(stratum, _)| *stratum);
-        results.into_iter().filter_map(|(_, candidate)| candidate.transpose()).collect()
-    }
 }
