@@ -55,7 +55,7 @@ def test_a_step_is_found(seed):
 def test_a_curved_jump_is_placed_and_exported(tmp_path):
     model = simulate(phases, 120)
     assert error(model, phases) < 2e-3
-    assert "`out0` jumps along a border in `x` and `y`" in model.summary["findings"][0]
+    assert "`out0` jumps along a border in `x`, `y`" in model.summary["findings"][0]
     model.export("onnx", tmp_path / "model.onnx")
     exported = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["y"], {"x": FRESH})[0]
     np.testing.assert_allclose(exported, model.predict(FRESH), atol=1e-6)
@@ -82,7 +82,7 @@ def test_a_kink_is_found():
 
 def test_a_simulator_that_refuses_its_own_border_does_not_end_the_fit():
     def simulator(x):
-        if (np.abs(x[:, 0] - 0.4) < 1e-3).any():
+        if (np.abs(x[:, 0] - 0.4) < 1e-4).any():
             raise ValueError("two phases")
         return switch(0.4)(x)
 

@@ -49,10 +49,11 @@ impl Discoveries {
 
     /// Sorts the labels so far: onto the sides of the borders, and from the failures and the outliers.
     pub fn sort(&mut self, task: &mut Task) -> Result<()> {
+        // What passed for an outlier may belong past a border that has since been found.
+        task.labels.outliers.clear();
         self.follow(task)?;
         if !task.exact {
             task.partition.failures = task.is_open.then(|| failures::region(task)).flatten();
-            task.labels.outliers.clear();
             task.labels.outliers = outliers::find(task);
             task.arrange();
         }

@@ -159,7 +159,7 @@ pub(super) fn shares(task: &Task, model: &Model) -> Result<Vec<f64>> {
 
 pub(super) fn outliers(task: &Task) -> Vec<Outlier> {
     let outlier = |(planned, row, output): (usize, usize, usize)| {
-        let data = &task.labels.planned[*planned];
+        let data = &task.labels.planned[planned];
         Outlier {
             input: data.inputs.row(row).to_vec(),
             output: task.problem.outputs[output].name.clone(),
