@@ -114,7 +114,9 @@ def grid(random: Random, width: int, count: int) -> np.ndarray:
 
 def clusters(random: Random, width: int, count: int) -> np.ndarray:
     centres = random.random((random.integers(6, 20), width))
-    rows = centres[random.integers(len(centres), size=count)] + random.uniform(0.01, 0.08) * random.normal(size=(count, width))
+    rows = centres[random.integers(len(centres), size=count)] + random.uniform(0.01, 0.08) * random.normal(
+        size=(count, width)
+    )
     return 1 - np.abs(1 - np.abs(rows))
 
 

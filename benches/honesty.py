@@ -52,7 +52,9 @@ def trial(families: Sequence[Family], seed: int, target: float | None = None) ->
     domain = {f"x{at}": (0, 1) for at in range(width)}
     if design is None:
         budget = 600 if target else count
-        model = turaco.fit(simulator=function, domain=domain, budget=budget, target_error=target, seed=seed, labels=False)
+        model = turaco.fit(
+            simulator=function, domain=domain, budget=budget, target_error=target, seed=seed, labels=False
+        )
     else:
         x = design(random, width, count)
         model = turaco.fit(data=(x, function(x)), domain=domain, seed=seed)
@@ -65,7 +67,9 @@ def trial(families: Sequence[Family], seed: int, target: float | None = None) ->
     covered = ((low - slack <= truth) & (truth <= high + slack))[answered].mean()
     name = design.__name__ if design else "simulator"
     is_cautioned = bool(model.summary["cautions"])
-    return Trial(family.__name__, name, width, noise, error, model.error, covered, 1 - answered.mean(), is_cautioned, model)
+    return Trial(
+        family.__name__, name, width, noise, error, model.error, covered, 1 - answered.mean(), is_cautioned, model
+    )
 
 
 def line(name: str, trials: Sequence[Trial]) -> list[object]:
@@ -83,14 +87,25 @@ def line(name: str, trials: Sequence[Trial]) -> list[object]:
 
 
 def estimates(trials: Sequence[Trial]) -> None:
-    lines = [line(name, [each for each in trials if each.design == name]) for name in sorted({t.design for t in trials})]
+    lines = [
+        line(name, [each for each in trials if each.design == name]) for name in sorted({t.design for t in trials})
+    ]
     method = (
         "Functions of 1 to 6 inputs from families that the learner was not calibrated on (`benches/generated.py`), with "
         "30 to 250 labels and noise of up to 0.1 standard deviations. The error is on the answered rows among "
         f"{TEST_ROWS:,} new runs over the whole box. An estimate is honest if the error is between a third of it and "
         "twice it. It is silently wrong if the error is over five times it, and the fit gave no caution."
     )
-    header = ["Design", "Fits", "Honest", "Error / estimate", "Silently wrong", "Cautioned", "In the 95% interval", "Flagged"]
+    header = [
+        "Design",
+        "Fits",
+        "Honest",
+        "Error / estimate",
+        "Silently wrong",
+        "Cautioned",
+        "In the 95% interval",
+        "Flagged",
+    ]
     section("Estimates and intervals", method, header, [*lines, line("all", trials)])
 
 
@@ -100,7 +115,9 @@ def targets(families: Sequence[Family]) -> None:
         trials = [trial(families, 1000 + seed, target) for seed in range(TARGET_FITS // 2)]
         claimed = [each for each in trials if each.model.summary["met"]]
         labels = np.median([each.model.summary["labels"] for each in claimed])
-        lines.append([target, len(trials), len(claimed), sum(each.error <= 2 * target for each in claimed), f"{labels:.0f}"])
+        lines.append(
+            [target, len(trials), len(claimed), sum(each.error <= 2 * target for each in claimed), f"{labels:.0f}"]
+        )
     method = "The same families as simulators, with `target_error` and at most 600 labels."
     section("Targets", method, ["Target", "Fits", "Claimed", "Within twice the target", "Median labels"], lines)
 

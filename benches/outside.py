@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from common import EXAMPLES, section
@@ -11,6 +12,7 @@ import turaco
 PROGRAMS = ("daylight", "lighting", "luminance", "option", "pendulum", "pipe", "transistor")
 BUDGETS = (60, 300)
 NOISE = 0.01
+OUTSIDE: Any = {"labels": False, "shape_only": True}
 
 # Errors below this are rounding, and their ratios mean nothing.
 FLOOR = 1e-6
@@ -46,13 +48,14 @@ def main() -> None:
             row = [f"`{name}.t`", str(budget)]
             for truth in (program, other):
                 own = error(truth.fit(budget), truth)
-                simulated = error(program.fit(budget, simulator=truth.__call__, labels=False), truth)
+                simulated = error(program.fit(budget, simulator=truth.__call__, **OUTSIDE), truth)
                 row += [f"{own:.1e}", f"{simulated / own:.2f}×"]
-            table.append([*row, f"{error(program.fit(budget, simulator=noisy(program), labels=False), program):.4f}"])
+            table.append([*row, f"{error(program.fit(budget, simulator=noisy(program), **OUTSIDE), program):.4f}"])
     method = (
         "Error on 5,000 fresh rows, for seed 0, with a floor of 1e-6. The simulator computes the program, or the "
         "program with other inner constants, and each is set beside a fit to that function's own labels. The last "
-        f"column is the error against the clean function under noise of {NOISE} standard deviations."
+        f"column is the error against the clean function under noise of {NOISE} standard deviations. No fit "
+        "reads the program's values."
     )
     header = ["Program", "Labels", "Own labels", "Simulator", "Other constants, own", "Simulator", "With noise"]
     section("Outside labels", method, header, table)

@@ -210,7 +210,13 @@ def test_no_row_can_be_read_back(tmp_path, options):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_saved_and_exported_model_has_the_error_that_the_fit_gave(tmp_path, seed):
     random = np.random.default_rng(seed)
-    forms = ["{a} + {b}*y", "{a}*x*y + {b}", "sin({a}*x) * exp({b}*y)", "{a} / (1 + {b}*x*x + y)", "sqrt({a} + x*y) + {b}*x"]
+    forms = [
+        "{a} + {b}*y",
+        "{a}*x*y + {b}",
+        "sin({a}*x) * exp({b}*y)",
+        "{a} / (1 + {b}*x*x + y)",
+        "sqrt({a} + x*y) + {b}*x",
+    ]
     chosen, edge = random.choice(forms, 2), random.uniform(0.3, 0.7)
 
     def program(edge):

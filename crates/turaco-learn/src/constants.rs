@@ -230,6 +230,8 @@ pub const RIVAL_TEMPERATURE: (f64, f64) = (3.0, 0.18);
 pub const SHORTER_LENGTHS: [f64; 2] = [3.0, 7.0];
 /// The hypotheses that are kept from round to round where the labels suggest new ones.
 pub const MOST_RANKED: usize = 4;
+/// The most times in a round that the leader is asked for simpler shapes.
+pub const EXPLORATIONS: usize = 3;
 /// Rows at which a process is probed for its shape.
 pub const PROBED_ROWS: usize = 64;
 /// An effect under each of these multiples of the error is in turn taken to be none.

@@ -48,7 +48,7 @@ impl Learn for CompactLearner {
             let is_suited =
                 !task.labels.is_relative && units.len() <= MANY_OUTPUTS.1 || self.fewest_labels > RIVAL_LABELS;
             is_suited
-                && strata[stratum].complete().len() >= self.fewest_labels
+                && strata[stratum].complete().len() >= self.fewest_labels.max(task.problem.inputs.len())
                 && standings.leaders[stratum].is_none_or(|leader| leader.error(units) > OUT_OF_REACH)
         };
         task.train_each((0..strata.len()).filter(is_open), 1, |stratum| {

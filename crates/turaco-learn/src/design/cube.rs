@@ -71,25 +71,26 @@ impl Cube {
         rows
     }
 
-/// Halves segments between places `steps` times, and gives the last places short of where `is_past` holds for their rows.
-pub fn bisect(&self,
-    (mut starts, mut ends): (Rows, Rows),
-    steps: usize,
-    is_past: impl Fn(&Rows) -> Vec<bool>,
-) -> Rows {
-    let mut middles = starts.clone();
-    for _ in 0..steps {
-        middles
-            .values_mut()
-            .iter_mut()
-            .zip(starts.values().iter().zip(ends.values()))
-            .for_each(|(x, (a, b))| *x = 0.5 * (a + b));
-        for (row, is_past) in is_past(&self.rows(&middles)).into_iter().enumerate() {
-            if is_past { &mut ends } else { &mut starts }.row_mut(row).copy_from_slice(middles.row(row));
+    /// Halves segments between places `steps` times, and gives the last places short of where `is_past` holds for their rows.
+    pub fn bisect(
+        &self,
+        (mut starts, mut ends): (Rows, Rows),
+        steps: usize,
+        is_past: impl Fn(&Rows) -> Vec<bool>,
+    ) -> Rows {
+        let mut middles = starts.clone();
+        for _ in 0..steps {
+            middles
+                .values_mut()
+                .iter_mut()
+                .zip(starts.values().iter().zip(ends.values()))
+                .for_each(|(x, (a, b))| *x = 0.5 * (a + b));
+            for (row, is_past) in is_past(&self.rows(&middles)).into_iter().enumerate() {
+                if is_past { &mut ends } else { &mut starts }.row_mut(row).copy_from_slice(middles.row(row));
+            }
         }
+        starts
     }
-    starts
-}
 
     /// [`Self::places`] as nodes.
     pub fn nodes(&self, graph: &mut Graph) -> Vec<NodeId> {

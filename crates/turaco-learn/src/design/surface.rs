@@ -166,13 +166,7 @@ impl Surface {
 
     /// The row on each segment at which the polynomial with some `weights` is zero, by bisection. The segments run
     /// between places, from the negative side to the positive.
-    pub fn crossings<'a>(
-        &self,
-        cube: &Cube,
-        starts: Rows,
-        ends: Rows,
-        weights: impl Fn(usize) -> &'a [f64],
-    ) -> Rows {
+    pub fn crossings<'a>(&self, cube: &Cube, starts: Rows, ends: Rows, weights: impl Fn(usize) -> &'a [f64]) -> Rows {
         let is_past = |rows: &Rows| {
             self.features(rows).iter().enumerate().map(|(row, own)| dot(own, weights(row)) > 0.0).collect()
         };

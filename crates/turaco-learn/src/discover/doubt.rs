@@ -45,9 +45,11 @@ impl Split {
         let (values, store) = (self.border.surface.values(population), &scene.task.labels);
         // Few rows fall where the side is in doubt, so a wider band stands in for that one.
         let band = quantile(values.iter().map(|value| value.abs()), 0.01);
-        let is_stray =
-            |(origin, side): (&(usize, usize), bool)| self.border.members.get(&origin.1).is_some_and(|&own| own != side);
-        let strays = labels.origins.iter().zip(self.border.surface.sides(&labels.inputs)).filter(|&pair| is_stray(pair)).count();
+        let is_stray = |(origin, side): (&(usize, usize), bool)| {
+            self.border.members.get(&origin.1).is_some_and(|&own| own != side)
+        };
+        let strays =
+            labels.origins.iter().zip(self.border.surface.sides(&labels.inputs)).filter(|&pair| is_stray(pair)).count();
         let (widening, cube) = ((1.0 + strays as f64).sqrt(), &scene.task.cube);
         // Off the border the polynomial is also unsure in ways that move no border, so it is asked on it.
         let mut near = population
@@ -69,7 +71,8 @@ impl Split {
         if !starts.is_empty() {
             near = self.border.surface.crossings(cube, starts, ends, |_| &self.border.surface.classifier.weights);
         }
-        let deviations: Vec<f64> = self.border.surface.deviations(&near).into_iter().map(|own| widening * own).collect();
+        let deviations: Vec<f64> =
+            self.border.surface.deviations(&near).into_iter().map(|own| widening * own).collect();
         let usual = average(deviations.iter().copied()).unwrap_or(0.0);
         let wrong = values.iter().map(|value| normal_level(-value.abs() / usual.max(band)) * (usual / band).min(1.0));
         let share = average(wrong).filter(|share| share.is_finite()).unwrap_or(0.0);
@@ -86,12 +89,11 @@ impl Split {
         let (low, high) = extent(labels.values.iter().copied());
         let gap = |(a, b): (f64, f64)| (a - b).abs().min(high - low);
         self.border.doubt.jumps = self.jumps(scene, labels, quantile(pairs.clone().map(gap), 0.9).max(0.0));
-        let own = average(
-            pairs.map(|(a, b)| gap((a, b)) * 0.5 * (store.weight(self.border.output, a) + store.weight(self.border.output, b))),
-        );
+        let own = average(pairs.map(|(a, b)| {
+            gap((a, b)) * 0.5 * (store.weight(self.border.output, a) + store.weight(self.border.output, b))
+        }));
         let size = |output: usize| if output == self.border.output { own.unwrap_or(0.0) } else { self.border.doubt.jumps[output] } / store.units[output];
         self.border.doubt.error = mass * share * average((0..store.units.len()).map(size)).unwrap_or(0.0);
         self.border.doubt.width = quantile(deviations.into_iter(), 0.7).max(f64::MIN_POSITIVE);
     }
 }
-

@@ -3,8 +3,8 @@
 use turaco_core::Rows;
 
 use super::expert::thinned;
-use crate::design::Surface;
 use crate::constants::{CLASSIFIED_LABELS, FAILURE_LEAD, FEWEST_ON_A_SIDE};
+use crate::design::Surface;
 use crate::task::Task;
 
 /// A surface with the failures on its positive side, unless they may as well be scattered at random.
@@ -30,4 +30,3 @@ pub(super) fn region(task: &Task) -> Option<Surface> {
     let best = [(0.9999, 1e-4), (0.95, 0.3 * rate)].into_iter().filter_map(fit).max_by(|a, b| a.0.total_cmp(&b.0))?;
     (best.0 > at_random + FAILURE_LEAD).then_some(best.1)
 }
-

@@ -89,7 +89,8 @@ impl Discoveries {
         let is_same = |(old, new): (&Border, &Border)| {
             let rows = &task.labels.planned[old.planned].reference;
             let moved = old.surface.sides(rows).into_iter().zip(new.surface.sides(rows)).filter(|(a, b)| a != b);
-            (old.planned, &old.within, old.joins) == (new.planned, &new.within, new.joins) && 8 * moved.count() < rows.len()
+            (old.planned, &old.within, old.joins) == (new.planned, &new.within, new.joins)
+                && 8 * moved.count() < rows.len()
         };
         Ok(before.len() != task.partition.borders.len() || !before.iter().zip(&task.partition.borders).all(is_same))
     }
@@ -107,7 +108,12 @@ impl Discoveries {
             let (partition, frequency) = (&scene.task.partition, scene.task.labels.planned[scene.planned].frequency);
             let all = &partition.populations[&scene.planned];
             let own = all.select(partition.on_sides(scene.planned, sides, all));
-            split.survey(scene, &scene.labels(split.border.output, rows), &own, frequency * own.len() as f64 / all.len() as f64);
+            split.survey(
+                scene,
+                &scene.labels(split.border.output, rows),
+                &own,
+                frequency * own.len() as f64 / all.len() as f64,
+            );
         });
         task.partition.borders = self.borders();
         task.arrange();
@@ -115,10 +121,12 @@ impl Discoveries {
     }
 
     fn borders(&self) -> Vec<Border> {
-        let (mut pending, mut found): (Vec<_>, _) = (self.cells.iter().rev().map(|cell| (Vec::new(), cell)).collect(), Vec::new());
+        let (mut pending, mut found): (Vec<_>, _) =
+            (self.cells.iter().rev().map(|cell| (Vec::new(), cell)).collect(), Vec::new());
         while let Some((within, cell)) = pending.pop() {
             let Some(split) = cell else { continue };
-            pending.extend([false, true].map(|side| ([&within[..], &[side]].concat(), &split.cells[usize::from(side)])));
+            pending
+                .extend([false, true].map(|side| ([&within[..], &[side]].concat(), &split.cells[usize::from(side)])));
             found.push(Border { within, ..split.border.clone() });
         }
         found
@@ -130,7 +138,10 @@ impl Discoveries {
         self.cells.par_iter_mut().enumerate().for_each(|(planned, root)| {
             let (graph, margins) = margins(task, planned);
             let margins = margins.into_iter().map(|node| (&graph, node)).collect();
-            let (scene, mut pending) = (Scene { task, planned, scout: &scout, margins }, vec![(root, task.labels.distinct(planned), Vec::new())]);
+            let (scene, mut pending) = (
+                Scene { task, planned, scout: &scout, margins },
+                vec![(root, task.labels.distinct(planned), Vec::new())],
+            );
             while let Some((cell, rows, sides)) = pending.pop() {
                 act(&scene, cell, &rows, &sides);
                 let Some(split) = cell else { continue };

@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use turaco_core::sort::Arrange;
 use turaco_nn::neighbours::nearest;
 
-use super::split::Scene;
 use super::expert::{Care, Opinion, thinned};
-use crate::constants::{ABSURD, FEWEST_FOR_OUTLIERS, MOST_SCREENED_OUTPUTS, MOST_SUSPECTS, OUTLIER_RATIOS, SCREENED_LABELS};
+use super::split::Scene;
+use crate::constants::{
+    ABSURD, FEWEST_FOR_OUTLIERS, MOST_SCREENED_OUTPUTS, MOST_SUSPECTS, OUTLIER_RATIOS, SCREENED_LABELS,
+};
 use crate::gp::{Observations, Scout};
-use crate::task::Task;
 use crate::learner::quantile;
+use crate::task::Task;
 
 /// The labels to leave out, as `(planned stratum, row, output)`.
 pub(super) fn find(task: &Task) -> BTreeSet<(usize, usize, usize)> {
@@ -20,7 +22,9 @@ pub(super) fn find(task: &Task) -> BTreeSet<(usize, usize, usize)> {
         for (_, rows) in task.partition.cells(planned, &data.inputs, task.labels.distinct(planned)) {
             let mut outputs: Vec<usize> = (0..width).collect();
             if width > MOST_SCREENED_OUTPUTS {
-                let known = |output: usize| rows.iter().map(move |&row| data.outputs.row(row)[output]).filter(|y| y.is_finite());
+                let known = |output: usize| {
+                    rows.iter().map(move |&row| data.outputs.row(row)[output]).filter(|y| y.is_finite())
+                };
                 outputs.retain(|&output| !absurd(&known(output).collect::<Vec<_>>()).1.is_empty());
                 outputs = [thinned(&outputs, MOST_SCREENED_OUTPUTS / 2), vec![width / 3, 2 * width / 3]].concat();
             }

@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rustc_hash::FxHashSet;
 use turaco_analysis::apportion;
+use turaco_core::random::Generator;
 use turaco_core::sort::Arrange;
 use turaco_core::{Rows, random};
-use turaco_core::random::Generator;
 use turaco_nn::linalg::dot;
 use turaco_nn::neighbours::nearest;
 
@@ -71,7 +71,9 @@ pub(crate) fn border_rows(task: &Task, count: usize) -> Rows {
         // A side may be so thin that only its labels lie on it.
         let mut among = Rows::new(rows.width());
         for all in [&partition.populations[&border.planned], &task.labels.planned[border.planned].inputs] {
-            among.append(&all.select(partition.on_sides(border.planned, &border.within, all).into_iter().take(MOST_NEIGHBOURS)));
+            among.append(
+                &all.select(partition.on_sides(border.planned, &border.within, all).into_iter().take(MOST_NEIGHBOURS)),
+            );
         }
         rows.append(&on_border(border, &task.cube, &among, count, &mut random));
     }
@@ -159,4 +161,3 @@ fn inside_border(task: &Task, planned: usize, count: usize, random: &mut Generat
     places.values_mut().iter_mut().zip(starts.values()).for_each(|(place, start)| *place += 1e-3 * (start - *place));
     cube.rows(&places)
 }
-

@@ -3,10 +3,13 @@
 use rayon::prelude::*;
 use turaco_core::sort::Arrange;
 
-use super::split::{Cell, Scene, Split, Verdict};
 use super::expert::{Care, Opinion, thinned};
 use super::guesses::guesses;
-use crate::constants::{BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, MOST_SCREENED_OUTPUTS, NEGLIGIBLE_ERROR, SCOUTED_LABELS, SEARCHED_ERROR, SETTLING_STEPS};
+use super::split::{Cell, Scene, Split, Verdict};
+use crate::constants::{
+    BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, MOST_SCREENED_OUTPUTS, NEGLIGIBLE_ERROR, SCOUTED_LABELS,
+    SEARCHED_ERROR, SETTLING_STEPS,
+};
 use crate::gp::Observations;
 use crate::learner::{average, quantile};
 
@@ -14,7 +17,8 @@ use crate::learner::{average, quantile};
 /// program's own that is misplaced.
 pub(super) fn cell(scene: &Scene, held: Cell, rows: &[usize], errors: Option<Vec<f64>>, is_outermost: bool) -> Cell {
     let (units, may_join) = (&scene.task.labels.units, is_outermost && scene.task.labels.planned.len() > 1);
-    let mut errors: Vec<f64> = errors.unwrap_or_else(|| units.clone()).iter().zip(units).map(|(error, unit)| error / unit).collect();
+    let mut errors: Vec<f64> =
+        errors.unwrap_or_else(|| units.clone()).iter().zip(units).map(|(error, unit)| error / unit).collect();
     // A process can bend itself round a step between equal labels, and then thinks that it is exact.
     for (output, error) in errors.iter_mut().enumerate().take(MOST_SCREENED_OUTPUTS) {
         *error = if has_plateau(&scene.labels(output, rows).values) { 1.0 } else { *error };
@@ -23,10 +27,12 @@ pub(super) fn cell(scene: &Scene, held: Cell, rows: &[usize], errors: Option<Vec
     let mut outputs: Vec<usize> = (0..units.len()).filter(|&output| errors[output] > least).collect();
     outputs.arrange_by(|&a, &b| errors[b].total_cmp(&errors[a]));
     outputs.truncate(if units.len() > MOST_SCREENED_OUTPUTS { 1 } else { 2 });
-    let mut split = held.as_ref().map_or(outputs, |split| vec![split.border.output]).into_iter().find_map(|output| {
-        let plausible = if errors[output] > SEARCHED_ERROR.0 { SEARCHED_ERROR.1 * errors[output] * units[output] } else { 0.0 };
-        search(scene, (output, rows), held.as_deref().cloned(), may_join, plausible)
-    })?;
+    let mut split =
+        held.as_ref().map_or(outputs, |split| vec![split.border.output]).into_iter().find_map(|output| {
+            let plausible =
+                if errors[output] > SEARCHED_ERROR.0 { SEARCHED_ERROR.1 * errors[output] * units[output] } else { 0.0 };
+            search(scene, (output, rows), held.as_deref().cloned(), may_join, plausible)
+        })?;
     if rows.len() > SCOUTED_LABELS {
         split.settle(scene, &scene.labels(split.border.output, rows), SETTLING_STEPS, Care::Usual);
     }

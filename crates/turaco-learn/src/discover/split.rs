@@ -6,8 +6,8 @@
 use turaco_core::sort::Arrange;
 
 use super::expert::{Care, Opinion, thinned};
-use crate::design::{Margin, Surface};
 use crate::constants::{CLASSIFIED_LABELS, LEAST_CHANCE, MOST_JOINED, STRANGE};
+use crate::design::{Margin, Surface};
 use crate::gp::{Forecast, Observations, Scout};
 use crate::task::{Border, Doubt, Task};
 
@@ -58,9 +58,22 @@ impl Split {
         joins: Option<usize>,
     ) -> Option<Self> {
         let chances: Vec<f64> = sides.iter().map(|&side| if side { 0.99 } else { 0.01 }).collect();
-        let surface = Surface::fit(&scene.task.cube, if joins.is_some() { &scene.margins } else { &[] }, &labels.inputs, &chances)?;
+        let surface = Surface::fit(
+            &scene.task.cube,
+            if joins.is_some() { &scene.margins } else { &[] },
+            &labels.inputs,
+            &chances,
+        )?;
         let members = labels.origins.iter().map(|origin| origin.1).zip(sides.iter().copied()).collect();
-        let border = Border { planned: scene.planned, within: Vec::new(), surface, output, joins, members, doubt: Doubt::default() };
+        let border = Border {
+            planned: scene.planned,
+            within: Vec::new(),
+            surface,
+            output,
+            joins,
+            members,
+            doubt: Doubt::default(),
+        };
         Some(Self { border, scouts: [scene.scout.clone(), scene.scout.clone()], cells: [None, None], lead: 0.0 })
     }
 
@@ -73,18 +86,30 @@ impl Split {
                 own.iter().map(|&label| -opinion.forecasts[label].log_density(labels.values[label]) - 0.5).sum();
             return opinion;
         }
-        let Some(inner) = self.cells[usize::from(side)].as_mut().filter(|inner| inner.border.output == self.border.output) else {
+        let Some(inner) =
+            self.cells[usize::from(side)].as_mut().filter(|inner| inner.border.output == self.border.output)
+        else {
             return Opinion::new(scout, labels, own, unit, care);
         };
         let [negative, positive] = inner.opinions(scene, labels, own, care);
-        let pairs = negative.forecasts.into_iter().zip(positive.forecasts).zip(inner.border.surface.sides(&labels.inputs));
+        let pairs =
+            negative.forecasts.into_iter().zip(positive.forecasts).zip(inner.border.surface.sides(&labels.inputs));
         let forecasts = pairs.zip(&labels.origins).map(|((pair, side), origin)| {
             if inner.border.members.get(&origin.1).copied().unwrap_or(side) { pair.1 } else { pair.0 }
         });
-        Opinion { forecasts: forecasts.collect(), score: negative.score + positive.score - inner.border.surface.evidence }
+        Opinion {
+            forecasts: forecasts.collect(),
+            score: negative.score + positive.score - inner.border.surface.evidence,
+        }
     }
 
-    pub(super) fn opinions(&mut self, scene: &Scene, labels: &Observations, among: &[usize], care: Care) -> [Opinion; 2] {
+    pub(super) fn opinions(
+        &mut self,
+        scene: &Scene,
+        labels: &Observations,
+        among: &[usize],
+        care: Care,
+    ) -> [Opinion; 2] {
         [false, true].map(|side| {
             let own: Vec<usize> = among
                 .iter()
@@ -140,7 +165,8 @@ impl Split {
             verdict.miss += (pair(label)[side].centre() - labels.values[label]).abs() / labels.len() as f64;
             counts[side] += 1;
         }
-        verdict.fewest = if self.border.joins.is_some() { counts[1].min(counts[0] / 2) } else { counts[0].min(counts[1]) };
+        verdict.fewest =
+            if self.border.joins.is_some() { counts[1].min(counts[0] / 2) } else { counts[0].min(counts[1]) };
         Some(verdict)
     }
 
@@ -154,7 +180,6 @@ impl Split {
         }
         Some(verdict)
     }
-
 }
 
 /// That a value belongs to the second of two forecasts. Nothing if it belongs to neither.

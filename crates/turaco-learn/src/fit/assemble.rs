@@ -12,7 +12,6 @@ use turaco_model::{Answer, Model, Reference, Region, Truth};
 use super::guards::guards;
 use crate::constants::RESTING_LABELS;
 use crate::learner::Candidate;
-use crate::options::Learner;
 use crate::task::Task;
 use crate::{PortableNetwork, StandIn};
 
@@ -97,17 +96,14 @@ pub(super) fn bounds(task: &Task, output: usize) -> Bounds {
     let (given, (low, high)) = (task.problem.outputs[output].bounds, extent(task.labels.values(output)));
     let is_rested_on = |end: f64| {
         // A path that is constant all over says nothing of the others.
-        let counts = task
-            .labels
-            .planned
-            .iter()
-            .map(|data| (data.outputs.column(output).filter(|&y| y == end).count(), data.inputs.len()));
-        counts.into_iter().any(|(resting, all)| {
-            resting < all && resting >= RESTING_LABELS.0.max((RESTING_LABELS.1 * all as f64) as usize)
+        task.labels.planned.iter().any(|data| {
+            let rows = task.labels.distinct(data.planned);
+            let resting = rows.iter().filter(|&&row| data.outputs.row(row)[output] == end).count();
+            resting < rows.len() && resting >= RESTING_LABELS.0.max((RESTING_LABELS.1 * rows.len() as f64) as usize)
         })
     };
-    let learnt =
-        |end: f64| Some(end).filter(|&end| low < high && task.options.learner != Learner::Paper && is_rested_on(end));
+    // A program's floors are its branches, and its shape may rightly reach past any label.
+    let learnt = |end: f64| Some(end).filter(|&end| !task.exact && low < high && is_rested_on(end));
     let both = Bounds { low: given.low.or_else(|| learnt(low)), high: given.high.or_else(|| learnt(high)) };
     if both.low.zip(both.high).is_some_and(|(low, high)| low >= high) { given } else { both }
 }

@@ -124,7 +124,15 @@ pub(crate) fn fit_without(
         pool.remove(inputs);
         budget = budget.max(task.labels.paid());
     }
-    let mut campaign = Campaign { learners: Learners::new(&task, without), task, pool, source, budget, held, probes: Probes::default() };
+    let mut campaign = Campaign {
+        learners: Learners::new(&task, without),
+        task,
+        pool,
+        source,
+        budget,
+        held,
+        probes: Probes::default(),
+    };
     let chosen = campaign.run()?;
     summary::conclude(&campaign.task, &chosen, budget)
 }

@@ -42,6 +42,10 @@ pub(super) fn blend(
             estimate.expected.iter_mut().zip(sizes).for_each(|(expected, size)| *expected = expected.hypot(size));
         }
     }
+    // Modes are many, and each rival would add its cost to every one.
+    if group.is_mode {
+        return;
+    }
     let link = leader.output.link;
     let joins = |(weight, mut rival): (f64, Regression)| {
         (weight > 0.1 && rival.output.link == link && pack(&mut rival) && rival.least_error() < bar)

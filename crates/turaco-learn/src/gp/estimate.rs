@@ -11,8 +11,7 @@ use super::regression::Regression;
 use super::tuning::Observations;
 use super::validation::{Estimate, LeftOut, Validation, size};
 use crate::constants::{
-    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, REFERENCE_ROWS,
-    SWEEP_CALIBRATION,
+    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, REFERENCE_ROWS, SWEEP_CALIBRATION,
 };
 use crate::learner::average;
 use crate::task::Task;
@@ -93,4 +92,3 @@ impl Validation {
         estimate
     }
 }
-

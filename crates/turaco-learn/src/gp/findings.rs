@@ -3,8 +3,8 @@
 use turaco_model::Link;
 
 use super::effects::Effects;
-use super::regression::Regression;
 use super::explorer::Explorer;
+use super::regression::Regression;
 use crate::constants::{CLEAR_EFFECT, MOST_TELLING_ERROR};
 use crate::learner::average;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Ablation;
+use super::explorer::Explorer;
 use super::features::{Builder, Logs};
 use super::group::Group;
-use super::explorer::Explorer;
 use super::hypothesis::Hypothesis;
 use crate::constants::SMALL_POLYNOMIAL;
 use crate::task::Task;

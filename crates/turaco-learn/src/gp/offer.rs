@@ -8,11 +8,11 @@ use turaco_model::{Answer, Link};
 use turaco_nn::linalg::add_row_product;
 
 use super::GaussianProcesses;
-use super::validation::Estimate;
 use super::findings::findings;
 use super::modes::Basis;
 use super::network::mixture;
 use super::process::{Process, State};
+use super::validation::Estimate;
 use crate::learner::{Candidate, Uncertainty, average};
 use crate::task::Task;
 use crate::{PortableNetwork, StandIn};

@@ -9,12 +9,12 @@ use turaco_nn::kernel::Noise;
 
 use super::Ablation;
 use super::ensemble::blend;
-use super::validation::Estimate;
 use super::group::Group;
 use super::hypotheses::Hypotheses;
 use super::regression::Regression;
 use super::selection::ModelSelection;
 use super::tuning::{Observations, TunedHypothesis};
+use super::validation::Estimate;
 use crate::constants::{AMPLE_LABELS, CLEARLY_WORSE, MOST_FALLBACKS, NEGLIGIBLE_ERROR, UNEXPLAINED};
 use crate::learner::average;
 use crate::task::Task;

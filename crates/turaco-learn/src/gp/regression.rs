@@ -4,11 +4,11 @@ use turaco_core::Rows;
 use turaco_model::{Link, OutputScale};
 use turaco_nn::kernel::{Covariance, LeaveOneOut, Posterior, PosteriorMean, Sites, SparseFit};
 
-use super::validation::{Estimate, Validation};
 use super::features::points;
 use super::group::Group;
 use super::hypothesis::Hypothesis;
 use super::tuning::{Observations, ScaledLabels, TunedHypothesis};
+use super::validation::{Estimate, Validation};
 use crate::constants::{
     COMPRESSION_LOSS, EXACT_LABELS, HELD_FROM_SPARSE, MEAN_MAGNITUDE, MOST_MOVED_CENTRES, MOVED_CENTRES, PICKED_LABELS,
 };

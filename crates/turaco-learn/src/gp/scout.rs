@@ -4,8 +4,8 @@ use turaco_core::Rows;
 use turaco_model::{Link, OutputScale};
 use turaco_nn::kernel::{Breaks, Noise, Posterior, Profile};
 
-use super::features::points;
 use super::explorer::Explorer;
+use super::features::points;
 use super::tuning::{Extension, Observations, TunedHypothesis};
 use crate::constants::{EXPLORING, FEWEST_LABELS, SCOUT_STEPS, SHORTER_LENGTHS, UNEXPLAINED};
 use crate::learner::average;

@@ -6,13 +6,13 @@ use turaco_nn::kernel::{Noise, Profile};
 
 use super::Ablation;
 use super::effects::Effects;
+use super::explorer::Explorer;
 use super::features::points;
 use super::hypothesis::Hypothesis;
-use super::explorer::Explorer;
 use super::tuning::{Extension, Observations, TunedHypothesis};
 use crate::constants::{
-    AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORING, Effort, FEWEST_LABELS, MOST_RANKED, NEGLIGIBLE_ERROR, REFINING,
-    SHORTER_LENGTHS, TUNING_LABELS, UNEXPLAINED,
+    AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORATIONS, EXPLORING, Effort, FEWEST_LABELS, MOST_RANKED,
+    NEGLIGIBLE_ERROR, REFINING, SHORTER_LENGTHS, TUNING_LABELS, UNEXPLAINED,
 };
 use crate::learner::average;
 
@@ -111,7 +111,14 @@ impl ModelSelection {
             self.ranking.iter_mut().for_each(|tuned| tuned.tried.clear());
         }
         self.extend(0, observations, effort);
-        self.explore(observations, effort);
+        // A better shape shows its function more clearly, and so may suggest one that is better still.
+        for _ in 0..EXPLORATIONS {
+            let before = self.ranking[0].score;
+            self.explore(observations, effort);
+            if self.ranking[0].score > before - CHANCE_LEAD {
+                break;
+            }
+        }
         let (limit, mut kept) = (self.limit(effort.hopeless), Vec::<TunedHypothesis>::new());
         for tuned in std::mem::take(&mut self.ranking) {
             // While steps are cheap a plainer form is kept too, in case the extended one has only fitted chance.

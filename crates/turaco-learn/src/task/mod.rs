@@ -199,5 +199,4 @@ impl<'a> Task<'a> {
     pub fn seed_of(&self, stratum: usize) -> u64 {
         random::derive(self.options.seed, &self.labels.strata[stratum].reach.to_string())
     }
-
 }

@@ -83,7 +83,9 @@ impl Partition {
         let (mut pending, mut cells) = (vec![(Vec::new(), rows)], Vec::new());
         while let Some((sides, rows)) = pending.pop() {
             match self.border(planned, &sides).map(|border| border.part(inputs, &rows)) {
-                Some(parts) => pending.extend([false, true].into_iter().zip(parts).map(|(side, rows)| ([&sides[..], &[side]].concat(), rows))),
+                Some(parts) => pending.extend(
+                    [false, true].into_iter().zip(parts).map(|(side, rows)| ([&sides[..], &[side]].concat(), rows)),
+                ),
                 None => cells.push((sides, rows)),
             }
         }

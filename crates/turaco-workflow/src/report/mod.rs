@@ -4,6 +4,7 @@ mod axis;
 mod chart;
 mod comparison;
 mod coverage;
+mod findings;
 mod image;
 mod landscape;
 mod model;

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::page::{self, ERROR_MEANING, PATHS};
 use super::scatter::{Basis, POINTS, Scatter};
-use super::{coverage, landscape, text};
+use super::{coverage, findings, landscape, text};
 use turaco_analysis::Analysis;
 use turaco_core::{Program, Result};
 use turaco_learn::fit::Fit;
@@ -28,7 +28,8 @@ pub fn fit_page(program: &Program, analysis: &Analysis, fit: &Fit) -> Result<Str
     };
     let body = html! {
         (page::facts(&facts))
-        p { (ERROR_MEANING) " " (basis) }
+        p { (if summary.relative { "Error is the mean share of each true value that is missed." } else { ERROR_MEANING }) " " (basis) }
+        (findings::section(fit))
         @if program.has_prior() || summary.paths.len() > 1 {
             h2 { "Paths" }
             (paths(fit))

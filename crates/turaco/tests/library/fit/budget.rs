@@ -97,8 +97,8 @@ fn max_cost_charges_only_the_routing_that_the_model_does() {
 #[test]
 fn new_rows_go_where_the_labels_leave_most_to_learn() {
     let case = Case::new("fun (x, y) { if (x < 0) { z = x + y; } else { z = sin(5*x + y) * cos(4*y); } return z; }");
-    let sample =
-        |old: &Rows, labels: &Rows| propose(&case.program, &case.analysis, (old, labels), &budget(30), &Silent);
+    let options = FitOptions { shape_only: true, ..budget(30) };
+    let sample = |old: &Rows, labels: &Rows| propose(&case.program, &case.analysis, (old, labels), &options, &Silent);
     let old = sample(&Rows::new(2), &Rows::new(1)).unwrap();
     let labels = [Rows::filled(old.len(), 1, f64::NAN), case.program.run(&old).unwrap().outputs];
     let [blind, informed] = labels.map(|labels| sample(&old, &labels).unwrap());
