@@ -46,7 +46,7 @@ def jump(random: Random, width: int) -> Function:
 
 def power_law(random: Random, width: int) -> Function:
     powers, spans = random.choice([-1, -0.5, 0.5, 1, 2], (2, width)), random.uniform(0.5, 4, width)
-    return lambda x: sum(np.prod((1 + spans * x) ** each, axis=1) / np.prod((1 + spans / 2) ** each) for each in powers)
+    return lambda x: np.prod(((1 + spans * x[:, None]) / (1 + spans / 2)) ** powers, axis=2).sum(1)
 
 
 def ridge(random: Random, width: int) -> Function:
@@ -56,9 +56,23 @@ def ridge(random: Random, width: int) -> Function:
 
 def formula(random: Random, width: int) -> Function:
     """A random expression of the kind that people write."""
-    unary = [np.sin, np.cos, np.tanh, np.square, lambda u: np.exp(np.tanh(u)), lambda u: np.log(1.2 + np.sin(u))]
+    unary: list[Function] = [
+        np.sin,
+        np.cos,
+        np.tanh,
+        np.square,
+        lambda u: np.exp(np.tanh(u)),
+        lambda u: np.log(1.2 + np.sin(u)),
+    ]
     unary += [lambda u: np.sqrt(0.05 + u * u), lambda u: 1 / (1 + u * u), lambda u: np.maximum(u, 0.3 * u)]
-    binary = [np.add, np.add, np.multiply, np.subtract, np.hypot, lambda a, b: a / (1 + b * b)]
+    binary: list[Callable[..., np.ndarray]] = [
+        np.add,
+        np.add,
+        np.multiply,
+        np.subtract,
+        np.hypot,
+        lambda a, b: a / (1 + b * b),
+    ]
 
     def grow(inputs: list[int]) -> Function:
         if len(inputs) == 1:
@@ -121,7 +135,7 @@ def clusters(random: Random, width: int, count: int) -> np.ndarray:
 
 
 def replicates(random: Random, width: int, count: int) -> np.ndarray:
-    copies = random.integers(2, 5)
+    copies = int(random.integers(2, 5))
     return np.repeat(random.random((max(count // copies, 15), width)), copies, axis=0)
 
 

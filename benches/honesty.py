@@ -45,7 +45,7 @@ def noisy(function: Function, noise: float, random: Random, width: int) -> Funct
 
 def trial(families: Sequence[Family], seed: int, target: float | None = None) -> Trial:
     random = np.random.default_rng([seed, len(families)])
-    family, design = families[random.integers(len(families))], (None, *DESIGNS)[0 if target else seed % 6]
+    family, design = families[int(random.integers(len(families)))], (None, *DESIGNS)[0 if target else seed % 6]
     width, count = int(random.choice([1, 2, 2, 3, 3, 4, 6])), int(random.choice([30, 60, 120, 250]))
     noise = 0 if target else float(random.choice(NOISES))
     function = noisy(family(random, width), noise, random, width)
@@ -68,7 +68,16 @@ def trial(families: Sequence[Family], seed: int, target: float | None = None) ->
     name = design.__name__ if design else "simulator"
     is_cautioned = bool(model.summary["cautions"])
     return Trial(
-        family.__name__, name, width, noise, error, model.error, covered, 1 - answered.mean(), is_cautioned, model
+        family.__name__,
+        name,
+        width,
+        noise,
+        error,
+        model.error or np.inf,
+        covered,
+        1 - answered.mean(),
+        is_cautioned,
+        model,
     )
 
 
@@ -91,8 +100,8 @@ def estimates(trials: Sequence[Trial]) -> None:
         line(name, [each for each in trials if each.design == name]) for name in sorted({t.design for t in trials})
     ]
     method = (
-        "Functions of 1 to 6 inputs from families that the learner was not calibrated on (`benches/generated.py`), with "
-        "30 to 250 labels and noise of up to 0.1 standard deviations. The error is on the answered rows among "
+        "Functions of 1 to 6 inputs from families that the learner was not calibrated on (`benches/generated.py`), "
+        "with 30 to 250 labels and noise of up to 0.1 standard deviations. The error is on the answered rows among "
         f"{TEST_ROWS:,} new runs over the whole box. An estimate is honest if the error is between a third of it and "
         "twice it. It is silently wrong if the error is over five times it, and the fit gave no caution."
     )

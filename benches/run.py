@@ -13,6 +13,8 @@ BENCHMARKS = (
     "speed",
     "shader",
     "accuracy",
+    "blackbox",
+    "honesty",
     "outside",
     "fitting",
     "adam",

@@ -66,7 +66,7 @@ def test_a_jump_in_a_table_runs_wild_nowhere_and_has_a_wide_interval():
     x = np.random.default_rng(0).random((300, 2))
     model = turaco.fit(data=(x, function(x)), domain=BOX)
     predicted, (low, high), truth = model.predict(FRESH)[:, 0], model.interval(FRESH), function(FRESH)
-    assert 1.39 < predicted.min() and predicted.max() < 908
+    assert predicted.min() > 1.39 and predicted.max() < 908
     wrong = np.abs(predicted - truth) > 100
     assert 0 < wrong.mean() < 0.01
     assert ((low[:, 0] <= truth) & (truth <= high[:, 0]))[wrong].mean() > 0.6
