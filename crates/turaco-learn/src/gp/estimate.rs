@@ -11,7 +11,7 @@ use super::regression::Regression;
 use super::tuning::Observations;
 use super::validation::{Estimate, LeftOut, Validation, size};
 use crate::constants::{
-    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, REFERENCE_ROWS, SWEEP_CALIBRATION,
+    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS, SWEEP_CALIBRATION,
 };
 use crate::learner::average;
 use crate::task::Task;
@@ -59,6 +59,8 @@ impl Validation {
         let freedom = (regression.mean.covariance.hyperparameters() as f64 / distinct).min(1.0);
         let widening = factor * (optimism * freedom).exp();
         let (alone, flattery) = (measured(&self.left_out), (MEAN_MAGNITUDE / size(&self.left_out)).clamp(1.0, 4.0));
+        // Rounding keeps the posterior from narrowing past some point, so there it is no sign of anything.
+        let flattery = if expected < 5.0 * NEGLIGIBLE_ERROR * unit { 1.0 } else { flattery };
         // Leaving labels out widens the gaps, so what is measured overstates the error, and what is expected may miss it.
         let mut error =
             widening * flattery.powf(suspicion) * expected.powf(1.0 - pull) * alone.max(expected).powf(pull);
