@@ -162,9 +162,12 @@ def nusselt(reynolds: float, prandtl: float, roughness: float) -> float:
 
 def vapour_fraction(kelvin: float, pascal: float, propane: float) -> float:
     """Of propane and heptane."""
-    from chemicals import flash_wilson
+    from chemicals import Wilson_K_value, flash_wilson
 
     critical = [369.8, 540.2], [4.25e6, 2.74e6], [0.152, 0.349]
+    ratios = [Wilson_K_value(kelvin, pascal, *each) for each in zip(*critical, strict=True)]
+    if min(ratios) >= 1 or max(ratios) <= 1:
+        return float(min(ratios) >= 1)
     return min(1, max(0, flash_wilson([propane, 1 - propane], *critical, T=kelvin, P=pascal)[2]))
 
 

@@ -18,7 +18,9 @@ def test_cross_validation_with_a_program(pipe):
     frame = pd.DataFrame({"roughness": x[:, 1], "reynolds": x[:, 0]})
     assert cross_val_score(TuracoRegressor(pipe), frame, y[:, 0], cv=FOLDS, error_score="raise").min() > 0.999
     search = GridSearchCV(
-        make_pipeline(TuracoRegressor("examples/pipe.t")), {"turacoregressor__budget": [9, None]}, cv=FOLDS
+        make_pipeline(TuracoRegressor("examples/pipe.t", shape_only=True)),
+        {"turacoregressor__budget": [9, None]},
+        cv=FOLDS,
     )
     assert search.fit(x, y[:, 0]).best_params_ == {"turacoregressor__budget": None}
 

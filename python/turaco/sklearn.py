@@ -35,6 +35,7 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
         hidden: int | None = None,
         steps: int | None = None,
         max_cost: int | None = None,
+        shape_only: bool = False,
         extrapolate: bool = True,
         seed: int = 0,
     ) -> None:
@@ -45,6 +46,7 @@ class TuracoRegressor(RegressorMixin, BaseEstimator):
         self.hidden = hidden
         self.steps = steps
         self.max_cost = max_cost
+        self.shape_only = shape_only
         self.extrapolate = extrapolate
         self.seed = seed
 

@@ -189,7 +189,7 @@ fn chance([negative, positive]: [Forecast; 2], value: f64) -> Option<f64> {
     let odds = positive.log_density(value) - negative.log_density(value);
     // Heavy tails keep the odds modest, even for a value that one side all but names.
     let sharpened = odds * (1.0 + (odds.abs() / 4.0).min(2.0));
-    (!(is_strange(negative) && is_strange(positive)) && !odds.is_nan())
+    (!(odds.is_nan() || is_strange(negative) && is_strange(positive)))
         .then(|| (1.0 / (1.0 + (-sharpened).exp())).clamp(LEAST_CHANCE, 1.0 - LEAST_CHANCE))
 }
 

@@ -11,7 +11,8 @@ use super::regression::Regression;
 use super::tuning::Observations;
 use super::validation::{Estimate, LeftOut, Validation, size};
 use crate::constants::{
-    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS, SWEEP_CALIBRATION,
+    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS,
+    SWEEP_CALIBRATION,
 };
 use crate::learner::average;
 use crate::task::Task;
@@ -73,8 +74,8 @@ impl Validation {
             coarse.extend((own > COARSE_SWEEP.0 * alone && own > COARSE_SWEEP.1 * unit).then_some((*column, *levels)));
         }
         // Where a record of cases is all that is known of the inputs, new rows are partly of the old cases.
-        if self.is_record && task.analysis.workload().is_some() && alone > 0.0 {
-            error = error.min((error * widening * alone).sqrt());
+        if self.is_record && task.analysis.workload().is_some() && !task.is_open {
+            error = (error * widening * alone).sqrt().max(error / 3.0).min(error);
         }
         let plain = average(self.left_out.iter().map(|own| own.1.residual.abs())).unwrap_or(0.0);
         let optimism = (error / (widening * alone) * plain / self.alone).max(1.0);

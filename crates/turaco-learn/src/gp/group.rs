@@ -114,12 +114,10 @@ impl<'a> Grouping<'a> {
         let mut groups = Vec::new();
         for output in 0..problem.outputs.len() {
             let mut classes: Vec<(Option<NodeId>, Vec<usize>)> = Vec::new();
-            for stratum in 0..strata.len() {
+            for (stratum, data) in strata.iter().enumerate() {
                 let root = grouping.view(&[stratum], graph).outputs.get(output).copied();
                 match classes.iter_mut().find(|class| class.0 == root) {
-                    _ if strata[stratum].stands_alone => {
-                        groups.push(grouping.group(output, &[stratum], root, false, graph))
-                    }
+                    _ if data.stands_alone => groups.push(grouping.group(output, &[stratum], root, false, graph)),
                     Some(class) => class.1.push(stratum),
                     None => classes.push((root, vec![stratum])),
                 }
