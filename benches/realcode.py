@@ -27,7 +27,7 @@ SLACK = 1.5
 def attempt(case: dict[str, Any]) -> list[str]:
     """The cells of its row, after the name."""
     module, name = case["function"].split(":")
-    function = eval(name, vars(importlib.import_module(module)))
+    function = eval(f"module.{name}", {"module": importlib.import_module(module)})
     random, fixed = np.random.default_rng(0), case.get("fixed", {})
     domain, columns = dict(fixed), {name: np.full(ROWS, x) for name, x in fixed.items() if not isinstance(x, str)}
     for name, (low, high, *is_logarithmic) in case["domain"].items():
@@ -39,7 +39,8 @@ def attempt(case: dict[str, Any]) -> list[str]:
     except turaco.SimulatorError:
         return ["no", "", "no", "", ""]
     rows = ({**fixed, **{name: x[row].item() for name, x in columns.items()}} for row in range(ROWS))
-    truth = np.array([np.ravel(function(**row)) for row in rows], float)
+    is_ufunc = hasattr(function, "nin")  # It takes no keywords.
+    truth = np.array([np.ravel(function(*row.values()) if is_ufunc else function(**row)) for row in rows], float)
 
     def misses(y: np.ndarray) -> np.ndarray:
         return (np.abs(y - truth) / truth.std(0)).max(1)

@@ -14,6 +14,8 @@ use crate::job::Job;
 
 /// The most operations that a stand-in spends on one of its function's guards.
 const CHEAP_GUARD: u64 = 40;
+/// Rows that show which guards matter.
+const GUARD_ROWS: usize = 256;
 
 /// A `turaco._host.Host`. It answers on the caller's thread, which has the caller's context and hears Ctrl-C.
 pub struct Interpreter<'a> {
@@ -30,16 +32,20 @@ impl Host for Interpreter<'_> {
     }
 }
 
-/// A guard on a function's result costs as much as the function. The fit finds the rows that it stops from their labels.
-pub fn keep_cheap_constraints(program: &mut Problem) {
+/// Keeps the guards that are cheap and stop some row of the domain. Most stop none, and one on a function's result costs as
+/// much as the function. The fit finds any rows that the others stop from their labels.
+pub fn keep_useful_guards(program: &mut Problem, monitor: &dyn Monitor) -> Result<()> {
+    let rows = trial_rows(program, GUARD_ROWS, monitor)?;
     let (graph, mut pending, mut kept) = (&mut program.graph, Vec::from_iter(program.constraint), Vec::new());
     while let Some(id) = pending.pop() {
         match graph.node(id) {
             Node::Logic(Logic::And, a, b) => pending.extend([b, a]),
-            _ => kept.extend((graph.cone_cost(&[id]) <= CHEAP_GUARD).then_some(id)),
+            _ if graph.cone_cost(&[id]) > CHEAP_GUARD => {}
+            _ => kept.extend(Tape::new(graph, &[id]).run_rows(&rows).values().contains(&0.0).then_some(id)),
         }
     }
     program.constraint = kept.into_iter().reduce(|a, b| graph.push(Node::Logic(Logic::And, a, b)));
+    Ok(())
 }
 
 /// About `count` rows that are shared among the paths, and as many from the whole of the inputs' ranges. Rows that raise

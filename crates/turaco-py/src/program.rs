@@ -19,7 +19,7 @@ use crate::convert::{OrRaise, from_json, to_array, to_json, to_rows};
 use crate::data::{Data, Headed, Keywords, Read, Spelling, setting, spelling};
 use crate::function::Function;
 use crate::keywords::parse;
-use crate::live::{Interpreter, keep_cheap_constraints, trial_rows, trial_values};
+use crate::live::{Interpreter, keep_useful_guards, trial_rows, trial_values};
 use crate::model::{Model, paths_of};
 use crate::simulator::Callable;
 use crate::{compare, job, threads};
@@ -181,12 +181,14 @@ impl Program {
     }
 
     /// The same formulas under the names that a black box has, to guide the fit of that.
-    fn named_as(&self, other: &Self) -> Self {
+    fn named_as(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
         let mut program = self.program.clone();
-        keep_cheap_constraints(&mut program);
+        if program.constraint.is_some() {
+            job::run(py, |job| keep_useful_guards(&mut program, job))?;
+        }
         program.source.name.clone_from(&other.program.source.name);
         program.outputs.iter_mut().zip(other.outputs()).for_each(|(output, name)| output.name = name);
-        Self { program, reading: self.reading.clone(), ranges_are_set: self.ranges_are_set }
+        Ok(Self { program, reading: self.reading.clone(), ranges_are_set: self.ranges_are_set })
     }
 
     /// A function that is known only by the names of its inputs and outputs.
