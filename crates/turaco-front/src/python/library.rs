@@ -303,6 +303,7 @@ impl<'a> Reader<'a> {
             ("each_way", [function, object, rest @ ..]) => self.each_way(object, &mut |this, way| {
                 this.call(function, Arguments::from(rest.to_vec()).after(way.clone()))
             })?,
+            ("kind", [unread @ Object::Unread(_)]) => unread.kind().into(),
             ("kind", [object]) => self.each_way(object, &mut |_, object| Ok(object.kind().into()))?,
             ("name", [object]) => self.library_name(object)?.map_or(object.clone(), Object::Text),
             ("is_constant", [object]) => self.is_constant(object).into(),

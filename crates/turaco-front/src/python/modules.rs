@@ -149,13 +149,14 @@ impl<'a> Reader<'a> {
                     self.define(&frame, &name, value)?;
                 }
             }
-            Object::Library(library) if is_known(library) && !library.starts_with("scipy.constants") => {
+            Object::Library(library) if is_known(library) => {
                 self.units[frame.unit].stars.push(library.to_string());
                 for (name, _) in frame.globals() {
-                    // Not all of a library's names are known, but those of numbers and functions are in lower case.
+                    // Not all of a library's names are known, but apart from SciPy's constants they are in lower case.
                     let is_doubtful = ["numpy", "scipy"].iter().any(|large| library.starts_with(large))
                         && name.len() > 2
-                        && *name == *name.to_lowercase();
+                        && *name == *name.to_lowercase()
+                        || &**library == "scipy.constants";
                     match self.modelled(&format!("{library}.{name}"))? {
                         Some(new) => self.define(&frame, &name, new)?,
                         None if is_doubtful

@@ -77,6 +77,16 @@ fn the_top_level_is_followed_in_order() {
 }
 
 #[test]
+fn decorators_that_keep_values_are_passed_over() {
+    for decorator in ["numba.njit", "numba.njit(cache=True)", "numba.jit(numba.float64(numba.float64))", "jax.jit"] {
+        let text =
+            format!("import numba, jax\nfrom scipy.constants import *\n@{decorator}\ndef f(x): return abs(x) * pi");
+        assert_gives(&function(&text), &[-1.0], &[std::f64::consts::PI], 0.0);
+    }
+    refused("G = 1\nfrom scipy.constants import *\ndef f(x): return G * x", &["only a run could tell what `G` is"]);
+}
+
+#[test]
 fn the_rest_of_a_script_does_not_stand_in_the_way() {
     let script = "import sys, matplotlib.pyplot as plt, numpy as np\nT = [1, 2]\nclass C: pass\n\
         def f(x):\n  y = 0\n  y += sum(T)\n  return y * x\n\
