@@ -130,7 +130,6 @@ impl Reader<'_> {
     }
 
     pub fn array(&mut self, Grid { shape, items, mask }: Grid) -> Flow<Object> {
-        self.builder.spend(items.len() / 8)?;
         let offsets = (0..items.len()).collect();
         let storage = self.lasting(Object::tuple(items.into_iter().map(Object::from).collect()));
         Ok(Object::Array(Rc::new(Array { storage, offsets, shape, mask, is_writable: true })))

@@ -22,7 +22,6 @@ impl Reader<'_> {
 
     pub fn list(&mut self, items: Vec<Object>) -> Flow<Object> {
         self.check_length(items.len())?;
-        self.builder.spend(items.len() / 8)?;
         Ok(Object::List(self.lasting(Object::tuple(items))))
     }
 

@@ -122,6 +122,7 @@ impl<'a> Reader<'a> {
                     }
                 };
                 whole = whole.filter(|_| matches!(piece, Object::Text(_))).map(|whole| whole + piece.text());
+                self.check_length(whole.as_ref().map_or(0, String::len))?;
             }
         }
         Ok(whole.map_or_else(|| self.text_of(&Object::Unbound), |whole| whole.as_str().into()))

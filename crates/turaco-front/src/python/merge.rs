@@ -8,6 +8,9 @@ use super::refusal::{Flow, Stop};
 use crate::builder::{Held, Variable, Walker};
 use turaco_core::graph::{Logic, Node, NodeId};
 
+/// Making a tuple counts as this many steps, so that the limit on steps bounds memory too.
+pub(super) const TUPLE_STEPS: usize = 8;
+
 /// How far back the conditions that lead here are searched.
 const RECENT_CONDITIONS: usize = 64;
 
@@ -18,6 +21,8 @@ impl Reader<'_> {
 
     /// A variable that outlives its function, for the content of a mutable object or for a closure.
     pub fn lasting(&mut self, object: Object) -> Variable {
+        // It is never freed. The next step that counts refuses a program that has grown too large.
+        _ = self.builder.spend(object.items().len() / 2);
         self.builder.declare_lasting(Held::new(object))
     }
 
@@ -55,6 +60,9 @@ impl Reader<'_> {
         if let Some(holds) = self.builder.decided(condition) {
             return if holds { then } else { otherwise }.clone();
         }
+        if self.builder.is_exhausted() {
+            return Object::Unbound;
+        }
         if let Some(merged) = self.merge_alike(condition, then, otherwise) {
             return merged;
         }
@@ -83,7 +91,7 @@ impl Reader<'_> {
                 self.either_number(condition, a, b).ok().map(Object::from)
             }
             (Object::Tuple(a), Object::Tuple(b)) if a.items.len() == b.items.len() && a.class == b.class => {
-                self.builder.spend(a.items.len() / 8).ok()?;
+                self.builder.spend(TUPLE_STEPS + a.items.len() / 8).ok()?;
                 let items = a.items.iter().zip(&b.items).map(|(a, b)| self.merge(condition, a, b)).collect();
                 Some(Object::Tuple(Rc::new(Tuple { items, class: a.class })))
             }

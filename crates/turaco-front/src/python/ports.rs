@@ -275,6 +275,7 @@ impl<'a> Reader<'a> {
                     Object::Tuple(_) | Object::List(_) | Object::Iterator(_) | Object::Range(_) => object.clone(),
                     _ => return this.scalar(object).map(|number| this.as_float(&number).into()),
                 };
+                this.builder.spend(super::merge::TUPLE_STEPS)?;
                 this.items(&items)?.iter().map(|item| this.numbers(item)).collect::<Flow<_>>().map(Object::tuple)
             })
         })

@@ -133,6 +133,7 @@ fn anything_else_is_refused_with_its_line() {
         ("for i in range(x): pass", "must be a constant"),
         ("for i in range(10 ** 18): pass", "too large"),
         ("x = [0] * 10 ** 12", "at most 100000 items"),
+        ("for i in range(99): x = f'{x}{x}' if i else 'a'", "at most 100000 items"),
         ("x = 7 ** 10 ** 9", "at most 65536 bits"),
         ("x = y; y = 1", "`y` is read before it is set"),
         ("x = = 1", "not valid Python"),
