@@ -154,3 +154,19 @@ def test_no_prediction_passes_a_floor_that_labels_rest_on(learner, seed):
     y = np.maximum(0, x[:, 0] + x[:, 1] / 2 - 0.7) ** 1.5
     model = turaco.fit(data=(x, y), domain=BOX, learner=learner)
     assert model.predict(FRESH).min() == model.interval(FRESH)[0].min() == 0
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+@pytest.mark.parametrize("count", [60, 200])
+def test_a_step_along_one_input_is_a_border_and_no_warp(count, slope):
+    function = lambda x: 5 * (x[:, 0] > 0.5) + sin(3 * x[:, 1]) + slope * x[:, 0]  # noqa: E731
+    x = np.random.default_rng(0).random((count, 2))
+    model = turaco.fit(data=(x, function(x)), domain=BOX)
+    assert len(model.summary["paths"]) == 2
+    np.testing.assert_allclose(model.predict(x)[:, 0], function(x), atol=1e-4)
+
+
+def test_an_output_of_one_phase_costs_the_other_outputs_nothing():
+    x = np.random.default_rng(0).random((200, 2))
+    model = turaco.fit(data=(x, np.column_stack([phases(x), np.where(phases(x) > 3, np.nan, x[:, 0])])), domain=BOX)
+    assert np.abs(model.predict(FRESH)[:, 0] - phases(FRESH)).mean() < 0.05

@@ -235,3 +235,32 @@ def test_the_saved_and_exported_model_has_the_error_that_the_fit_gave(tmp_path, 
         misses = np.abs(predicted - truth(FRESH))[:, 0] / truth(FRESH).std()
         # One row on the wrong side of a border may be chance.
         assert np.sort(misses)[:-1].mean() < max(3 * model.error, 1e-6)
+
+
+def test_equal_outcomes_of_noisy_replicates_all_count():
+    x = np.repeat(np.linspace(0, 1, 11), 100)[:, None]
+    y = 1.0 * (np.random.default_rng(0).random(len(x)) < 0.1 + 0.8 * x[:, 0])
+    np.testing.assert_allclose(turaco.fit(data=(x, y)).predict([[0.1], [0.5], [0.9]])[:, 0], [0.18, 0.5, 0.82], atol=0.07)
+
+
+def test_a_table_of_one_corner_neither_confirms_a_target_nor_speaks_for_the_rest():
+    function = lambda x: smooth(x) + 3 * exp(-((x - 0.8) ** 2).sum(1) / 0.03)  # noqa: E731
+    x = np.random.default_rng(0).random((100, 2)) * [1, 0.3]
+    options = {"simulator": function, "data": (x, function(x)), "domain": BOX, "labels": False}
+    assert error(turaco.fit(**options, target_error=0.02), function) < 0.04
+    assert flags(turaco.fit(**options, budget=100), [[0.8, 0.8], [0.5, 0.15]]) == ["no-data", ""]
+
+
+def test_an_output_that_is_blank_in_a_region_has_a_wide_interval_there():
+    x = np.random.default_rng(0).random((200, 2))
+    bent = smooth(x) + 40 * np.maximum(0, x[:, 0] - 0.55) ** 3
+    model = turaco.fit(data=(x, np.column_stack([np.where(x[:, 0] > 0.5, np.nan, bent), smooth(x)])), domain=BOX)
+    low, high = model.interval([0.95, 0.5])
+    assert high[0] - low[0] > 1 and high[1] - low[1] < 1e-3
+    assert "`out0` is blank in a part" in model.summary["cautions"][0]
+
+
+def test_a_budget_is_spent_where_most_of_the_domain_fails():
+    function = lambda x: np.where(x[:, 0] < 0.2, sin(40 * x[:, 0] * x[:, 1]), np.nan)  # noqa: E731
+    summary = turaco.fit(simulator=function, domain=BOX, budget=200, labels=False).summary
+    assert summary["labels"] + summary["failed_rows"] == 200

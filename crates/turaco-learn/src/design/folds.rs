@@ -1,7 +1,7 @@
 //! Which labels must be left out together. Leaving one out says nothing while its twin, or its neighbour on a line of a
 //! grid, stays in.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use turaco_core::Rows;
 use turaco_core::sort::Arrange;
 use turaco_model::Spread;
@@ -68,15 +68,21 @@ pub(super) fn sweeps(cube: &Cube, places: &Rows) -> Vec<(usize, Vec<Vec<usize>>)
 }
 
 /// The rows that repeat an earlier one, in inputs and in outputs. They would pass for proof that there is no noise.
+/// There are none where repeated runs often differ, as counts do: equal ones are then evidence like any other.
 pub(crate) fn copies(places: &Rows, outputs: &Rows) -> FxHashSet<usize> {
     let known = |output: usize| outputs.column(output).filter(|y| y.is_finite()).collect::<Vec<_>>();
     let units: Vec<f64> = (0..outputs.width()).map(|output| Spread::of(known(output).into_iter()).unit).collect();
-    let mut seen = FxHashSet::default();
+    let (mut seen, mut answers) = (FxHashSet::default(), FxHashMap::<Vec<u64>, (usize, usize)>::default());
     let mut is_new = |row: usize| {
-        let scaled = outputs.row(row).iter().zip(&units).map(|(y, unit)| y / unit);
-        seen.insert(cell(places.row(row).iter().copied().chain(scaled), COPY_DISTANCE))
+        let place = cell(places.row(row).iter().copied(), COPY_DISTANCE);
+        let answer = cell(outputs.row(row).iter().zip(&units).map(|(y, unit)| y / unit), COPY_DISTANCE);
+        let (is_new, (runs, distinct)) = (seen.insert((place.clone(), answer)), answers.entry(place).or_default());
+        (*runs, *distinct) = (*runs + 1, *distinct + usize::from(is_new));
+        is_new
     };
-    (0..places.len()).filter(|&row| !is_new(row)).collect()
+    let copies: FxHashSet<usize> = (0..places.len()).filter(|&row| !is_new(row)).collect();
+    let repeated = answers.values().filter(|own| own.0 > 1);
+    if 4 * repeated.clone().filter(|own| own.1 > 1).count() > repeated.count() { FxHashSet::default() } else { copies }
 }
 
 pub(super) fn cell(values: impl Iterator<Item = f64>, width: f64) -> Vec<u64> {

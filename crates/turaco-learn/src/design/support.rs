@@ -1,6 +1,7 @@
 //! The part of the ranges in which some rows lie, as a few ellipsoids. It tells nothing of any one row.
 
 use rustc_hash::FxHashSet;
+use turaco_core::eval::Tape;
 use turaco_core::graph::{Binary, Graph, NodeId, Unary};
 use turaco_core::rows::extent;
 use turaco_core::{Rows, random};
@@ -45,6 +46,15 @@ impl Support {
             limits[best] = limits[best].max((1.01 * distance).ceil());
         }
         Self { mixture: Mixture { axes: cube.axes.clone(), components }, limits, switches }
+    }
+
+    /// Those of the rows that lie in it.
+    pub fn holding(&self, cube: &Cube, rows: &Rows) -> Rows {
+        let mut graph = Graph::default();
+        let places = cube.nodes(&mut graph);
+        let excess = self.excess(&places, &mut graph);
+        let excesses = Tape::new(&graph, &[excess]).run_rows(rows);
+        rows.select((0..rows.len()).filter(|&row| excesses.row(row)[0] <= 0.0))
     }
 
     /// A number that is 0 inside the support, and outside it grows with the distance, to 1 at twice its radius.

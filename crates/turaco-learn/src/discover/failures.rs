@@ -16,8 +16,9 @@ pub(super) fn region(task: &Task) -> Option<Surface> {
     if failed < FEWEST_ON_A_SIDE || failed == rows.len() {
         return None;
     }
-    let listed = thinned(&(0..rows.len()).collect::<Vec<_>>(), CLASSIFIED_LABELS);
-    let (count, rate) = (listed.len() as f64, failed as f64 / rows.len() as f64);
+    let listed = [0..failed, failed..rows.len()].map(|own| thinned(&own.collect::<Vec<_>>(), CLASSIFIED_LABELS / 2));
+    let (rate, listed) = (listed[0].len() as f64 / (listed[0].len() + listed[1].len()) as f64, listed.concat());
+    let count = listed.len() as f64;
     let at_random = count * (rate * rate.ln() + (1.0 - rate) * (1.0 - rate).ln()) - 0.5 * count.ln();
     // The chance of a failure inside the region and outside it: a sharp edge, or one with failures at random besides.
     let fit = |(inside, outside): (f64, f64)| {

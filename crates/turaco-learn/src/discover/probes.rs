@@ -55,7 +55,7 @@ impl Probes {
             self.probed.insert((planned, row));
             rows.append(&around(&task.cube, &task.labels.planned[planned].inputs, row, &mut random));
         }
-        rows
+        task.partition.likely_to_run(&rows)
     }
 }
 

@@ -9,6 +9,7 @@ use turaco_model::{Model, Predictor, Request};
 use super::assemble::bounds;
 use super::choice::Chosen;
 use crate::constants::{LABELS_PER_INPUT, MEAN_MAGNITUDE, MOST_SHARE_CELLS, UNEXPLAINED};
+use crate::design::Support;
 use crate::learner::{Uncertainty, average, relative};
 use crate::task::{Border, Task};
 
@@ -85,7 +86,7 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
 }
 
 /// Reasons why the true error may be far over the estimate.
-pub(super) fn cautions(task: &Task, chosen: &Chosen, estimate: Option<f64>) -> Vec<String> {
+pub(super) fn cautions(task: &Task, chosen: &Chosen, partial: &[(usize, Support)], estimate: Option<f64>) -> Vec<String> {
     let (labels, mut found) = (&task.labels, Vec::new());
     let mut coarse: Vec<(usize, usize)> = uncertainties(chosen).flat_map(|own| own.1.coarse.iter().copied()).collect();
     coarse.arrange();
@@ -104,6 +105,10 @@ pub(super) fn cautions(task: &Task, chosen: &Chosen, estimate: Option<f64>) -> V
             "every label of {} is the same, so the labels cannot tell whether it differs anywhere",
             list(&constant)
         ));
+    }
+    for (output, _) in partial {
+        let name = &task.problem.outputs[*output].name;
+        found.push(format!("`{name}` is blank in a part of the ranges, so the labels cannot tell its values there, and its interval is wide"));
     }
     // A sliver as wide as the gap between rows would outweigh such an error.
     if !task.is_open

@@ -17,6 +17,7 @@ use super::assemble::Assembly;
 use super::choice::Chosen;
 use super::trend::trend;
 use crate::constants::{BORDER_BAND, DEVIATION_SURFACES, INTERVAL_REACH};
+use crate::design::Support;
 use crate::learner::{Candidate, average, quantile};
 use crate::task::Task;
 use crate::{PortableNetwork, StandIn};
@@ -26,6 +27,8 @@ pub(super) struct Calibration {
     /// For each output, the deviation that goes with an expected error of one.
     factors: Vec<f64>,
     tails: Vec<f64>,
+    /// See [`Task::partial_supports`].
+    pub partial: Vec<(usize, Support)>,
 }
 
 impl Calibration {
@@ -54,7 +57,7 @@ impl Calibration {
             )
         };
         let (factors, tails) = (0..task.problem.outputs.len()).map(output).unzip();
-        Self { factors, tails }
+        Self { factors, tails, partial: task.partial_supports() }
     }
 
     /// Gives the model its intervals.
@@ -130,6 +133,10 @@ impl Calibration {
             return StandIn { networks: Vec::new(), answers: vec![Answer::Constant(0.0); units.len()] };
         }
         fields.push((ramp(task, &places, &mut graph), units.clone()));
+        for (output, support) in &self.partial {
+            let own = units.iter().enumerate().map(|(at, unit)| if at == *output { 4.0 * unit } else { 0.0 });
+            fields.push((support.excess(&places, &mut graph), own.collect()));
+        }
 
         let mode = |field: usize| KernelExpansion {
             terms: vec![Term { weights: vec![1.0], ..Term::multiple_of(Some(field)) }],

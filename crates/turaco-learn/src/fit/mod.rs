@@ -93,7 +93,8 @@ pub(crate) fn fit_without(
         return Err(Error::options(cause.then(" operations a row")));
     }
     let given = source.pool().or(source.known().map(|known| known.0));
-    let origin = Origin { exact: source.is_program(), given, is_open: source.pool().is_none() };
+    let is_spent = given.is_some_and(|rows| rows.len() >= budget);
+    let origin = Origin { is_spent, exact: source.is_program(), given, is_open: source.pool().is_none() };
     let mut task = Task::new(problem, analysis, plan, origin, options, monitor)?;
 
     let (mut pool, mut held) = (RowPool::default(), None);
@@ -116,7 +117,7 @@ pub(crate) fn fit_without(
         let learnt = (FIRST_LABELS.0..inputs.len())
             .rev()
             .find(may_confirm)
-            .filter(|_| options.target_error.is_some() && inputs.len() < budget);
+            .filter(|&count| options.target_error.is_some() && !is_spent && target::covers(&task, &inputs.select(count..inputs.len())));
         let part = |rows: std::ops::Range<usize>| (inputs.select(rows.clone()), outputs.select(rows));
         let first = part(0..learnt.unwrap_or(inputs.len()));
         held = learnt.map(|count| part(count..inputs.len()));

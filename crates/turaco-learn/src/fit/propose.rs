@@ -29,7 +29,7 @@ pub fn propose(
         options.budget.ok_or_else(|| Error::options(message!["say how many rows to write with ", option("budget")]))?;
     let plan = analysis.plan(options.strategy(), old.len() + count)?;
     let options = &FitOptions { seed: options.seed.wrapping_add(old.len() as u64), ..options.clone() };
-    let origin = Origin { exact: false, given: Some(old), is_open: true };
+    let origin = Origin { exact: false, given: Some(old), is_open: true, is_spent: false };
     let mut task = Task::new(problem, analysis, plan, origin, options, monitor)?;
     task.seed(old, labels)?;
     let mut pool = RowPool::default();
@@ -39,6 +39,9 @@ pub fn propose(
     let batch = if task.labels.labelled() > 0 && options.strategy() == Strategy::Adaptive {
         let mut learners = Learners::new(&task, &[]);
         learners.take_in(&mut task, true)?;
+        if task.partition.failures.is_some() {
+            monitor.note("the rows with no outputs lie together, so new rows avoid that region as one where the simulator fails; leave out rows that have only not been run yet");
+        }
         let guide = learners.guide().expect("the adaptive strategy has a guide");
         // The rows come back all at once, so the borders get one turn.
         let share = 0.5 * BORDER_TURNS.1 * sampling::border_share(&task, guide);

@@ -118,7 +118,9 @@ impl Campaign<'_> {
                 self.task
                     .monitor
                     .note(&format!("{} rows at a border or beside an outlier count as failed: {error}", rows.len()));
-                self.store(rows, &Rows::filled(rows.len(), self.task.problem.outputs.len(), f64::NAN)).map(|()| false)
+                self.pool.remove(rows);
+                self.task.labels.lost += rows.len();
+                Ok(false)
             }
             outcome => outcome.map(|()| true),
         }

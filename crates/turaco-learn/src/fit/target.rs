@@ -1,18 +1,39 @@
 //! When a fit to a target may stop: once its estimate meets the target, and rows that it has not learnt from agree.
 
+use turaco_core::rows::extent;
 use turaco_core::{Result, Rows};
 use turaco_model::Model;
+use turaco_nn::neighbours::nearest;
 
 use super::assemble::assemble;
 use super::choice::Chosen;
 use super::estimates::{Estimates, fresh_score, mean_miss};
 use super::rounds::{Campaign, joined};
 use super::sampling;
-use crate::constants::{CONFIRMING_LABELS, MOST_DISTRUST};
+use crate::constants::{CONFIRMING_LABELS, MOST_DISTRUST, REFERENCE_ROWS};
+use crate::learner::quantile;
+use crate::task::Task;
 
 /// How many new labels confirm a fit that has learnt from `count`.
 pub(super) fn confirming_labels(count: usize) -> usize {
     CONFIRMING_LABELS.0.max((CONFIRMING_LABELS.1 * count as f64) as usize)
+}
+
+/// Whether some rows are spread over the domain about as well as any could be, so that they can confirm a target.
+pub(super) fn covers(task: &Task, rows: &Rows) -> bool {
+    let (mut fresh, mut even) = (Rows::new(rows.width()), Rows::new(rows.width()));
+    for data in &task.labels.strata {
+        let share = |count: usize| ((data.frequency * count as f64).ceil() as usize).min(data.reference.len() / 2);
+        even.append(&data.reference.select(0..share(rows.len())));
+        fresh.append(&data.reference.select(data.reference.len() - share(REFERENCE_ROWS / 2)..data.reference.len()));
+    }
+    // An input at a time too, since with many inputs a gap in one hardly adds to a distance.
+    let spans = |column: usize| {
+        let [(low, high), (least, most)] = [rows, &even].map(|own| extent(task.cube.places(own).column(column)));
+        high - low >= 0.7 * (most - least)
+    };
+    let gap = |among: &Rows| quantile(nearest(&task.cube.places(&fresh), &task.cube.places(among), 1).iter().flatten().map(|found| found.1), 0.9);
+    gap(rows) <= 1.4 * gap(&even) && (0..rows.width()).all(spans)
 }
 
 impl Campaign<'_> {

@@ -71,7 +71,9 @@ impl Validation {
             error = error.max(SWEEP_CALIBRATION.0 * widening * expected * excess.powf(SWEEP_CALIBRATION.1));
             // Where the levels say little of each other, nothing suggests that halving their gaps has helped.
             error = error.max(SWEEP_CALIBRATION.2 * own * (own / unit).min(1.0));
-            coarse.extend((own > COARSE_SWEEP.0 * alone && own > COARSE_SWEEP.1 * unit).then_some((*column, *levels)));
+            // Of three levels only one can be left out, and it may be met by chance.
+            let is_coarse = *levels == 3 || own > COARSE_SWEEP.0 * alone && own > COARSE_SWEEP.1 * unit;
+            coarse.extend(is_coarse.then_some((*column, *levels)));
         }
         // Where a record of cases is all that is known of the inputs, new rows are partly of the old cases.
         if self.is_record && task.analysis.workload().is_some() && !task.is_open {

@@ -53,8 +53,8 @@ pub(super) fn findings(regression: &Regression, explorer: &Explorer, error: f64)
         found.push(format!("depends on the product {}", product.iter().map(factor).collect::<Vec<_>>().join(" * ")));
     }
     let is_new = |&input: &usize| structure.logarithmic[input] && !cube.inputs[input].distribution.is_logarithmic();
-    let mut axes: Vec<String> = active.iter().copied().filter(is_new).filter(|&at| !is_power(at)).map(name).collect();
-    axes.extend((is_logarithm && powers.len() < active.len()).then(|| "itself".to_owned()));
+    let axes: Vec<String> = active.iter().copied().filter(is_new).filter(|&at| !is_power(at)).map(name).collect();
+    found.extend((is_logarithm && powers.len() < active.len()).then(|| "is learnt best as its logarithm".to_owned()));
     found.extend((!axes.is_empty()).then(|| format!("is smoothest with logarithmic axes for {}", axes.join(", "))));
     found
 }

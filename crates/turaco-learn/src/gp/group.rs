@@ -1,5 +1,7 @@
 //! Which strata can share a process for an output, and which routing values that process may read.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::constants::{MOST_ROUTING_VALUES, REFERENCE_ROWS};
@@ -121,6 +123,13 @@ impl<'a> Grouping<'a> {
                     Some(class) => class.1.push(stratum),
                     None => classes.push((root, vec![stratum])),
                 }
+            }
+            // An output may be blank all over one side of a border. The labels on the other sides then speak for it.
+            let is_lacking = |data: &&StratumData| !data.sides.is_empty() && data.known(output).len() < 2.min(data.inputs.len());
+            for planned in strata.iter().filter(is_lacking).map(|data| data.planned).collect::<BTreeSet<_>>() {
+                let members: Vec<usize> = (0..strata.len()).filter(|&at| strata[at].planned == planned).collect();
+                let root = grouping.view(&members, graph).outputs.get(output).copied();
+                groups.push(grouping.group(output, &members, root, false, graph));
             }
             for (root, members) in &classes {
                 groups.push(grouping.group(output, members, *root, false, graph));

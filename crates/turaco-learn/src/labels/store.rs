@@ -82,6 +82,8 @@ pub(crate) struct LabelStore {
     /// errors are relative it is the median size, and each error counts by its [`weight`](Self::weight).
     pub units: Vec<f64>,
     pub is_relative: bool,
+    /// Rows that were asked for in a batch that ended in an error, so that none is known to have failed.
+    pub lost: usize,
     /// Labels that are left out, as `(planned stratum, row, output)`.
     pub outliers: BTreeSet<(usize, usize, usize)>,
     /// Rows that only repeat an earlier one, as `(planned stratum, row)`.
@@ -91,7 +93,7 @@ pub(crate) struct LabelStore {
 impl LabelStore {
     pub fn new(planned: Vec<StratumData>, is_relative: bool) -> Self {
         let (units, outliers, copies) = (vec![1.0; planned[0].outputs.width()], Default::default(), Default::default());
-        Self { strata: planned.clone(), planned, units, is_relative, outliers, copies }
+        Self { strata: planned.clone(), planned, units, is_relative, lost: 0, outliers, copies }
     }
 
     /// The rows of a planned stratum that are not copies.
@@ -114,7 +116,7 @@ impl LabelStore {
 
     /// Labels paid for, failed ones included.
     pub fn paid(&self) -> usize {
-        self.planned.iter().map(StratumData::paid).sum()
+        self.lost + self.planned.iter().map(StratumData::paid).sum::<usize>()
     }
 
     /// Each stratum's share of the labels, by the plan.

@@ -10,7 +10,7 @@ use turaco_analysis::{Analysis, Design, Plan};
 use turaco_core::program::{Decisions, Reach};
 use turaco_core::{Monitor, Problem, Result, Rows, random};
 
-use crate::constants::{MOST_DRAWN, MOST_NEIGHBOURS, REFERENCE_ROWS};
+use crate::constants::{FIRST_LABELS, MOST_DRAWN, MOST_NEIGHBOURS, REFERENCE_ROWS};
 use crate::design::{Cube, Support, copies};
 use crate::labels::{LabelStore, StratumData};
 use crate::options::FitOptions;
@@ -24,6 +24,8 @@ pub(crate) struct Origin<'a> {
     pub given: Option<&'a Rows>,
     /// Whether more rows can be asked for, anywhere in the domain.
     pub is_open: bool,
+    /// Whether the given rows leave nothing of the budget for that.
+    pub is_spent: bool,
 }
 
 pub(crate) struct Task<'a> {
@@ -85,7 +87,7 @@ impl<'a> Task<'a> {
             })
         };
         let planned: Vec<StratumData> = (0..plan.strata.len()).map(stratum).collect::<Result<_>>()?;
-        let evidence = match given.filter(|_| !origin.is_open) {
+        let evidence = match given.filter(|rows| !origin.is_open || origin.is_spent && rows.len() >= FIRST_LABELS.0) {
             Some(rows) => Some(rows.clone()),
             None if analysis.workload().is_some() => {
                 let mut rows = analysis.test_rows(problem, MOST_NEIGHBOURS, seed)?;
@@ -154,10 +156,15 @@ impl<'a> Task<'a> {
             return draw(count);
         }
         let part = data.frequency / self.labels.planned[data.planned].frequency;
-        let rows = draw(((2.0 * count as f64 / part) as usize).min(MOST_DRAWN.max(4 * count)))?;
-        let rows =
-            self.partition.likely_to_run(&rows.select(self.partition.on_sides(data.planned, &data.sides, &rows)));
-        Ok(rows.select(0..count.min(rows.len())))
+        let (mut drawn, most) = ((2.0 * count as f64 / part) as usize, MOST_DRAWN.max(4 * count));
+        loop {
+            let rows = draw(drawn.min(most))?;
+            let rows = self.partition.likely_to_run(&rows.select(self.partition.on_sides(data.planned, &data.sides, &rows)));
+            if rows.len() >= count || drawn >= most {
+                return Ok(rows.select(0..count.min(rows.len())));
+            }
+            drawn = 4 * drawn + 1;
+        }
     }
 
     /// As [`Task::by_planned`] in a random order, so that any first part of a sorted table is a fair sample.
@@ -184,6 +191,7 @@ impl<'a> Task<'a> {
     /// Stores the rows that `strata` list for each planned stratum.
     pub fn record(&mut self, inputs: &Rows, outputs: &Rows, strata: Vec<Vec<usize>>) -> Result<()> {
         self.problem.check_labels(inputs, outputs)?;
+        self.labels.copies.clear();
         for (planned, (rows, data)) in strata.into_iter().zip(&mut self.labels.planned).enumerate() {
             rows.into_iter().for_each(|row| data.record(inputs.row(row), outputs.row(row)));
             if self.is_given && !self.exact {

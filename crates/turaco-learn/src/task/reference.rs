@@ -3,14 +3,12 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use turaco_analysis::Design;
-use turaco_core::eval::Tape;
-use turaco_core::graph::Graph;
 use turaco_core::program::Distribution;
 use turaco_core::{Problem, Result, Rows, random};
 
 use super::Task;
-use crate::constants::{EDGE_ROWS, FRINGE, LEAST_UNSUPPORTED, MOST_DRAWN, REFERENCE_ROWS, SUMMARY_SHARE};
-use crate::design::scatter;
+use crate::constants::{EDGE_ROWS, FRINGE, LEAST_UNSUPPORTED, MANY_OUTPUTS, MOST_DRAWN, REFERENCE_ROWS, SUMMARY_SHARE};
+use crate::design::{Support, scatter};
 
 impl Task<'_> {
     /// Whether a part of the ranges that is worth a flag lies outside the support.
@@ -29,12 +27,7 @@ impl Task<'_> {
 
     /// Those of the rows that lie in the support.
     fn supported(&self, rows: &Rows) -> Rows {
-        let Some(support) = self.support.as_ref().filter(|_| self.guards_support) else { return rows.clone() };
-        let mut graph = Graph::default();
-        let places = self.cube.nodes(&mut graph);
-        let excess = support.excess(&places, &mut graph);
-        let excesses = Tape::new(&graph, &[excess]).run_rows(rows);
-        rows.select((0..rows.len()).filter(|&row| excesses.row(row)[0] <= 0.0))
+        self.support.as_ref().filter(|_| self.guards_support).map_or_else(|| rows.clone(), |own| own.holding(&self.cube, rows))
     }
 
     /// Rows of a planned stratum that the model will answer, where `evidence` is all that it can go by.
@@ -97,5 +90,24 @@ impl Task<'_> {
             rows.append(&self.supported(&self.cube.rows(&places)));
         }
         rows.select(self.by_planned(&rows).swap_remove(planned))
+    }
+
+    /// Each output that is blank in a part of the domain where others are known, with the support of its own labels.
+    pub fn partial_supports(&self) -> Vec<(usize, Support)> {
+        let strata = &self.labels.strata;
+        let support = |output: usize| {
+            let (mut known, mut reference) = (Rows::new(self.cube.inputs.len()), Rows::new(self.cube.inputs.len()));
+            for data in strata {
+                known.append(&data.inputs.select(data.known(output)));
+                reference.append(&data.reference.select(0..(data.frequency * data.reference.len() as f64) as usize));
+            }
+            if known.is_empty() || 10 * known.len() > 9 * strata.iter().map(|data| data.inputs.len()).sum::<usize>() {
+                return None;
+            }
+            let support = Support::new(&self.cube, &known, self.options.seed);
+            let held = support.holding(&self.cube, &reference).len() as f64;
+            (held < (1.0 - 2.0 * LEAST_UNSUPPORTED) * reference.len() as f64).then_some((output, support))
+        };
+        (0..self.labels.units.len().min(MANY_OUTPUTS.1)).filter_map(support).collect()
     }
 }

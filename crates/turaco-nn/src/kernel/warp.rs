@@ -1,5 +1,8 @@
 //! A learnt stretch of one input, which gives more room to where the function changes fast.
 
+/// A sharper warp is a step. It would hide a jump from the search for borders, and its formula would lose its digits.
+const SHARPEST: f64 = 1000.0;
+
 /// `gain * asinh(sharpness * (u - centre))`, with the gain that keeps [-1, 1] two wide.
 ///
 /// With the centre at an end of the range it is much like a logarithm, but it is finite and smooth for any `u`.
@@ -12,7 +15,7 @@ pub struct Warp {
 
 impl Warp {
     pub(super) fn new(log_sharpness: f64, centre: f64) -> Self {
-        let unscaled = Self { sharpness: log_sharpness.exp(), centre, gain: 1.0 };
+        let unscaled = Self { sharpness: ((-log_sharpness).exp() + SHARPEST.recip()).recip(), centre, gain: 1.0 };
         Self { gain: 2.0 / (unscaled.apply(1.0) - unscaled.apply(-1.0)), ..unscaled }
     }
 
@@ -26,7 +29,7 @@ impl Warp {
     pub(super) fn pull_back(&self, points: impl Iterator<Item = (f64, f64)>) -> [f64; 2] {
         let partials = |u: f64| {
             let t = self.sharpness * (u - self.centre);
-            [t, -self.sharpness].map(|partial| self.gain * partial / (1.0 + t * t).sqrt())
+            [t * (1.0 - self.sharpness / SHARPEST), -self.sharpness].map(|partial| self.gain * partial / (1.0 + t * t).sqrt())
         };
         let (high, low) = (partials(1.0), partials(-1.0));
         points.fold([0.0; 2], |sums, (u, slope)| {
