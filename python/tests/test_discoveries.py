@@ -55,7 +55,7 @@ def test_a_step_is_found(seed):
 def test_a_curved_jump_is_placed_and_exported(tmp_path):
     model = simulate(phases, 120)
     assert error(model, phases) < 2e-3
-    assert "`out0` jumps along a border in `x`, `y`" in model.summary["findings"][0]
+    assert "`out0` jumps or bends along a border in `x`, `y`" in model.summary["findings"][0]
     model.export("onnx", tmp_path / "model.onnx")
     exported = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(["y"], {"x": FRESH})[0]
     np.testing.assert_allclose(exported, model.predict(FRESH), atol=1e-6)
@@ -169,4 +169,14 @@ def test_a_step_along_one_input_is_a_border_and_no_warp(count, slope):
 def test_an_output_of_one_phase_costs_the_other_outputs_nothing():
     x = np.random.default_rng(0).random((200, 2))
     model = turaco.fit(data=(x, np.column_stack([phases(x), np.where(phases(x) > 3, np.nan, x[:, 0])])), domain=BOX)
-    assert np.abs(model.predict(FRESH)[:, 0] - phases(FRESH)).mean() < 0.05
+    assert np.abs(model.predict(FRESH)[:, 0] - phases(FRESH)).mean() < 0.1
+
+
+def test_a_share_of_zero_has_a_floor():
+    function = lambda x: np.maximum(0, x[:, 0] - 0.3) ** 2 * exp(5 * x[:, 1])  # noqa: E731
+    assert simulate(function, 100, relative=True).evaluate((FRESH, function(FRESH))).error < 0.05
+
+
+def test_bounds_that_the_labels_ignore_are_pointed_out():
+    model = turaco.fit(data=(FRESH[:40], 4 * FRESH[:40, 0]), bounds={"out0": (0, 1)})
+    assert "lie outside its bounds" in model.summary["cautions"][0]

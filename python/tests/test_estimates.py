@@ -240,7 +240,9 @@ def test_the_saved_and_exported_model_has_the_error_that_the_fit_gave(tmp_path, 
 def test_equal_outcomes_of_noisy_replicates_all_count():
     x = np.repeat(np.linspace(0, 1, 11), 100)[:, None]
     y = 1.0 * (np.random.default_rng(0).random(len(x)) < 0.1 + 0.8 * x[:, 0])
-    np.testing.assert_allclose(turaco.fit(data=(x, y)).predict([[0.1], [0.5], [0.9]])[:, 0], [0.18, 0.5, 0.82], atol=0.07)
+    np.testing.assert_allclose(
+        turaco.fit(data=(x, y)).predict([[0.1], [0.5], [0.9]])[:, 0], [0.18, 0.5, 0.82], atol=0.07
+    )
 
 
 def test_a_table_of_one_corner_neither_confirms_a_target_nor_speaks_for_the_rest():
@@ -264,3 +266,31 @@ def test_a_budget_is_spent_where_most_of_the_domain_fails():
     function = lambda x: np.where(x[:, 0] < 0.2, sin(40 * x[:, 0] * x[:, 1]), np.nan)  # noqa: E731
     summary = turaco.fit(simulator=function, domain=BOX, budget=200, labels=False).summary
     assert summary["labels"] + summary["failed_rows"] == 200
+
+
+def test_inputs_that_were_changed_one_at_a_time_say_nothing_of_each_other():
+    x = np.full((33, 3), 0.5)
+    for column in range(3):
+        x[11 * column : 11 * column + 11, column] = np.linspace(0, 1, 11)
+    model = turaco.fit(data=(x, exp(2 * x[:, 0] * x[:, 1]) * (1 + x[:, 2])))
+    assert flags(model, [[0.05, 0.95, 0.5], [0.05, 0.5, 0.5]]) == ["no-data", ""]
+    assert "one at a time" in model.summary["cautions"][0]
+    assert not model.summary["findings"]
+
+
+@pytest.mark.parametrize("levels", [6, 8, 10])
+def test_a_kink_between_levels_is_allowed_for_or_cautioned(levels):
+    x = np.array([(a, b) for a in np.linspace(0, 1, levels) for b in np.linspace(0, 1, 20)])
+    function = lambda x: 4 * np.maximum(x[:, 0] - 0.5, 0) + x[:, 1]  # noqa: E731
+    model = turaco.fit(data=(x, function(x)))
+    assert model.summary["cautions"] or error(model, function) < 5 * model.error
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_code_for_failed_runs_is_left_out(seed):
+    random = np.random.default_rng(seed)
+    x = random.random((150, 2))
+    y = np.where(np.arange(150) < 15, 0, 5 + smooth(x) + 0.01 * random.normal(size=150))
+    model = turaco.fit(data=(x, y))
+    assert [each["value"] for each in model.summary["outliers"]] == [0] * 15
+    assert error(model, lambda x: 5 + smooth(x)) < 0.02

@@ -16,8 +16,6 @@ pub const TEST_ROWS: usize = 10_000;
 pub const REFERENCE_ROWS: usize = 512;
 /// Rows drawn to measure a part of a stratum, such as one side of a border.
 pub const MOST_DRAWN: usize = 16_384;
-/// Where errors are relative, a value counts as no less than this part of the median, since a share of zero has no end.
-pub const RELATIVE_FLOOR: f64 = 1e-3;
 /// No estimate is under this part of what the saved model misses its own labels by. They lie where the function is hard.
 pub const OWN_MISS: f64 = 0.6;
 /// With fewer labels than the first of these, and the second for each input, an estimate is little more than a guess.
@@ -42,8 +40,9 @@ pub const MOST_TWINS: usize = 48;
 pub const LEVEL_WIDTH: f64 = 0.004;
 pub const MOST_LEVELS: usize = 40;
 pub const ROWS_PER_LEVEL: f64 = 2.5;
-/// A sweep is too coarse if leaving out a level misses this many times more than leaving out a row, and by this much.
-pub const COARSE_SWEEP: (f64, f64) = (3.0, 0.1);
+/// A sweep is too coarse if leaving out a level misses this many times more than leaving out a row, and by this much or
+/// by so many times the estimate.
+pub const COARSE_SWEEP: (f64, f64, f64) = (3.0, 0.1, 12.0);
 /// Neighbours are sought among at most this many rows, since every pair is looked at.
 pub const MOST_NEIGHBOURS: usize = 4096;
 /// The support reaches this many times as far as the rows do, so that hardly any new row like them falls outside.

@@ -36,6 +36,7 @@ pub(crate) trait Guide {
     fn errors(&self, stratum: usize) -> Option<Vec<f64>>;
 
     /// The same, or the mean error of leaving a label out if that is more. Labels crowd where the function is hard.
+    /// It is a whole unit where the learner has bent itself round a jump.
     fn misses(&self, stratum: usize) -> Option<Vec<f64>>;
 
     /// Up to `count` of the rows drawn for each stratum, as `(stratum, row)`, that would lower the error most.

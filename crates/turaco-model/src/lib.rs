@@ -40,8 +40,8 @@ pub use jumps::Jump;
 pub use predict::{Prediction, Predictor, Request};
 pub use rows::{Axis, Mixture, Reference};
 pub use scale::{Link, OutputScale};
-pub use score::Spread;
 pub use score::{Errors, OutputScore, PathScore, Score, evaluate};
+pub use score::{RELATIVE_FLOOR, Spread};
 use serde::{Deserialize, Serialize};
 pub use verdict::{Verdict, timed_rows, verdict};
 

@@ -12,6 +12,10 @@ const STRAY_LINES: usize = 20;
 /// An output that varies by less than this part of its size is constant, but for rounding.
 const ROUNDING: f64 = 1e-14;
 
+/// Where a model was learnt for relative errors, a value counts as no less than this part of the median, since a share
+/// of zero has no end.
+pub const RELATIVE_FLOOR: f64 = 1e-3;
+
 /// Errors are absolute, in units of each output's standard deviation over all the rows. For a model with a relative
 /// tolerance they are shares of each true value.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -87,6 +91,13 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
     let names = model.problem.output_names();
     let (mut overall, mut sums) = (Errors::default(), vec![0.0; names.len()]);
     let is_relative = model.is_relative || model.guarantee.as_ref().is_some_and(|guarantee| guarantee.units.is_none());
+    let least = |output: usize| {
+        let mut sizes: Vec<f64> = known(output).into_iter().map(f64::abs).filter(|&size| size > 0.0).collect();
+        let middle = sizes.len() / 2;
+        if sizes.is_empty() { 1.0 } else { RELATIVE_FLOOR * *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 }
+    };
+    let least: Vec<f64> =
+        (0..names.len()).map(|at| if model.is_relative { least(at) } else { f64::MIN_POSITIVE }).collect();
     let mut misses = Vec::new();
     for (row, line) in line_of_row.into_iter().enumerate() {
         let flagged = prediction.flags[row].is_some();
@@ -99,7 +110,7 @@ pub fn evaluate(model: &Model, inputs: &Rows, truths: &Rows) -> Result<Score> {
                 Some(Flag::Unresolved) => truth,
                 Some(_) => spread.mean,
             };
-            let unit = if is_relative { truth.abs().max(f64::MIN_POSITIVE) } else { spread.unit };
+            let unit = if is_relative { truth.abs().max(least[output]) } else { spread.unit };
             let miss = Spread { unit, ..*spread }.miss(guess, truth);
             misses.push(miss);
             sums[output] += miss;

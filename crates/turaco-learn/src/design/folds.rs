@@ -46,8 +46,26 @@ impl Folds {
     }
 }
 
+/// Where inputs were changed one at a time from a base row: each of those inputs, with its place in that row.
+pub(super) fn star(cube: &Cube, places: &Rows) -> Vec<(usize, f64)> {
+    let base = |column: usize| {
+        let mut values: Vec<f64> = places.column(column).collect();
+        values.arrange_by(f64::total_cmp);
+        let longest = values.chunk_by(|a, b| b - a < COPY_DISTANCE).max_by_key(|run| run.len())?;
+        (longest.len() < values.len() && longest.len() > 2).then_some((column, longest[0]))
+    };
+    let bases: Vec<(usize, f64)> =
+        (0..places.width()).filter(|&column| cube.is_continuous(column)).filter_map(base).collect();
+    let changed =
+        |row: &[f64]| bases.iter().filter(|&&(column, base)| (row[column] - base).abs() > LEVEL_WIDTH).count();
+    if bases.len() > 1 && places.iter().all(|row| changed(row) < 2) { bases } else { Vec::new() }
+}
+
 /// Each continuous input that takes only a few values, with the rows at each.
 pub(super) fn sweeps(cube: &Cube, places: &Rows) -> Vec<(usize, Vec<Vec<usize>>)> {
+    if !star(cube, places).is_empty() {
+        return Vec::new();
+    }
     let distinct = places.iter().map(|row| cell(row.iter().copied(), LEVEL_WIDTH)).collect::<FxHashSet<_>>().len();
     let most = MOST_LEVELS.min((distinct as f64 / ROWS_PER_LEVEL) as usize);
     let levels = |column: usize| {

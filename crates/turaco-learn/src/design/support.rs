@@ -9,7 +9,7 @@ use turaco_model::Mixture;
 use turaco_nn::mixture::{self, Component};
 
 use super::Cube;
-use super::folds::{cell, sweeps};
+use super::folds::{cell, star, sweeps};
 use super::scatter::spread_levels;
 use crate::constants::{LEVEL_WIDTH, MOST_NEIGHBOURS, SUPPORT_MARGIN, SWITCH_WIDTH};
 
@@ -19,6 +19,8 @@ pub(crate) struct Support {
     limits: Vec<f64>,
     /// Each input of two values, with their middle and half their distance.
     switches: Vec<(usize, f64, f64)>,
+    /// Inputs that were only changed one at a time, each with its usual place.
+    pub star: Vec<(usize, f64)>,
 }
 
 impl Support {
@@ -45,7 +47,7 @@ impl Support {
                 distances.min_by(|a, b| (a.1 / limits[a.0]).total_cmp(&(b.1 / limits[b.0]))).unwrap_or((0, 0.0));
             limits[best] = limits[best].max((1.01 * distance).ceil());
         }
-        Self { mixture: Mixture { axes: cube.axes.clone(), components }, limits, switches }
+        Self { mixture: Mixture { axes: cube.axes.clone(), components }, limits, switches, star: star(cube, &own) }
     }
 
     /// Those of the rows that lie in it.
@@ -73,6 +75,15 @@ impl Support {
             let own = graph.binary(Binary::Mul, off, off);
             most = graph.max(most, own);
         }
+        // The second greatest distance from the usual places, which is zero along each line of the star.
+        let (mut first, mut second) = (graph.number(0.0), graph.number(0.0));
+        for &(column, base) in &self.star {
+            let off = graph.affine(places[column], SWITCH_WIDTH.recip(), -base / SWITCH_WIDTH);
+            let square = graph.binary(Binary::Mul, off, off);
+            let lesser = graph.min(first, square);
+            (first, second) = (graph.max(first, square), graph.max(second, lesser));
+        }
+        most = if self.star.is_empty() { most } else { graph.max(most, second) };
         let outside = graph.at_least(most, 1.0);
         let root = graph.unary(Unary::Sqrt, outside);
         graph.affine(root, 1.0, -1.0)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use turaco_core::rows::extent;
 use turaco_core::sort::Arrange;
 use turaco_nn::neighbours::nearest;
 
@@ -12,7 +13,7 @@ use crate::constants::{
     ABSURD, FEWEST_FOR_OUTLIERS, MOST_SCREENED_OUTPUTS, MOST_SUSPECTS, OUTLIER_RATIOS, SCREENED_LABELS,
 };
 use crate::gp::{Observations, Scout};
-use crate::learner::quantile;
+use crate::learner::{average, quantile};
 use crate::task::Task;
 
 /// The labels to leave out, as `(planned stratum, row, output)`.
@@ -26,17 +27,49 @@ pub(super) fn find(task: &Task) -> BTreeSet<(usize, usize, usize)> {
                     rows.iter().map(move |&row| data.outputs.row(row)[output]).filter(|y| y.is_finite())
                 };
                 outputs.retain(|&output| !absurd(&known(output).collect::<Vec<_>>()).1.is_empty());
-                outputs = [thinned(&outputs, MOST_SCREENED_OUTPUTS / 2), vec![width / 3, 2 * width / 3]].concat();
+                outputs = thinned(&outputs, MOST_SCREENED_OUTPUTS);
             }
             jobs.extend(outputs.into_iter().map(|output| (planned, rows.clone(), output)));
         }
     }
     let find = |(planned, rows, output): (usize, Vec<usize>, usize)| {
         let scene = Scene { task, planned, scout: &scout, margins: Vec::new() };
-        let labels = scene.labels(output, &rows);
-        outliers(&scene, output, &labels).into_iter().map(move |label| (planned, labels.origins[label].1, output))
+        let all = scene.labels(output, &rows);
+        let marked = sentinels(task, &all);
+        let labels = all.select((0..all.len()).filter(|label| marked.binary_search(label).is_err()));
+        let others = outliers(&scene, output, &labels).into_iter().map(|label| labels.origins[label].1);
+        let rows: Vec<usize> = marked.iter().map(|&label| all.origins[label].1).chain(others).collect();
+        rows.into_iter().map(move |row| (planned, row, output))
     };
     jobs.into_par_iter().flat_map_iter(find).collect()
+}
+
+/// The labels that hold a code for a failed run, such as 0 or -999: one value, far from all the others, at rows that do not
+/// lie together.
+fn sentinels(task: &Task, labels: &Observations) -> Vec<usize> {
+    let (places, (low, high)) = (task.cube.places(&labels.inputs), extent(labels.values.iter().copied()));
+    let marked = |code: f64| {
+        let (own, rest): (Vec<usize>, Vec<usize>) = (0..labels.len()).partition(|&label| labels.values[label] == code);
+        let mut values: Vec<f64> = rest.iter().map(|&label| labels.values[label]).collect();
+        let gap = values.iter().map(|value| (value - code).abs()).fold(f64::INFINITY, f64::min);
+        let spread = absurd(&values).0;
+        values.arrange_by(f64::total_cmp);
+        values.dedup();
+        if own.len() < 3 || 3 * own.len() > rest.len() || 2 * values.len() < rest.len() || gap < 0.5 * spread {
+            return Vec::new();
+        }
+        let near = nearest(&places.select(thinned(&own, MOST_SUSPECTS)), &places, 4);
+        let alike =
+            average(near.iter().flat_map(|near| &near[1..]).map(|found| f64::from(labels.values[found.0] == code)));
+        if alike.is_some_and(|share| share < 0.15 + 1.5 * own.len() as f64 / labels.len() as f64) {
+            own
+        } else {
+            Vec::new()
+        }
+    };
+    let mut found = [marked(low), marked(high)].concat();
+    found.arrange();
+    found
 }
 
 /// The width that holds most values, and those that lie absurdly far outside it.

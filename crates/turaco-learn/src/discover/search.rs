@@ -119,7 +119,11 @@ fn search(
         Some((lead(&verdict, &split, &whole) - needed, split, needed))
     };
     let found: Vec<_> = new.chain(held.map(|split| (split, 0.0))).filter_map(refine).collect();
-    let (_, mut split, needed) = found.into_iter().filter(|own| own.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // A program's border that has moved comes first, since that keeps what the program tells of both sides.
+    let order = |a: &(f64, Split, f64), b: &(f64, Split, f64)| {
+        a.1.border.joins.is_some().cmp(&b.1.border.joins.is_some()).then(a.0.total_cmp(&b.0))
+    };
+    let (_, mut split, needed) = found.into_iter().filter(|own| own.0 > 0.0).max_by(order)?;
 
     // A function that is merely steep or warped also gains from a cut, until it is given the learner's extensions.
     let (rival, verdict) = rayon::join(

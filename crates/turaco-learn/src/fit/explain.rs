@@ -8,7 +8,7 @@ use turaco_model::{Model, Predictor, Request};
 
 use super::assemble::bounds;
 use super::choice::Chosen;
-use crate::constants::{LABELS_PER_INPUT, MEAN_MAGNITUDE, MOST_SHARE_CELLS, UNEXPLAINED};
+use crate::constants::{LABELS_PER_INPUT, MEAN_MAGNITUDE, MOST_SCREENED_OUTPUTS, MOST_SHARE_CELLS, UNEXPLAINED};
 use crate::design::Support;
 use crate::learner::{Uncertainty, average, relative};
 use crate::task::{Border, Task};
@@ -28,6 +28,10 @@ fn uncertainties(chosen: &Chosen) -> impl Iterator<Item = (usize, &Uncertainty)>
     chosen.judges.iter().flatten().filter_map(|judge| Some((judge.stratum, judge.uncertainty.as_deref()?)))
 }
 
+fn is_star(task: &Task) -> bool {
+    task.support.as_ref().is_some_and(|support| !support.star.is_empty())
+}
+
 pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
     let names = |inputs: &[usize]| {
         let mut inputs = inputs.to_vec();
@@ -36,7 +40,7 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
     };
     let mut found = Vec::new();
     for border @ Border { planned, within: sides, .. } in &task.partition.borders {
-        let (output, jump) = (&task.problem.outputs[border.output].name, border.doubt.jumps[border.output]);
+        let output = &task.problem.outputs[border.output].name;
         let path = format!(
             "{}{}",
             task.labels.planned[*planned].reach,
@@ -49,9 +53,8 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
                 task.labels.planned[other].reach
             ),
             None => {
-                let kind = if jump > 0.2 * task.labels.units[border.output] { "jumps" } else { "changes its form" };
-                format!(
-                    "{place}`{output}` {kind} along a border in {}, so its sides {path}l and {path}r were learnt apart",
+ format!(
+                    "{place}`{output}` jumps or bends along a border in {}, so its sides {path}l and {path}r were learnt apart",
                     names(border.surface.inputs())
                 )
             }
@@ -63,18 +66,20 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
             names(region.inputs())
         )
     }));
-    for (output, own) in task.problem.outputs.iter().enumerate().take(8) {
+    for (output, own) in task.problem.outputs.iter().enumerate().take(3) {
         let learnt = bounds(task, output);
         let ends = [(learnt.low, own.bounds.low, "floor"), (learnt.high, own.bounds.high, "ceiling")];
         found.extend(ends.into_iter().filter_map(|(end, given, kind)| {
             Some(format!(
-                "`{}` rests on a {kind} of {}, which no prediction passes",
+                "`{}` rests on a {kind} of {:?}, which no prediction passes",
                 own.name,
                 end.filter(|_| given.is_none())?
             ))
         }));
     }
-    for (stratum, own) in uncertainties(chosen).filter(|own| task.labels.strata[own.0].frequency > 0.05) {
+    for (stratum, own) in
+        uncertainties(chosen).filter(|own| task.labels.strata[own.0].frequency > 0.05 && !is_star(task))
+    {
         let place = if task.labels.strata.len() > 1 {
             format!("on path {}, ", task.labels.strata[stratum].reach)
         } else {
@@ -86,7 +91,12 @@ pub(super) fn findings(task: &Task, chosen: &Chosen) -> Vec<String> {
 }
 
 /// Reasons why the true error may be far over the estimate.
-pub(super) fn cautions(task: &Task, chosen: &Chosen, partial: &[(usize, Support)], estimate: Option<f64>) -> Vec<String> {
+pub(super) fn cautions(
+    task: &Task,
+    chosen: &Chosen,
+    partial: &[(usize, Support)],
+    estimate: Option<f64>,
+) -> Vec<String> {
     let (labels, mut found) = (&task.labels, Vec::new());
     let mut coarse: Vec<(usize, usize)> = uncertainties(chosen).flat_map(|own| own.1.coarse.iter().copied()).collect();
     coarse.arrange();
@@ -106,6 +116,17 @@ pub(super) fn cautions(task: &Task, chosen: &Chosen, partial: &[(usize, Support)
             list(&constant)
         ));
     }
+    if is_star(task) {
+        found.push("the inputs were only changed one at a time, so the labels cannot tell what they do together, and rows that change two are flagged no-data".to_owned());
+    }
+    for (output, own) in task.problem.outputs.iter().enumerate().take(MOST_SCREENED_OUTPUTS) {
+        let (outside, all) =
+            (labels.values(output).filter(|&y| own.bounds.clamp(y) != y).count(), labels.values(output).count());
+        found.extend(
+            (4 * outside > all)
+                .then(|| format!("{outside} of the {all} labels of `{}` lie outside its bounds", own.name)),
+        );
+    }
     for (output, _) in partial {
         let name = &task.problem.outputs[*output].name;
         found.push(format!("`{name}` is blank in a part of the ranges, so the labels cannot tell its values there, and its interval is wide"));
@@ -124,8 +145,10 @@ pub(super) fn cautions(task: &Task, chosen: &Chosen, partial: &[(usize, Support)
     let is_unexplained = estimate
         .is_some_and(|error| error > UNEXPLAINED && error > 1.5 * MEAN_MAGNITUDE * noise || error > 2.0 * UNEXPLAINED);
     if distinct < LABELS_PER_INPUT.0 + LABELS_PER_INPUT.1 * inputs || is_unexplained {
-        found
-            .push("the labels are too few to tell the error well, and it may be several times the estimate".to_owned());
+        found.push(
+            "the labels are too few or too rough to tell the error well, and it may be several times the estimate"
+                .to_owned(),
+        );
     }
     found
 }

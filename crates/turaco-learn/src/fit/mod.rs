@@ -114,10 +114,9 @@ pub(crate) fn fit_without(
     if let Some((inputs, outputs)) = source.known() {
         // A fit that met its target ended with the rows that confirmed it, and they can do so again.
         let may_confirm = |&count: &usize| count + target::confirming_labels(count) <= inputs.len();
-        let learnt = (FIRST_LABELS.0..inputs.len())
-            .rev()
-            .find(may_confirm)
-            .filter(|&count| options.target_error.is_some() && !is_spent && target::covers(&task, &inputs.select(count..inputs.len())));
+        let learnt = (FIRST_LABELS.0..inputs.len()).rev().find(may_confirm).filter(|&count| {
+            options.target_error.is_some() && !is_spent && target::covers(&task, &inputs.select(count..inputs.len()))
+        });
         let part = |rows: std::ops::Range<usize>| (inputs.select(rows.clone()), outputs.select(rows));
         let first = part(0..learnt.unwrap_or(inputs.len()));
         held = learnt.map(|count| part(count..inputs.len()));

@@ -119,7 +119,11 @@ pub(super) fn conclude(task: &Task, chosen: &Chosen, budget: usize) -> Result<Fi
         relative: labels.is_relative,
         reads_program: chosen.candidates.iter().flatten().any(|candidate| candidate.reads_program),
         findings: explain::findings(task, chosen),
-        cautions: if task.exact { Vec::new() } else { explain::cautions(task, chosen, &calibration.partial, estimates.overall) },
+        cautions: if task.exact {
+            Vec::new()
+        } else {
+            explain::cautions(task, chosen, &calibration.partial, estimates.overall)
+        },
         shares: if task.exact { Vec::new() } else { explain::shares(task, &model)? },
         outliers: explain::outliers(task),
         paths: labels.strata.iter().enumerate().map(line).collect(),

@@ -32,7 +32,12 @@ pub(super) fn covers(task: &Task, rows: &Rows) -> bool {
         let [(low, high), (least, most)] = [rows, &even].map(|own| extent(task.cube.places(own).column(column)));
         high - low >= 0.7 * (most - least)
     };
-    let gap = |among: &Rows| quantile(nearest(&task.cube.places(&fresh), &task.cube.places(among), 1).iter().flatten().map(|found| found.1), 0.9);
+    let gap = |among: &Rows| {
+        quantile(
+            nearest(&task.cube.places(&fresh), &task.cube.places(among), 1).iter().flatten().map(|found| found.1),
+            0.9,
+        )
+    };
     gap(rows) <= 1.4 * gap(&even) && (0..rows.width()).all(spans)
 }
 

@@ -72,7 +72,9 @@ impl Validation {
             // Where the levels say little of each other, nothing suggests that halving their gaps has helped.
             error = error.max(SWEEP_CALIBRATION.2 * own * (own / unit).min(1.0));
             // Of three levels only one can be left out, and it may be met by chance.
-            let is_coarse = *levels == 3 || own > COARSE_SWEEP.0 * alone && own > COARSE_SWEEP.1 * unit;
+            let is_coarse = *levels == 3
+                || own > COARSE_SWEEP.0 * alone
+                    && own > (COARSE_SWEEP.1 * unit).min(COARSE_SWEEP.2 * error.max(1e-4 * unit));
             coarse.extend(is_coarse.then_some((*column, *levels)));
         }
         // Where a record of cases is all that is known of the inputs, new rows are partly of the old cases.

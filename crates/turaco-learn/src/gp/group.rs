@@ -125,7 +125,8 @@ impl<'a> Grouping<'a> {
                 }
             }
             // An output may be blank all over one side of a border. The labels on the other sides then speak for it.
-            let is_lacking = |data: &&StratumData| !data.sides.is_empty() && data.known(output).len() < 2.min(data.inputs.len());
+            let is_lacking =
+                |data: &&StratumData| !data.sides.is_empty() && data.known(output).len() < 2.min(data.inputs.len());
             for planned in strata.iter().filter(is_lacking).map(|data| data.planned).collect::<BTreeSet<_>>() {
                 let members: Vec<usize> = (0..strata.len()).filter(|&at| strata[at].planned == planned).collect();
                 let root = grouping.view(&members, graph).outputs.get(output).copied();

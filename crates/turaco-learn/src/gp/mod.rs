@@ -237,7 +237,9 @@ impl Guide for GaussianProcesses {
         let mut errors = self.errors(stratum)?;
         for (error, (process, member)) in errors.iter_mut().zip(self.serving(stratum)?).filter(|_| self.basis.is_none())
         {
-            *error = error.max(self.processes[process].estimate(member)?.missed);
+            let own = &self.processes[process];
+            let has_step = own.regression().is_some_and(|regression| regression.mean.covariance.has_step());
+            *error = if has_step { self.units[own.group.channel] } else { error.max(own.estimate(member)?.missed) };
         }
         Some(errors)
     }

@@ -66,9 +66,10 @@ impl Basis {
         let scales: Vec<OutputScale> = (0..labels.width()).map(scale).collect();
         let is_suited = 2 * scales.iter().filter(|own| own.link == link).count() > scales.len();
         let mut basis = Self { loadings: Rows::new(scales.len()), scales, sizes: Vec::new() };
-        for (size, mut axis) in
-            principal_axes(&basis.raw(&labels.select((0..labels.len()).step_by(labels.len().div_ceil(2 * AMPLE_LABELS).max(1)))), MOST_MODES)
-        {
+        for (size, mut axis) in principal_axes(
+            &basis.raw(&labels.select((0..labels.len()).step_by(labels.len().div_ceil(2 * AMPLE_LABELS).max(1)))),
+            MOST_MODES,
+        ) {
             let sign = axis.iter().sum::<f64>().signum();
             axis.iter_mut().for_each(|loading| *loading *= sign);
             basis.loadings.push(&axis);

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use turaco_core::Rows;
 use turaco_core::program::{Decisions, Reach};
 use turaco_core::sort::Arrange;
-use turaco_model::Spread;
+use turaco_model::{RELATIVE_FLOOR, Spread};
 
-use crate::constants::{MOST_SCREENED_OUTPUTS, RELATIVE_FLOOR};
+use crate::constants::MOST_SCREENED_OUTPUTS;
 
 /// A path, the pool of paths, or a part of a path that a discovered border cuts off, with the labels that it has so far.
 #[derive(Clone, Debug)]

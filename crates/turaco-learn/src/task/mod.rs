@@ -159,7 +159,8 @@ impl<'a> Task<'a> {
         let (mut drawn, most) = ((2.0 * count as f64 / part) as usize, MOST_DRAWN.max(4 * count));
         loop {
             let rows = draw(drawn.min(most))?;
-            let rows = self.partition.likely_to_run(&rows.select(self.partition.on_sides(data.planned, &data.sides, &rows)));
+            let rows =
+                self.partition.likely_to_run(&rows.select(self.partition.on_sides(data.planned, &data.sides, &rows)));
             if rows.len() >= count || drawn >= most {
                 return Ok(rows.select(0..count.min(rows.len())));
             }

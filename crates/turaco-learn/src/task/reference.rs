@@ -27,7 +27,10 @@ impl Task<'_> {
 
     /// Those of the rows that lie in the support.
     fn supported(&self, rows: &Rows) -> Rows {
-        self.support.as_ref().filter(|_| self.guards_support).map_or_else(|| rows.clone(), |own| own.holding(&self.cube, rows))
+        self.support
+            .as_ref()
+            .filter(|_| self.guards_support)
+            .map_or_else(|| rows.clone(), |own| own.holding(&self.cube, rows))
     }
 
     /// Rows of a planned stratum that the model will answer, where `evidence` is all that it can go by.

@@ -190,6 +190,14 @@ impl Covariance {
         Some(Warp::new(self.value(first), self.value(first + 1)))
     }
 
+    /// Whether a warp has become all but a step inside its column's range.
+    pub fn has_step(&self) -> bool {
+        self.warps
+            .iter()
+            .filter_map(|warp| self.warp(warp.0))
+            .any(|warp| warp.sharpness > 30.0 && warp.centre.abs() < 0.98)
+    }
+
     pub fn shapes(&self) -> impl Iterator<Item = &TermShape> {
         self.terms.iter().map(|term| &term.shape)
     }

@@ -29,7 +29,8 @@ impl Warp {
     pub(super) fn pull_back(&self, points: impl Iterator<Item = (f64, f64)>) -> [f64; 2] {
         let partials = |u: f64| {
             let t = self.sharpness * (u - self.centre);
-            [t * (1.0 - self.sharpness / SHARPEST), -self.sharpness].map(|partial| self.gain * partial / (1.0 + t * t).sqrt())
+            [t * (1.0 - self.sharpness / SHARPEST), -self.sharpness]
+                .map(|partial| self.gain * partial / (1.0 + t * t).sqrt())
         };
         let (high, low) = (partials(1.0), partials(-1.0));
         points.fold([0.0; 2], |sums, (u, slope)| {
