@@ -207,6 +207,8 @@ pub const CLEARLY_WORSE: f64 = 3.0;
 /// `benches/generated.py`: a factor for all, the weight of the left-out labels' own error, what each hyperparameter for
 /// each label adds, and the power by which it grows where those labels miss by less than expected.
 pub const ESTIMATE_CALIBRATION: (f64, f64, f64, f64) = (1.12, 0.15, 0.55, 1.4);
+/// Hyperparameters count this many times where a learner has found its own shape, and chosen its labels by that.
+pub const SELF_CHOSEN: f64 = 1.7;
 /// For a sweep: one more factor, and the power by which it grows where whole levels miss by more than single labels.
 /// Where levels miss by a whole unit, the last is the least error.
 pub const SWEEP_CALIBRATION: (f64, f64, f64) = (1.25, 0.85, 0.4);
@@ -220,15 +222,16 @@ pub const MOST_MOVED_CENTRES: usize = 1000;
 pub const HELD_FROM_SPARSE: usize = 400;
 /// The hypotheses that are packed in turn, until one keeps its accuracy.
 pub const MOST_FALLBACKS: usize = 3;
-/// The hypotheses that are set beside the leader.
-pub const MOST_RIVALS: usize = 4;
+/// The hypotheses that are set beside the leader, and those of them that are averaged in.
+pub const MOST_RIVALS: (usize, usize) = (7, 4);
 /// A rival's weight falls by a factor of e for each this much log likelihood, and this much for each label. Both would be
 /// less if any hypothesis were true.
 pub const RIVAL_TEMPERATURE: (f64, f64) = (3.0, 0.18);
 /// A search that explains little starts again from length scales that are this many times shorter.
 pub const SHORTER_LENGTHS: [f64; 2] = [3.0, 7.0];
-/// The hypotheses that are kept from round to round where the labels suggest new ones.
+/// The hypotheses that are kept from round to round where the labels suggest new ones, and those of any one shape.
 pub const MOST_RANKED: usize = 4;
+pub const MOST_VARIANTS: usize = 3;
 /// The most times in a round that the leader is asked for simpler shapes.
 pub const EXPLORATIONS: usize = 3;
 /// Rows at which a process is probed for its shape.

@@ -20,7 +20,7 @@ pub(super) fn blend(
     let solve =
         |tuned: &TunedHypothesis| Some((weight(tuned), Regression::new(tuned, observations, group, task, true)?));
     let near = ranking[1..].iter().filter(|tuned| weight(tuned) > 1e-3);
-    let rivals: Vec<(f64, Regression)> = near.filter_map(solve).take(MOST_RIVALS).collect();
+    let rivals: Vec<(f64, Regression)> = near.filter_map(solve).take(MOST_RIVALS.0).collect();
     let bar = CLEARLY_WORSE * leader.least_error();
     for (member, &stratum) in group.members.iter().enumerate() {
         let (rows, count) = (task.labels.strata[stratum].judged(), task.labels.strata[stratum].reference.len());
@@ -51,5 +51,5 @@ pub(super) fn blend(
         (weight > 0.1 && rival.output.link == link && pack(&mut rival) && rival.least_error() < bar)
             .then_some((weight, rival))
     };
-    leader.rivals = rivals.into_iter().filter_map(joins).collect();
+    leader.rivals = rivals.into_iter().filter_map(joins).take(MOST_RIVALS.1).collect();
 }

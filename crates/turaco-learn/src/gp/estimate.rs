@@ -58,7 +58,8 @@ impl Validation {
         let ((factor, pull, optimism, suspicion), unit) = (ESTIMATE_CALIBRATION, group.unit(&task.labels));
         let distinct = self.left_out.len().max(observations.len().min(REFERENCE_ROWS)) as f64;
         let freedom = (regression.mean.covariance.hyperparameters() as f64 / distinct).min(1.0);
-        let widening = factor * (optimism * freedom).exp();
+        let widening =
+            factor * (optimism * freedom * if task.is_open && !task.exact { SELF_CHOSEN } else { 1.0 }).exp();
         let (alone, flattery) = (measured(&self.left_out), (MEAN_MAGNITUDE / size(&self.left_out)).clamp(1.0, 4.0));
         // Rounding keeps the posterior from narrowing past some point, so there it is no sign of anything.
         let flattery = if expected < 5.0 * NEGLIGIBLE_ERROR * unit { 1.0 } else { flattery };

@@ -12,7 +12,7 @@ use super::hypothesis::Hypothesis;
 use super::tuning::{Extension, Observations, TunedHypothesis};
 use crate::constants::{
     AMPLE_LABELS, CHANCE_LEAD, CHEAP_LABELS, EXPLORATIONS, EXPLORING, Effort, FEWEST_LABELS, MOST_RANKED,
-    NEGLIGIBLE_ERROR, REFINING, SHORTER_LENGTHS, TUNING_LABELS, UNEXPLAINED,
+    MOST_VARIANTS, NEGLIGIBLE_ERROR, REFINING, SHORTER_LENGTHS, TUNING_LABELS, UNEXPLAINED,
 };
 use crate::learner::average;
 
@@ -113,9 +113,9 @@ impl ModelSelection {
         self.extend(0, observations, effort);
         // A better shape shows its function more clearly, and so may suggest one that is better still.
         for _ in 0..EXPLORATIONS {
-            let before = self.ranking[0].score;
+            let before = self.ranking[0].hypothesis.structure.clone();
             self.explore(observations, effort);
-            if self.ranking[0].score > before - CHANCE_LEAD {
+            if self.ranking[0].hypothesis.structure == before {
                 break;
             }
         }
@@ -123,7 +123,11 @@ impl ModelSelection {
         for tuned in std::mem::take(&mut self.ranking) {
             // While steps are cheap a plainer form is kept too, in case the extended one has only fitted chance.
             let outdoes = |better: &TunedHypothesis| better.covers(&tuned) && (!cheap || tuned.covers(better));
-            let is_crowded = self.explorer.is_some() && kept.len() >= if cheap { 2 * MOST_RANKED } else { MOST_RANKED };
+            // Variants of one shape share its blind spots, so they leave room for other shapes.
+            let variants = kept.iter().filter(|own| own.hypothesis.structure == tuned.hypothesis.structure).count();
+            let is_full = kept.len() >= if cheap { 2 * MOST_RANKED } else { MOST_RANKED };
+            let is_crowded = self.explorer.is_some()
+                && (is_full || tuned.hypothesis.structure.is_some() && variants >= MOST_VARIANTS);
             let hopeful = (count < FEWEST_LABELS.1 || tuned.score <= limit) && !kept.iter().any(outdoes) && !is_crowded;
             // A later label of the other sign ends every hypothesis about a logarithm, so one without is always kept.
             if hopeful || tuned.suits_any_labels() && !kept.iter().any(TunedHypothesis::suits_any_labels) {
