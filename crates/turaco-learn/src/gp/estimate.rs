@@ -12,7 +12,7 @@ use super::tuning::Observations;
 use super::validation::{Estimate, LeftOut, Validation, size};
 use crate::constants::{
     COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS,
-    SWEEP_CALIBRATION,
+    SELF_CHOSEN, SWEEP_CALIBRATION,
 };
 use crate::learner::average;
 use crate::task::Task;
