@@ -11,8 +11,8 @@ use super::regression::Regression;
 use super::tuning::Observations;
 use super::validation::{Estimate, LeftOut, Validation, size};
 use crate::constants::{
-    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS,
-    SELF_CHOSEN, SWEEP_CALIBRATION,
+    COARSE_SWEEP, ESTIMATE_CALIBRATION, FRINGE_WEIGHT, MEAN_MAGNITUDE, NEGLIGIBLE_ERROR, REFERENCE_ROWS, SELF_CHOSEN,
+    SWEEP_CALIBRATION,
 };
 use crate::learner::average;
 use crate::task::Task;

@@ -2,9 +2,11 @@
 
 use turaco_core::Rows;
 use turaco_core::program::Reach;
+use turaco_model::Spread;
+use turaco_nn::neighbours::nearest;
 
 use super::Task;
-use crate::constants::{MOVED_CENTRES, REFERENCE_ROWS};
+use crate::constants::{MOVED_CENTRES, PICKED_LABELS, REFERENCE_ROWS};
 use crate::design::scatter;
 use crate::labels::StratumData;
 
@@ -42,6 +44,27 @@ impl Task<'_> {
             }
         }
         self.labels.set_strata(strata);
+        if self.is_open && !self.exact && !self.labels.is_relative {
+            self.weigh_units();
+        }
+    }
+
+    /// Labels that the fit chose crowd at the extremes, and so overstate each output's deviation. Here each counts by the
+    /// share of the rows that it is nearest to.
+    fn weigh_units(&mut self) {
+        let mut typical = Rows::new(self.labels.units.len());
+        for data in self.labels.strata.iter().filter(|data| !data.inputs.is_empty()) {
+            let count = ((data.frequency * REFERENCE_ROWS as f64).ceil() as usize).min(data.reference.len());
+            let labels = data.inputs.select(0..data.inputs.len().min(PICKED_LABELS));
+            let near = nearest(&self.cube.places(&data.reference.select(0..count)), &self.cube.places(&labels), 1);
+            typical.append(&data.outputs.select(near.iter().flatten().map(|found| found.0)));
+        }
+        for (output, unit) in self.labels.units.iter_mut().enumerate() {
+            let known: Vec<f64> = typical.column(output).filter(|y| y.is_finite()).collect();
+            // So few rows may miss a rare extreme that does belong in the deviation.
+            let deviation = Spread::of(known.into_iter()).deviation;
+            *unit = if deviation > 0.0 { deviation.max(0.1 * *unit) } else { *unit };
+        }
     }
 
     /// Narrows a copy of a planned stratum to the sides that it names.
