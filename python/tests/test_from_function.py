@@ -376,3 +376,64 @@ def test_lambdas_defaults_and_decorators_that_have_run():
         return x + by
 
     assert turaco.from_function(shifted)(1) == 4
+
+
+KNOTS, HEIGHTS = [0.0, 1.0, 2.0, 3.0, 4.0], [0.0, 1.0, -1.0, 2.0, 0.0]
+
+
+@pytest.mark.parametrize(
+    "curve",
+    [
+        scipy.interpolate.Akima1DInterpolator(KNOTS, HEIGHTS),
+        scipy.interpolate.CubicSpline(KNOTS, HEIGHTS, bc_type="periodic"),
+        scipy.interpolate.PchipInterpolator(KNOTS, HEIGHTS, extrapolate=False),
+        *[scipy.interpolate.BSpline([0, 0, 1, 2, 2], [1, 2, 0], 1, each) for each in (True, False, "periodic")],
+        *[scipy.interpolate.UnivariateSpline(KNOTS, HEIGHTS, s=0, ext=ext) for ext in range(4)],
+    ],
+)
+def test_a_spline_keeps_its_rule_outside_its_knots(curve):
+    def value(function, x):
+        try:
+            return np.ravel(function(x))[0]
+        except (ValueError, turaco.TuracoError):
+            return math.nan
+
+    program = turaco.from_function(lambda x: float(curve(x)), domain={"x": (-2, 6)})
+    for x in (-1.3, 0.5, 5.2):
+        assert value(program, [x]) == pytest.approx(value(curve, x), nan_ok=True)
+
+
+def suppressing(x):
+    y = 1.0
+    with contextlib.suppress(ZeroDivisionError):
+        y = math.sin(x) / x
+    return y
+
+
+def only_raising(x):
+    with np.errstate(under="raise"):
+        return x + np.exp(-2000 * x * x)
+
+
+def flipping(x):
+    a = np.array([x, 2.0])
+    view = np.flip(a)
+    a[0] = 5.0 if x == 0.123 else x
+    return view[1]
+
+
+def test_a_view_whose_array_has_changed_is_not_read(caplog):
+    turaco.from_function(flipping, domain=ONE)
+    assert "a view of it" in caplog.text
+
+
+@pytest.mark.parametrize(("function", "cause"), [(suppressing, "swallow"), (only_raising, "gives .nan.")])
+def test_a_reading_that_would_differ_on_some_rows_is_refused(function, cause):
+    with pytest.raises(turaco.SourceError, match=cause):
+        turaco.from_function(function, domain={"x": (-1, 1)})
+
+
+def test_vectorize_maps_each_element():
+    mapped = np.vectorize(lambda v: v + np.sum(v), otypes=[int])
+    program = turaco.from_function(lambda x: mapped(np.array([x, 1.0]))[0], domain={"x": (0, 3)})
+    assert np.ravel(program([1.7])) == [3]

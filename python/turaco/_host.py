@@ -1,6 +1,7 @@
 """This interpreter's part in reading a live function: it answers the questions of the reader in `turaco-front`."""
 
 import builtins
+import contextlib
 import functools
 import importlib
 import inspect
@@ -295,12 +296,17 @@ class Host:
         return result
 
     def arrange(self, function: Callable[..., Any], arguments: tuple[Any, ...], named: Any) -> Any:
-        return np.array(function(*arguments, **dict(named)))
+        """The new positions, and whether they are a view of the old."""
+        result = function(*arguments, **dict(named))
+        return np.array(result), _holds(result, arguments[0], 1)
 
     def operate(self, method: str, first: Any, second: Any) -> Any:
         return getattr(operator, method)(first, second)
 
     def enter(self, manager: Any) -> Any:
+        is_compiled = not isinstance(type(manager).__exit__, FunctionType)
+        if not is_compiled and type(manager) not in (contextlib.nullcontext, np.errstate, warnings.catch_warnings):
+            raise Refused(f"`{full_name(type(manager))}` may swallow an exception, which cannot be read")
         return manager.__enter__()
 
     def leave(self, manager: Any) -> None:
@@ -328,9 +334,16 @@ class Host:
             return name, "partial", (function.func, function.args, function.keywords)
         if package in COMPILED and (model := _curve(function)):
             return name, "partial", (Datum({"library": model[0]}), model[1:], {})
-        if package in COMPILED and not isinstance(function, np.vectorize):
+        if isinstance(function, np.vectorize):
+            dtype, *more = [np.dtype(each).name for each in function.otypes or ()] or [None]
+            if more or function.excluded or function.signature:
+                return name, "opaque", " with these options"
+            return name, "partial", (Datum({"library": "numpy._vectorized"}), (function.pyfunc, dtype), {})
+        if package in COMPILED:
             return name, "opaque", ""
         if (inner := wrapped(function)) is not None:
+            if hasattr(function, "cache_info"):
+                return name, "partial", (Datum({"library": "functools._cached"}), (inner,), {})
             return name, "wrapper", inner
         if isinstance(function, FunctionType):
             return name, "source", None
@@ -347,17 +360,24 @@ class Host:
 def _curve(curve: Any) -> tuple[Any, ...]:
     """For an interpolant or a polynomial, the name of the reader's model of it and that model's first arguments."""
     classes = {each.__name__ for each in type(curve).__mro__}
+    extrapolate = getattr(curve, "extrapolate", True)
+    rule = extrapolate if isinstance(extrapolate, str) else "extrapolate" if extrapolate else "nan"
     if "Polynomial" in classes:
         return "numpy.polynomial.polynomial._mapped", curve.coef, *curve.mapparms()
     if "PPoly" in classes and curve.c.ndim == 2:
-        return "scipy.interpolate._pieces", curve.x, curve.c
+        return "scipy.interpolate._pieces", curve.x, curve.c, rule
     if "BSpline" in classes and curve.c.ndim == 1:
-        return "scipy.interpolate._spline", curve.tck
+        return "scipy.interpolate._spline", curve.tck, rule
     if "UnivariateSpline" in classes:
-        return "scipy.interpolate._spline", curve._eval_args
+        return "scipy.interpolate._spline", curve._eval_args, ("extrapolate", "zeros", "raise", "const")[curve.ext]
     if "interp1d" in classes and curve._kind == "linear" and curve.y.ndim == 1:
         if isinstance(curve.fill_value, str):
-            return "scipy.interpolate._pieces", curve.x, (np.diff(curve.y) / np.diff(curve.x), curve.y[:-1])
+            return (
+                "scipy.interpolate._pieces",
+                curve.x,
+                (np.diff(curve.y) / np.diff(curve.x), curve.y[:-1]),
+                "extrapolate",
+            )
         fills = None if curve.bounds_error else tuple(np.broadcast_to(curve.fill_value, 2).tolist())
         return "scipy.interpolate._line", curve.x, curve.y, fills
     return ()

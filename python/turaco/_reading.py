@@ -154,13 +154,12 @@ class Reading(NamedTuple):
 def read(live: LiveFunction) -> Reading:
     """Raises `SourceError` unless the reading gives the function's values on every row that is tried."""
     missed: list[float] = []
-    for turn in range(READINGS):
+    for _ in range(READINGS):
         reading = read_unchecked(live, missed)
         x, ours, theirs = _misses(live, reading.program)
-        # Where Python raises of its own accord, the formulas may well go on to a value.
-        is_wrong = ~np.isnan(theirs[:, 0])
-        if not len(x) or (not is_wrong.any() and turn == READINGS - 1):
+        if not len(x):
             return reading
+        is_wrong = ~np.isnan(theirs[:, 0])
         missed += x[np.argsort(~is_wrong, kind="stable")][:NEW_PROBES].ravel().tolist()
     row = np.argmax(is_wrong)
     raise _difference(reading.program, x[row], ours[row], theirs[row])

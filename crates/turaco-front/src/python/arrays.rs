@@ -79,8 +79,8 @@ impl Reader<'_> {
                 let (shape, items): (_, Vec<_>) =
                     ([&[rows.len()], &inner[..]].concat(), rows.into_iter().flat_map(|row| row.items).collect());
                 self.check_length(items.len())?;
-                let kind = items.iter().fold(Kind::Bool, |kind, item| kind.or(item.kind()));
-                let items = items.iter().map(|item| self.cast(item, kind)).collect::<Flow<_>>()?;
+                let kind = items.iter().fold(Kind::Bool, |kind, item| kind.beside(item.kind()));
+                let items = items.iter().map(|item| self.promote(item, kind)).collect::<Flow<_>>()?;
                 Ok(Grid { shape, items, mask: None })
             }
             Object::Either(_) | Object::Unread(_) | Object::Unbound => {
@@ -116,10 +116,26 @@ impl Reader<'_> {
         Ok(Grid { shape: array.shape.clone(), items, mask: array.mask.clone() })
     }
 
+    /// As an element of the array that it and its neighbours make, which has that kind.
+    pub fn promote(&mut self, number: &Number, kind: Kind) -> Flow<Number> {
+        if number.kind() == kind && number.is_float() {
+            Ok(number.clone().with(Flavour::Numpy))
+        } else {
+            self.cast(number, kind)
+        }
+    }
+
     /// As an element of an array of that kind.
     pub fn cast(&mut self, number: &Number, kind: Kind) -> Flow<Number> {
         let cast = match kind {
             Kind::Float => self.as_float(number),
+            Kind::IntOrFloat if number.is_float() && number.constant().is_none_or(|x| x.fract() != 0.0) => {
+                return self.doubtful_type();
+            }
+            Kind::IntOrFloat => {
+                let id = self.plain_node(number);
+                self.number(id, kind, Flavour::Numpy)
+            }
             Kind::Bool => self.is_true(number).map(|holds| self.boolean(holds))?,
             Kind::Int { .. } if number.is_float() => {
                 self.function(Function::Trunc, "int", std::slice::from_ref(number)).and_then(|x| self.as_int(&x))?
@@ -140,11 +156,12 @@ impl Reader<'_> {
         if grid.shape.is_empty() && grid.mask.is_none() { Ok(grid.items.remove(0).into()) } else { self.array(grid) }
     }
 
-    /// A copy that stands for a view, and so must not be changed.
-    pub fn frozen(&mut self, grid: Grid) -> Flow<Object> {
+    /// A copy that stands for a view, and so must not be changed, nor be used once its source has been.
+    pub fn frozen(&mut self, grid: Grid, source: &Array) -> Flow<Object> {
         let mut copy = self.array_or_number(grid)?;
         if let Object::Array(array) = &mut copy {
             Rc::get_mut(array).into_iter().for_each(|array| array.is_writable = false);
+            self.views.entry(source.storage).or_default().push(array.storage);
         }
         Ok(copy)
     }
@@ -189,7 +206,9 @@ impl Reader<'_> {
             matches!(key, Object::Library(_)) || key.items().iter().any(|part| matches!(part, Object::Library(_)));
         match self.select(array, key)? {
             Selection::View(view) if keeps_array || !view.shape.is_empty() => Ok(Object::Array(Rc::new(view))),
-            computed @ Selection::Computed(..) => self.read_selection(&computed).and_then(|grid| self.frozen(grid)),
+            computed @ Selection::Computed(..) => {
+                self.read_selection(&computed).and_then(|grid| self.frozen(grid, array))
+            }
             selection => self.read_selection(&selection).and_then(|grid| self.array_or_number(grid)),
         }
     }
@@ -329,7 +348,8 @@ impl Reader<'_> {
         }
         for (at, (&offset, from)) in view.offsets.iter().zip(spread(shape, &view.shape)).enumerate() {
             let old = self.scalar(&items[offset])?;
-            let new = self.cast(&value.items[from], old.kind())?;
+            let new = &value.items[from];
+            let new = if new.is(&old) { old.clone() } else { self.cast(new, old.kind())? };
             let condition = view.mask.as_ref().map_or(condition, |mask| self.builder.site(mask[at]));
             items[offset] = self.either_number(condition, &new, &old)?.into();
         }

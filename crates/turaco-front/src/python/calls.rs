@@ -127,6 +127,10 @@ impl<'a> Reader<'a> {
         Object::Function(Rc::new(Function { definition: position, home, defaults }))
     }
 
+    pub fn definition(&self, function: &Function) -> Definition<'a> {
+        self.definitions[function.definition].definition
+    }
+
     pub fn call_expression(&mut self, call: &'a ExprCall) -> Flow<Object> {
         let callee = self.evaluate(&call.func)?;
         let mut arguments = Arguments::from(self.evaluate_all(&call.arguments.args)?);

@@ -270,7 +270,10 @@ impl Reader<'_> {
         let likeness = self.likeness(owner)?;
         match self.ask("attribute", &[likeness, name.into()])? {
             Object::Method(method) => Ok(Object::method(method.0.clone(), owner.clone())),
-            value if self.is_constant(owner) || ["dtype", "__class__", "__name__"].contains(&name) => Ok(value),
+            value if self.is_constant(owner) => Ok(value),
+            _ if ["dtype", "__class__", "__name__"].contains(&name) => {
+                self.by_types(owner, &mut |this, likeness| this.ask("attribute", &[likeness, name.into()]))
+            }
             _ => self.unsupported(&format!("`{name}` of `{}`", owner.kind())),
         }
     }

@@ -104,8 +104,25 @@ impl<'a> Reader<'a> {
             _ if number.node().is_none() => number.clone(),
             Kind::Bool => Number::bool(true).with(number.flavour),
             Kind::Int { .. } => Number::int(1).with(number.flavour),
-            Kind::Float => Number::float(1.0).with(number.flavour),
+            Kind::Float | Kind::IntOrFloat => Number::float(1.0).with(number.flavour),
         })
+    }
+
+    /// Asks about an object's types. The answer must hold for both, where a number may be an integer or a float.
+    pub fn by_types(
+        &mut self,
+        object: &Object,
+        ask: &mut dyn FnMut(&mut Self, Object) -> Flow<Object>,
+    ) -> Flow<Object> {
+        let (answer, mut is_doubtful) = (self.likeness(object).and_then(|like| ask(self, like))?, false);
+        let whole = self.replaced(object, &mut |number| {
+            is_doubtful |= number.kind() == Kind::IntOrFloat;
+            if number.kind() == Kind::IntOrFloat { Number::int(1).with(number.flavour) } else { number.clone() }
+        })?;
+        if is_doubtful && !self.likeness(&whole).and_then(|like| ask(self, like))?.is(&answer) {
+            return self.doubtful_type();
+        }
+        Ok(answer)
     }
 
     /// A copy with other numbers.
@@ -356,8 +373,10 @@ impl<'a> Reader<'a> {
     pub fn ask_of_types(&mut self, function: &Object, mut arguments: Arguments) -> Flow<Object> {
         let Some(first) = arguments.positional.first().cloned() else { return self.unsupported("this call") };
         self.each_way(&first, &mut |this, first| {
-            arguments.positional[0] = this.likeness(first)?;
-            this.ask_to_call("apply", function, &arguments)
+            this.by_types(first, &mut |this, likeness| {
+                arguments.positional[0] = likeness;
+                this.ask_to_call("apply", function, &arguments)
+            })
         })
     }
 
@@ -370,11 +389,18 @@ impl<'a> Reader<'a> {
             numbers.push(number.clone().with(Flavour::Numpy));
             Number::int(numbers.len() - 1).with(Flavour::Numpy)
         })?;
-        let kind = numbers.iter().fold(Kind::Bool, |kind, number| kind.or(number.kind()));
-        let numbers = numbers.iter().map(|number| self.cast(number, kind)).collect::<Flow<Vec<_>>>()?;
+        let kind = numbers.iter().fold(Kind::Bool, |kind, number| kind.beside(number.kind()));
+        let numbers = numbers.iter().map(|number| self.promote(number, kind)).collect::<Flow<Vec<_>>>()?;
         let arranged = self.ask_to_call("arrange", function, &arguments)?;
         let at = |position: &Number| numbers.get(position.constant()? as usize).cloned();
-        self.replaced(&arranged, &mut |position| at(position).unwrap_or(Number::float(f64::NAN)))
+        let [positions, is_view] = arranged.items() else { return Err(misheard("an arrangement").into()) };
+        let result = self.replaced(positions, &mut |position| at(position).unwrap_or(Number::float(f64::NAN)))?;
+        match &first {
+            Object::Array(source) if is_view.is(&true.into()) => {
+                self.grid(&result).and_then(|grid| self.frozen(grid, source))
+            }
+            _ => Ok(result),
+        }
     }
 
     /// A function of the interpreter, from its source.

@@ -46,7 +46,7 @@ const BUILT_INS: [&str; 16] = [
 ];
 
 /// A function of numbers that the builder has, by its name in a module.
-fn function(module: &str, name: &str) -> Option<Function> {
+pub(super) fn function(module: &str, name: &str) -> Option<Function> {
     match (module, name) {
         ("math" | "scipy.special", "gamma") => Some(Function::Gamma),
         ("math" | "numpy", "radians") | ("numpy", "deg2rad") => Some(Function::Radians),
@@ -260,9 +260,12 @@ impl<'a> Reader<'a> {
             ("isinstance", [_, _]) if self.live.is_some() => {
                 self.ask_of_types(&Object::library("builtins.isinstance"), given.to_vec().into())?
             }
-            ("isinstance", [object, classes]) => {
-                self.each_way(object, &mut |this, object| this.is_instance(object, classes).map(Object::from))?
-            }
+            ("isinstance", [object, classes]) => self.each_way(object, &mut |this, object| match object {
+                Object::Number(_) => {
+                    this.by_types(object, &mut |this, like| this.is_instance(&like, classes).map(Object::from))
+                }
+                _ => this.is_instance(object, classes).map(Object::from),
+            })?,
             _ => return self.unsupported(&format!("`{name}` with these arguments")),
         })
     }
@@ -327,7 +330,10 @@ impl<'a> Reader<'a> {
                 self.boolean(is_nan).into()
             }
             ("is_numpy", [x]) => (self.scalar(x)?.flavour == Flavour::Numpy).into(),
-            ("element_kind", [object]) => self.grid(object)?.items.first().map_or("float", Number::kind_name).into(),
+            ("element_kind", [object]) => match self.grid(object)?.items.first() {
+                Some(first) if first.kind() == Kind::IntOrFloat => "int or float".into(),
+                first => first.map_or("float", Number::kind_name).into(),
+            },
             ("spoil", [Object::Iterator(storage)]) => self.spoil_iterator(*storage).map(|()| Object::None)?,
             ("unmasked", [object, fill]) => {
                 let (mut grid, fill) = (self.grid(object)?, fill.clone());
@@ -337,7 +343,27 @@ impl<'a> Reader<'a> {
                 }
                 self.array(grid)?
             }
-            ("frozen", [object]) => self.grid(object).and_then(|grid| self.frozen(grid))?,
+            ("view", [copy, Object::Array(source)]) => self.grid(copy).and_then(|grid| self.frozen(grid, source))?,
+            ("view", [copy @ Object::List(view), Object::Dict(source)]) => {
+                self.views.entry(*source).or_default().push(*view);
+                copy.clone()
+            }
+            ("cached", [object]) => {
+                let storages = self.storages(object);
+                self.cached.extend(storages);
+                object.clone()
+            }
+            ("need_sorted", [table]) => {
+                for pair in self.grid(table)?.items.windows(2) {
+                    let falls = self.relate(crate::builder::Relation::Less, &pair[1], &pair[0])?;
+                    match self.builder.decided(falls) {
+                        Some(true) => return self.refuse("this table is not sorted", "put it in rising order"),
+                        Some(false) => {}
+                        None => self.lose_where(falls),
+                    }
+                }
+                Object::None
+            }
             ("isinf", [x]) => {
                 self.scalar(x).and_then(|x| self.is_infinite(&x)).map(|holds| self.boolean(holds))?.into()
             }
@@ -349,7 +375,12 @@ impl<'a> Reader<'a> {
             }
             ("array", [object, kind]) => {
                 let mut grid = self.grid(object)?;
-                let kinds = [("bool", Kind::Bool), ("int", Kind::WHOLE), ("float", Kind::Float)];
+                let kinds = [
+                    ("bool", Kind::Bool),
+                    ("int", Kind::WHOLE),
+                    ("float", Kind::Float),
+                    ("int or float", Kind::IntOrFloat),
+                ];
                 if let Some(&(_, kind)) = kinds.iter().find(|own| own.0 == kind.text()) {
                     grid.items = grid.items.iter().map(|item| self.cast(item, kind)).collect::<Flow<_>>()?;
                 }
@@ -375,8 +406,13 @@ impl<'a> Reader<'a> {
                 }
                 if array.mask.is_some() {
                     return self.masked();
+                }
+                let view = Object::Array(Rc::new(array.view(array.offsets.clone(), lengths)));
+                // NumPy may copy what does not lie in one piece.
+                if array.offsets.windows(2).all(|pair| pair[1] == pair[0] + 1) {
+                    view
                 } else {
-                    Object::Array(Rc::new(array.view(array.offsets.clone(), lengths)))
+                    self.grid(&view).and_then(|grid| self.frozen(grid, array))?
                 }
             }
             ("reshaped", [object, shape]) => {

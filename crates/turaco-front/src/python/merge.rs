@@ -31,7 +31,11 @@ impl Reader<'_> {
         if self.sealed.is_some_and(|last| storage.is_lasting() && storage <= last) {
             return self.refuse("this changes the module's own data, so the next call would differ", "work on a copy");
         }
+        if self.cached.contains(&storage) {
+            return self.refuse("this changes what a cache keeps, so a later call would differ", "work on a copy");
+        }
         self.builder.spend(content.items().len() / 32)?;
+        self.outdate_views(storage);
         self.hold(storage, content);
         Ok(())
     }

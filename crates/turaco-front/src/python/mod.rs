@@ -20,12 +20,14 @@ mod object;
 mod operators;
 mod ports;
 mod probes;
+mod reach;
 mod refusal;
 mod routing;
 mod scope;
 mod statements;
 mod unread;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -180,6 +182,11 @@ struct Reader<'a> {
     /// The last variable that those made. The function must not change it, or any before it.
     sealed: Option<Variable>,
 
+    /// For the content of an array or a dict, those of the copies that stand for its views.
+    views: BTreeMap<Variable, Vec<Variable>>,
+    /// The contents that a cache may give out again.
+    cached: BTreeSet<Variable>,
+
     callees: FxHashMap<Handle, Callee>,
     live_functions: FxHashMap<Handle, (Object, Definition<'a>)>,
     received: FxHashMap<Handle, Object>,
@@ -239,6 +246,8 @@ impl<'a> Reader<'a> {
             answers: Default::default(),
             attributes: FxHashMap::default(),
             has_set_globals: false,
+            views: BTreeMap::new(),
+            cached: BTreeSet::new(),
             probes: Probes::default(),
             raises: Vec::new(),
             first_raise: None,

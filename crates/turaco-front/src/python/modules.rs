@@ -6,17 +6,18 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Alias, Expr, ExprContext, Stmt, StmtImportFrom};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ruff_python_ast::visitor::Visitor;
+use ruff_python_ast::{Alias, Stmt, StmtImportFrom};
+use rustc_hash::FxHashMap;
 
 use super::object::{Arguments, Object};
+use super::reach::{Reach, is_pure};
 use super::refusal::{Flow, Place, Refusal, Stop};
 use super::scope::{Frame, Mentions, bound_name};
 use super::{Context, Reader, span};
 use turaco_core::limits::UNROLLING_STEPS;
 
-/// Packages that are taken to be installed, and not to change the lists that they are given.
+/// Packages that are taken to be installed.
 const KNOWN: [&str; 14] = [
     "__future__",
     "bisect",
@@ -33,71 +34,11 @@ const KNOWN: [&str; 14] = [
     "typing",
     "warnings",
 ];
-/// Their functions that do change an argument, and the methods that change a list or a dict.
-const CHANGING: [&str; 19] = [
-    "append",
-    "clear",
-    "copyto",
-    "extend",
-    "fill",
-    "fill_diagonal",
-    "insert",
-    "insort",
-    "place",
-    "pop",
-    "popitem",
-    "put",
-    "putmask",
-    "remove",
-    "reverse",
-    "setdefault",
-    "shuffle",
-    "sort",
-    "update",
-];
 /// Steps for one statement of the top level: at most, and once all of them together have had their share.
 const STATEMENT_STEPS: (usize, usize) = (UNROLLING_STEPS / 3, 2000);
 
-fn is_known(name: &str) -> bool {
+pub(super) fn is_known(name: &str) -> bool {
     KNOWN.contains(&name.split('.').next().unwrap_or_default())
-}
-
-/// What running some code could touch.
-#[derive(Default)]
-struct Reach<'a> {
-    names: Vec<&'a str>,
-    globals: Vec<&'a str>,
-    /// The names whose attributes it sets.
-    owners: Vec<&'a str>,
-    changes_items: bool,
-    /// Whether the bodies of functions are passed over, since defining one does not run it.
-    is_shallow: bool,
-}
-
-impl<'a> Visitor<'a> for Reach<'a> {
-    fn visit_stmt(&mut self, statement: &'a Stmt) {
-        match statement {
-            Stmt::FunctionDef(_) if self.is_shallow => return,
-            Stmt::Global(global) => self.globals.extend(global.names.iter().map(|name| name.as_str())),
-            Stmt::AugAssign(assign) => self.changes_items |= self.is_shallow || assign.value.is_list_expr(),
-            _ => {}
-        }
-        visitor::walk_stmt(self, statement);
-    }
-
-    fn visit_expr(&mut self, expression: &'a Expr) {
-        match expression {
-            Expr::Name(name) => self.names.push(&name.id),
-            Expr::Subscript(item) => self.changes_items |= item.ctx != ExprContext::Load,
-            Expr::Attribute(attribute) => {
-                let owner = attribute.value.as_name_expr().filter(|_| attribute.ctx != ExprContext::Load);
-                self.owners.extend(owner.map(|name| name.id.as_str()));
-                self.changes_items |= attribute.ctx != ExprContext::Load || CHANGING.contains(&attribute.attr.as_str())
-            }
-            _ => {}
-        }
-        visitor::walk_expr(self, expression);
-    }
 }
 
 impl<'a> Reader<'a> {
@@ -254,8 +195,8 @@ impl<'a> Reader<'a> {
                     }
                     _ => Rc::new(Refusal { place, problem: String::new(), advice: String::new() }),
                 };
-                mentions.stored.iter().try_for_each(|name| self.define(module, name, Object::Unread(cause.clone())))?;
                 self.spoil_reach(module, statement, &definers, place)?;
+                mentions.stored.iter().try_for_each(|name| self.define(module, name, Object::Unread(cause.clone())))?;
             }
             self.first_raise = None;
         }
@@ -271,65 +212,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Spoils the lists that a statement names, itself or through the functions that it names, if any of that code changes
-    /// an item or calls what is not known.
-    fn spoil_reach(
-        &mut self,
-        module: &Frame,
-        statement: &'a Stmt,
-        definers: &FxHashMap<&str, Vec<&'a Stmt>>,
-        place: Place,
-    ) -> Flow<()> {
-        let (mut reach, mut seen) = (Reach { is_shallow: true, ..Reach::default() }, FxHashSet::default());
-        reach.visit_stmt(statement);
-        reach.is_shallow = false;
-        let (mut objects, runs_text) =
-            (Vec::new(), reach.names.iter().any(|name| ["exec", "globals", "vars", "locals"].contains(name)));
-        while let Some(name) = reach.names.pop() {
-            if let Some(object) =
-                module.global(name).filter(|_| seen.insert(name)).map(|variable| self.content(variable))
-            {
-                reach.changes_items |= matches!(&object, Object::Library(name) if !is_known(name));
-                let is_code = |statement: &&&Stmt| {
-                    matches!(object, Object::Function(_) | Object::Unread(_)) && !statement.is_import_from_stmt()
-                };
-                definers
-                    .get(name)
-                    .into_iter()
-                    .flatten()
-                    .filter(is_code)
-                    .for_each(|statement| reach.visit_stmt(statement));
-                objects.push(object);
-            }
-        }
-        for name in reach.owners {
-            match module.global(name).map(|variable| self.content(variable)) {
-                Some(Object::Module(other)) => {
-                    other.globals().iter().try_for_each(|(name, _)| self.unsettle(&other, name, place))?
-                }
-                Some(Object::Library(_)) => self.unsettle(module, name, place)?,
-                _ => {}
-            }
-        }
-        for other in objects
-            .clone()
-            .iter()
-            .filter_map(|object| if let Object::Module(other) = object { Some(other) } else { None })
-        {
-            let mut inner = Reach::default();
-            inner.visit_body(self.units[other.unit].body);
-            let all = other.globals().into_iter().filter(|_| inner.changes_items || reach.changes_items);
-            objects.extend(all.map(|(_, variable)| self.content(variable)));
-            reach.changes_items |= inner.changes_items;
-        }
-        if reach.changes_items {
-            let refusal = self.changed_at(place);
-            objects.iter().for_each(|object| self.spoil(object, &refusal));
-        }
-        module.globals().iter().filter(|_| runs_text).try_for_each(|(name, _)| self.unsettle(module, name, place))
-    }
-
-    fn changed_at(&self, place: Place) -> Rc<Refusal> {
+    pub fn changed_at(&self, place: Place) -> Rc<Refusal> {
         Rc::new(Refusal {
             place,
             problem: "only a run could tell what a list holds after this".into(),
@@ -337,7 +220,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn unsettle(&mut self, module: &Frame, name: &str, place: Place) -> Flow<()> {
+    pub fn unsettle(&mut self, module: &Frame, name: &str, place: Place) -> Flow<()> {
         self.define(
             module,
             name,
@@ -352,9 +235,13 @@ impl<'a> Reader<'a> {
         if self.context.handler.is_some() || arguments.all().any(|argument| matches!(argument, Object::Function(_))) {
             return refused;
         }
-        if !is_known(name) || name.rsplit('.').next().is_some_and(|last| CHANGING.contains(&last)) {
+        if !is_pure(name, arguments.positional.len(), arguments.named.iter().map(|(keyword, _)| &**keyword)) {
             let changed = self.changed_at(self.place);
             arguments.all().for_each(|argument| self.spoil(argument, &changed));
+            // These lead to more than the reader holds of them, which only the whole statement's reach tells.
+            if arguments.all().any(|given| matches!(given, Object::Module(_) | Object::Method(_) | Object::Unread(_))) {
+                return refused;
+            }
         }
         Ok(Object::Unread(refusal.clone()))
     }

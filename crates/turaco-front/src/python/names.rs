@@ -18,15 +18,18 @@ impl Reader<'_> {
         Rc::new(Frame { unit: parent.unit, kind })
     }
 
-    /// The values that a closure over this frame can read.
-    pub fn enclosed(&mut self, mut frame: &Rc<Frame>) -> Vec<Object> {
+    /// The values that a closure over this frame can read, apart from functions.
+    pub fn enclosed(&mut self, frame: &Rc<Frame>) -> Vec<Object> {
+        self.captured(frame).into_iter().filter(|object| !matches!(object, Object::Function(_))).collect()
+    }
+
+    pub fn captured(&mut self, mut frame: &Rc<Frame>) -> Vec<Object> {
         let mut objects = Vec::new();
         while let FrameKind::Local { variables, parent, .. } = &frame.kind {
             let lasting = variables.iter().filter(|variable| variable.is_lasting());
             objects.extend(lasting.map(|&variable| self.content(variable)));
             frame = parent;
         }
-        objects.retain(|object| !matches!(object, Object::Function(_)));
         objects
     }
 

@@ -41,6 +41,8 @@ pub(super) enum Kind {
         is_exact: bool,
     },
     Float,
+    /// One on each side of a branch. It counts as a float, and is refused where its type matters.
+    IntOrFloat,
 }
 
 /// NumPy's scalars differ from Python's in their booleans, and in that they never raise. An operation on two has the
@@ -60,7 +62,7 @@ impl Kind {
         match self {
             Self::Bool => 1.0,
             Self::Int { size, .. } => size,
-            Self::Float => f64::INFINITY,
+            Self::Float | Self::IntOrFloat => f64::INFINITY,
         }
     }
 
@@ -68,10 +70,16 @@ impl Kind {
         matches!(self, Self::Int { is_exact: false, .. })
     }
 
+    /// The kind of an array that holds both.
+    pub fn beside(self, other: Self) -> Self {
+        if self == Self::Float || other == Self::Float { Self::Float } else { self.or(other) }
+    }
+
     /// The kind of a number that is one or the other.
     pub fn or(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Float, _) | (_, Self::Float) => Self::Float,
+            (Self::Float, Self::Float) => Self::Float,
+            (Self::Float | Self::IntOrFloat, _) | (_, Self::Float | Self::IntOrFloat) => Self::IntOrFloat,
             (Self::Bool, Self::Bool) => Self::Bool,
             _ => Self::Int { size: self.size().max(other.size()), is_exact: !self.is_rounded() && !other.is_rounded() },
         }
@@ -89,6 +97,16 @@ impl Number {
 
     pub fn float(value: f64) -> Self {
         Self { value: Scalar::Float(value), flavour: Flavour::Python }
+    }
+
+    /// For the result of an operation that gives an integer on integers.
+    fn typed_as(self, operands: Kind) -> Self {
+        match self.value {
+            Scalar::Node(id, Kind::Float) if operands == Kind::IntOrFloat => {
+                Self { value: Scalar::Node(id, operands), ..self }
+            }
+            _ => self,
+        }
     }
 
     pub fn with(self, flavour: Flavour) -> Self {
@@ -111,12 +129,12 @@ impl Number {
         match self.kind() {
             Kind::Bool => "bool",
             Kind::Int { .. } => "int",
-            Kind::Float => "float",
+            Kind::Float | Kind::IntOrFloat => "float",
         }
     }
 
     pub fn is_float(&self) -> bool {
-        matches!(self.value, Scalar::Float(_) | Scalar::Node(_, Kind::Float))
+        matches!(self.value, Scalar::Float(_) | Scalar::Node(_, Kind::Float | Kind::IntOrFloat))
     }
 
     pub fn is_bool(&self) -> bool {
@@ -167,6 +185,13 @@ impl Reader<'_> {
             _ => Scalar::Node(id, kind),
         };
         Number { value, flavour }
+    }
+
+    pub fn doubtful_type<T>(&self) -> Flow<T> {
+        self.refuse(
+            "it depends on the inputs whether this is an integer or a float",
+            "write `0.0` for `0`, or use `float`",
+        )
     }
 
     pub fn boolean(&self, id: NodeId) -> Number {
@@ -299,7 +324,7 @@ impl Reader<'_> {
             _ if x.is_bool() && x.flavour == Flavour::Numpy => {
                 self.throw_error("TypeError", "a boolean of NumPy has no sign")
             }
-            UnaryOp::USub if x.is_float() => Ok(self.apply(Unary::Neg, x)),
+            UnaryOp::USub if x.is_float() => Ok(self.apply(Unary::Neg, x).typed_as(x.kind())),
             UnaryOp::USub => self.arithmetic(Operator::Sub, &Number::int(0), x),
             _ => self.arithmetic(Operator::Add, &Number::int(0), x),
         }
@@ -314,6 +339,11 @@ impl Reader<'_> {
     }
 
     pub fn arithmetic(&mut self, operator: Operator, a: &Number, b: &Number) -> Flow<Number> {
+        let result = self.calculate(operator, a, b)?;
+        Ok(if operator == Operator::Div { result } else { result.typed_as(a.kind().beside(b.kind())) })
+    }
+
+    fn calculate(&mut self, operator: Operator, a: &Number, b: &Number) -> Flow<Number> {
         let flavour = a.flavour.max(b.flavour);
         if a.is_bool()
             && b.is_bool()
@@ -470,7 +500,7 @@ impl Reader<'_> {
             Scalar::Float(value) if let Some(whole) = BigInt::from_f64(value) => Ok(Number::int(whole)),
             Scalar::Float(value) => self
                 .throw_error(if value.is_nan() { "ValueError" } else { "OverflowError" }, "this is no finite number"),
-            Scalar::Node(id, Kind::Float) => Ok(self.number(id, Kind::WHOLE, Flavour::Python)),
+            Scalar::Node(id, Kind::Float | Kind::IntOrFloat) => Ok(self.number(id, Kind::WHOLE, Flavour::Python)),
             _ => self.arithmetic(Operator::Add, &Number::int(0), &x.clone().with(Flavour::Python)),
         }
     }

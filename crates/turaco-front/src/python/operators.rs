@@ -135,6 +135,12 @@ impl Reader<'_> {
             }
             Object::Array(array) if array.mask.is_none() => {
                 let new = this.operate(op, old, operand)?;
+                let [was_float, is_float] =
+                    [this.grid(old)?, this.grid(&new)?].map(|grid| grid.items.iter().any(Number::is_float));
+                if is_float && !was_float {
+                    return this
+                        .refuse("NumPy does not store floats in an array of integers", "make an array of floats");
+                }
                 this.set_item(old, &Object::library("builtins.Ellipsis"), &new).map(|()| old.clone())
             }
             _ => this.operate(op, old, operand),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Reader;
 use super::object::Object;
 use super::refusal::{Flow, Refusal, Stop};
-use crate::builder::Mark;
+use crate::builder::{Mark, Variable};
 use turaco_core::graph::NodeId;
 
 /// A point that the reading can go back to.
@@ -102,6 +102,24 @@ impl Reader<'_> {
 
     /// Refuses any later use of the lists, dicts and arrays in an object, which unread code may have changed.
     pub fn spoil(&mut self, object: &Object, refusal: &Rc<Refusal>) {
+        for storage in self.storages(object) {
+            self.hold(storage, Object::Unread(refusal.clone()));
+            self.outdate_views(storage);
+        }
+    }
+
+    /// Refuses any later use of the copies that stand for views of something that has changed.
+    pub fn outdate_views(&mut self, storage: Variable) {
+        let Some(mut pending) = self.views.get(&storage).cloned() else { return };
+        let refusal = self.refusal("this changes an array or a dict while a view of it is in use", "work on a copy");
+        while let Some(view) = pending.pop().filter(|_| self.builder.spend(1).is_ok()) {
+            self.hold(view, Object::Unread(refusal.clone()));
+            pending.extend(self.views.get(&view).into_iter().flatten());
+        }
+    }
+
+    /// Where the lists, dicts and arrays in an object keep their contents.
+    pub fn storages(&mut self, object: &Object) -> BTreeSet<Variable> {
         let (mut pending, mut seen) = (vec![object.clone()], BTreeSet::new());
         while let Some(object) = pending.pop() {
             let storage = object.storage();
@@ -110,6 +128,6 @@ impl Reader<'_> {
                 pending.extend(self.parts(&object));
             }
         }
-        seen.into_iter().for_each(|storage| self.hold(storage, Object::Unread(refusal.clone())));
+        seen
     }
 }

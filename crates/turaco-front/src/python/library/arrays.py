@@ -15,6 +15,7 @@ KINDS = (
     ("float", ("builtins.float", "numpy.float64", "numpy.double", "float", "float64", "f8", "d")),
     ("int", ("builtins.int", "numpy.int64", "numpy.int32", "numpy.intp", "int", "int64", "i8")),
     ("bool", ("builtins.bool", "numpy.bool", "numpy.bool_", "bool")),
+    ("int or float", ("int or float",)),
 )
 
 
@@ -229,7 +230,7 @@ def heaviside(x, at_zero):
 
 
 def round(a, decimals=0):
-    if _reader.element_kind(a) != "float" and decimals >= 0:
+    if _reader.element_kind(a) in ("int", "bool") and decimals >= 0:
         return a
     if decimals > 0:
         return _reader.numpy.rint(multiply(a, 10.0**decimals)) / 10.0**decimals
@@ -243,8 +244,7 @@ isfinite = _universal(math.isfinite)
 copysign = _universal(math.copysign)
 negative = _universal(lambda x: -x)
 square = _universal(lambda x: x * x)
-reciprocal = _universal(lambda x: 1 / x if _reader.kind(x) == "float" else int(1 / x))
-real = _universal(lambda x: x)
+reciprocal = _universal(lambda x: int(1 / x) if _reader.kind(x) != "float" else full_like(x, 1 / x)[()])
 sinc = _universal(lambda x: 1.0 if x == 0 else math.sin(pi * x) / (pi * x))
 add = _universal(lambda a, b: a + b)
 subtract = _universal(lambda a, b: a - b)
@@ -264,6 +264,10 @@ logical_and = _universal(lambda a, b: bool(a) & bool(b))
 logical_or = _universal(lambda a, b: bool(a) | bool(b))
 logical_xor = _universal(lambda a, b: bool(a) ^ bool(b))
 logical_not = _universal(lambda x: not x)
+
+
+def real(val):
+    return val if _reader.kind(val) == "ndarray" else _reader.elementwise(lambda x: x, val)
 
 
 @_universal
@@ -407,6 +411,7 @@ def _count(table, precedes):
 
 def searchsorted(a, v, side="left"):
     table = tuple(a)
+    _reader.need_sorted(table)
 
     def place(x):
         return _count(table, lambda entry: entry < x if side == "left" else entry <= x)
@@ -422,6 +427,7 @@ def digitize(x, bins, right=False):
 
 def interp(x, xp, fp, left=None, right=None):
     places, values = tuple(asarray(xp, float)), tuple(asarray(fp, float))
+    _reader.need_sorted(places)
     slopes = tuple(diff(values) / diff(places))
 
     def line(x):
@@ -437,8 +443,22 @@ def interp(x, xp, fp, left=None, right=None):
     return _reader.quietly(_reader.elementwise, line, x)
 
 
+def _vectorized(function, dtype, *operands):
+    """Without `dtype`, the first result sets the type of all."""
+    results = _reader.elementwise(lambda *row: function(*[_reader.plain(x) for x in row]), *operands)
+    return (
+        asarray(results)
+        if dtype is None and size(results) == 1
+        else array(results, _reader.element_kind(results) if dtype is None else dtype)
+    )
+
+
 def vectorize(pyfunc=None, otypes=None):
-    return (lambda function: vectorize(function)) if pyfunc is None else pyfunc
+    if pyfunc is None:
+        return lambda function: vectorize(function, otypes)
+    if otypes is not None and len(otypes) != 1:
+        _reader.unsupported("`vectorize` with several results")
+    return lambda *operands: _vectorized(pyfunc, None if otypes is None else tuple(otypes)[0], *operands)
 
 
 class _linalg:
@@ -493,7 +513,7 @@ class _ndarray:
     def get_T(self):
         if ndim(self) > 2:
             _reader.unsupported("the transpose of more than two axes")
-        return self if ndim(self) < 2 else _reader.frozen([self[:, column] for column in range(shape(self)[1])])
+        return self if ndim(self) < 2 else _reader.view([self[:, column] for column in range(shape(self)[1])], self)
 
     def astype(self, dtype, copy=True):
         return array(self, dtype, copy=copy) if _reader.kind(self) == "ndarray" else array(self, dtype)[()]

@@ -279,13 +279,13 @@ class _dict:
         return value
 
     def keys(self):
-        return tuple(self)
+        return _reader.view(list(self), self)
 
     def values(self):
-        return tuple([value for _, value in _reader.content(self)])
+        return _reader.view([value for _, value in _reader.content(self)], self)
 
     def items(self):
-        return _reader.content(self)
+        return _reader.view(list(_reader.content(self)), self)
 
     def update(self, entries=(), /, **named):
         for key, value in entries.items() if _reader.kind(entries) in ("dict", "object") else entries:

@@ -13,8 +13,21 @@ def _nothing(*values, **options):
     pass
 
 
+def _caching(function=None, *more, **options):
+    if _reader.kind(function) != "function":
+        return _caching
+    return lambda *given, **named: _reader.cached(function(*given, **named))
+
+
+def _mapping(function=None, *more, **options):
+    return _mapping if _reader.kind(function) != "function" else lambda *given: _reader.elementwise(function, *given)
+
+
 class _functools:
-    cache = lru_cache = _unchanged
+    cache = lru_cache = _caching
+
+    def _cached(function, /, *given, **named):
+        return _reader.cached(function(*given, **named))
 
     def wraps(wrapped):
         return _unchanged
@@ -30,7 +43,8 @@ class _functools:
 
 
 class _numba:
-    jit = njit = vectorize = _unchanged
+    jit = njit = _unchanged
+    vectorize = _mapping
 
 
 class _jax:

@@ -40,6 +40,20 @@ def _spline(knots, coefficients, degree, x):
     return values[degree]
 
 
+def _continued(curve, ends, x):
+    """`ends` holds the two ends of a curve, and a word for what it gives outside them."""
+    low, high, rule = ends
+    x = numpy.asarray(x)
+    if rule == "extrapolate":
+        return curve(x)
+    if rule in ("periodic", "const"):
+        return curve(low + (x - low) % (high - low) if rule == "periodic" else numpy.clip(x, low, high))
+    is_outside = (x < low) | (x > high)
+    if rule == "raise" and numpy.any(is_outside):
+        raise ValueError
+    return curve(x) if rule == "raise" else numpy.where(is_outside, 0.0 if rule == "zeros" else math.nan, curve(x))
+
+
 class _constants:
     pi = math.pi
 
@@ -80,13 +94,19 @@ class _interpolate:
         coefficients = tuple(coefficients)
         return numpy.asarray(_reader.elementwise(lambda x: _spline(knots, lambda at: coefficients[at], degree, x), x))
 
-    def _pieces(breaks, coefficients, x):
+    def _pieces(breaks, coefficients, rule, x):
         """A `PPoly`, such as a `CubicSpline`."""
-        at = numpy.searchsorted(breaks[1:-1], x, "right")
-        return numpy.asarray(numpy.polyval([row[at] for row in coefficients], x - breaks[at]))
 
-    def _spline(tck, x):
-        return scipy.interpolate.splev(x, tck)
+        def curve(x):
+            at = numpy.searchsorted(breaks[1:-1], x, "right")
+            return numpy.polyval([row[at] for row in coefficients], x - breaks[at])
+
+        _reader.need_sorted(breaks)
+        return numpy.asarray(_continued(curve, (breaks[0], breaks[-1], rule), x))
+
+    def _spline(tck, rule, x):
+        knots, _, degree = tck
+        return _continued(lambda x: scipy.interpolate.splev(x, tck), (knots[degree], knots[-degree - 1], rule), x)
 
     def _line(places, values, fills, x):
         """A linear `interp1d`. Without `fills` for the two ends, it raises outside its range."""

@@ -119,6 +119,74 @@ fn a_name_that_a_run_could_change_is_refused() {
 }
 
 #[test]
+fn what_an_unread_statement_can_reach_is_refused_unless_its_calls_are_pure() {
+    let script = |change: &str, result: &str| {
+        format!("import bisect, numpy as np\nT = np.array([3., 1.])\nL = [1.]\n{change}\ndef f(x): return x * {result}")
+    };
+    let closure = "def pair():\n  k = 1\n  def put(v):\n    nonlocal k\n    k = float(v)\n  return lambda: k, put\n\
+        get, put = pair()\nput(np.median(T))";
+    for (change, result) in [
+        ("def norm(a): a /= np.median(a)\nnorm(T)", "T[0]"),
+        ("def norm():\n  t = T\n  t *= np.median(t)\nnorm()", "T[0]"),
+        ("U = T\nU *= np.median(T)", "T[0]"),
+        ("np.cumprod(T, out=T)", "T[0]"),
+        ("np.multiply(T, 2, T)", "T[0]"),
+        ("np.add.at(T, [0], 5)", "T[0]"),
+        ("T.partition(0)", "T[0]"),
+        ("bisect.insort_left(L, 0.5)", "L[0]"),
+        ("def g(k=1): return k\ng.__defaults__ = (2,)", "g()"),
+        (closure, "get()"),
+    ] {
+        refused(&script(change, result), &["only a run could tell"]);
+    }
+    let plots = "import matplotlib.pyplot as plt\nfig, ax = plt.subplots()\nax.plot(T, np.sin(T))\nprint(np.median(T))";
+    assert_gives(&function(&script(plots, "T[0]")), &[2.0], &[6.0], 0.0);
+}
+
+#[test]
+fn a_change_that_another_file_makes_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("cfg.py"), "K = 1\nT = [1]\nclass R:\n  def __init__(self): T[0] = 5").unwrap();
+    for text in [
+        "from cfg import T, R\nR()\ndef f(x): return x * T[0]",
+        "import cfg\ncfg.__dict__.update(K=3)\ndef f(x): return x * cfg.K",
+    ] {
+        let path = folder.path().join("a.py");
+        std::fs::write(&path, text).unwrap();
+        assert_refused(turaco_front::load(&path, Some("f"), &turaco_core::Silent), &["only a run could tell"]);
+    }
+}
+
+#[test]
+fn views_types_and_tables_are_right_or_refused() {
+    let script = |body: &str| format!("import bisect, functools, numpy as np\ndef f(x):\n  {body}");
+    for (body, value) in [
+        ("a = np.zeros(2); a.real[0] = x; return a[0]", 1.5),
+        ("return np.vectorize(lambda v: v + np.sum(v))(np.array([x, 1.]))[0]", 3.0),
+        ("return np.vectorize(lambda v: v, otypes=[int])(x) * 1.", 1.0),
+        ("return np.vectorize(lambda v: 0 if v < 0 else v)(np.array([-1, x]))[1] * 1.", 1.0),
+        ("return x * isinstance(max(x, 0), (int, float))", 1.5),
+        ("a = np.array([max(x, 0), 1.]); a[1] = 2.5; return a[1]", 2.5),
+    ] {
+        assert_gives(&function(&script(body)), &[1.5], &[value], 0.0);
+    }
+    for (body, cause) in [
+        ("a = np.zeros((2, 2)); t = a.T; a[0, 1] = x; return t[1, 0]", "a view of it"),
+        ("a = np.eye(2); row = a[int(x)]; a[0, 1] = x; return row[1]", "a view of it"),
+        ("d = {'a': 1}; v = d.values(); d['a'] = x; return sum(v)", "a view of it"),
+        ("g = functools.cache(lambda: [1]); g()[0] = x; return g()[0]", "a cache keeps"),
+        ("return np.full_like(0 if x < 0 else x, 2.5) * 1.", "an integer or a float"),
+        ("a = np.array([-max(x, 0) * 2, 1]); a[1] = 2.5; return a[1]", "an integer or a float"),
+        ("return x * isinstance(max(x, 0), int)", "an integer or a float"),
+        ("a = np.array([1, 2]); a *= x; return a[1]", "an array of integers"),
+        ("return np.interp(x, [3, 1, 0], [1, 2, 5])", "not sorted"),
+        ("return bisect.bisect([2, -1, 0], x)", "not sorted"),
+    ] {
+        refused(&script(body), &[cause]);
+    }
+}
+
+#[test]
 fn anything_else_is_refused_with_its_line() {
     let cases = [
         ("class C: pass", "`class` here is not supported"),
