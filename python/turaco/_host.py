@@ -335,10 +335,14 @@ class Host:
         if package in COMPILED and (model := _curve(function)):
             return name, "partial", (Datum({"library": model[0]}), model[1:], {})
         if isinstance(function, np.vectorize):
-            dtype, *more = [np.dtype(each).name for each in function.otypes or ()] or [None]
-            if more or function.excluded or function.signature:
+            dtypes = [np.dtype(each).name for each in function.otypes or ()]
+            if len(dtypes) > 1 or function.excluded or function.signature:
                 return name, "opaque", " with these options"
-            return name, "partial", (Datum({"library": "numpy._vectorized"}), (function.pyfunc, dtype), {})
+            return (
+                name,
+                "partial",
+                (Datum({"library": "numpy._vectorized"}), (function.pyfunc, next(iter(dtypes), None)), {}),
+            )
         if package in COMPILED:
             return name, "opaque", ""
         if (inner := wrapped(function)) is not None:

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::number::Number;
 use super::object::{Generator, Object};
-use super::refusal::Flow;
+use super::refusal::{Flow, Stop};
 use super::scope::{Frame, Namespace};
 use super::{Context, Reader};
 use crate::builder::{Loop, Relation, Scope, Variable};
@@ -177,7 +177,11 @@ impl<'a> Reader<'a> {
             // The body may change the list, so it is looked at afresh in each turn.
             Object::List(storage) if let Object::Tuple(_) = self.content(*storage) => {
                 self.unroll_turns(true, &mut |this, at| {
-                    let Object::Tuple(content) = this.content(*storage) else {
+                    let content = this.content(*storage);
+                    if let Object::Unread(refusal) = content {
+                        return Err(Stop::Refused(refusal));
+                    }
+                    let Object::Tuple(content) = content else {
                         return this
                             .refuse("this loop changes the length of its list by the inputs", "loop over a copy");
                     };

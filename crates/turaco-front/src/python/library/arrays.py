@@ -458,7 +458,7 @@ def vectorize(pyfunc=None, otypes=None):
         return lambda function: vectorize(function, otypes)
     if otypes is not None and len(otypes) != 1:
         _reader.unsupported("`vectorize` with several results")
-    return lambda *operands: _vectorized(pyfunc, None if otypes is None else tuple(otypes)[0], *operands)
+    return lambda *operands: _vectorized(pyfunc, None if otypes is None else next(iter(otypes)), *operands)
 
 
 class _linalg:

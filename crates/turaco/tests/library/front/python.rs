@@ -172,8 +172,9 @@ fn views_types_and_tables_are_right_or_refused() {
     }
     for (body, cause) in [
         ("a = np.zeros((2, 2)); t = a.T; a[0, 1] = x; return t[1, 0]", "a view of it"),
-        ("a = np.eye(2); row = a[int(x)]; a[0, 1] = x; return row[1]", "a view of it"),
+        ("a = np.zeros((2, 2)); row = a[int(x)]; a[0, 1] = x; return row[1]", "a view of it"),
         ("d = {'a': 1}; v = d.values(); d['a'] = x; return sum(v)", "a view of it"),
+        ("d = {1: 1, 2: 2}\n  for k, v in d.items(): d[2] = x\n  return v", "a view of it"),
         ("g = functools.cache(lambda: [1]); g()[0] = x; return g()[0]", "a cache keeps"),
         ("return np.full_like(0 if x < 0 else x, 2.5) * 1.", "an integer or a float"),
         ("a = np.array([-max(x, 0) * 2, 1]); a[1] = 2.5; return a[1]", "an integer or a float"),
