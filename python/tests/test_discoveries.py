@@ -1,5 +1,7 @@
 """What a fit finds from labels alone: borders, shapes, modes and bounds."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -180,3 +182,10 @@ def test_a_share_of_zero_has_a_floor():
 def test_bounds_that_the_labels_ignore_are_pointed_out():
     model = turaco.fit(data=(FRESH[:40], 4 * FRESH[:40, 0]), bounds={"out0": (0, 1)})
     assert "lie outside its bounds" in model.summary["cautions"][0]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_programs_borders_stay_where_its_simulator_agrees(seed):
+    program = turaco.load(Path(__file__).parents[2] / "examples/lighting.t")
+    model = program.fit(300, simulator=program.__call__, labels=False, shape_only=True, seed=seed)
+    assert model.evaluate(program.sample(2000, strategy="frequency", seed=99)).error < 1e-5

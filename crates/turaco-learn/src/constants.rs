@@ -87,6 +87,8 @@ pub const SURE_LEAD: f64 = 80.0;
 pub const DEEPEST_BORDER: usize = 5;
 /// Fewer labels than this on a side may be outliers, and fewer failures may be chance.
 pub const FEWEST_ON_A_SIDE: usize = 3;
+/// A program's border is moved only if its path misses the labels past it by this many times more than the rest.
+pub const JOIN_CONTRAST: f64 = 20.0;
 /// The other paths that are tried as the true function past a program's border.
 pub const MOST_JOINED: usize = 3;
 /// Rows that are run just inside each of a program's paths, to see whether its simulator switches elsewhere.

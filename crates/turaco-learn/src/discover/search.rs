@@ -7,8 +7,8 @@ use super::expert::{Care, Opinion, thinned};
 use super::guesses::guesses;
 use super::split::{Cell, Scene, Split, Verdict};
 use crate::constants::{
-    BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, MOST_SCREENED_OUTPUTS, NEGLIGIBLE_ERROR, SCOUTED_LABELS,
-    SEARCHED_ERROR, SETTLING_STEPS,
+    BORDER_GAIN, BORDER_LEAD, FEWEST_ON_A_SIDE, JOIN_CONTRAST, MOST_SCREENED_OUTPUTS, SCOUTED_LABELS, SEARCHED_ERROR,
+    SETTLING_STEPS,
 };
 use crate::gp::Observations;
 use crate::learner::{average, quantile};
@@ -23,8 +23,7 @@ pub(super) fn cell(scene: &Scene, held: Cell, rows: &[usize], errors: Option<Vec
     for (output, error) in errors.iter_mut().enumerate().take(MOST_SCREENED_OUTPUTS) {
         *error = if has_plateau(&scene.labels(output, rows).values) { 1.0 } else { *error };
     }
-    let least = if may_join { 1e-3 * NEGLIGIBLE_ERROR } else { SEARCHED_ERROR.0 };
-    let mut outputs: Vec<usize> = (0..units.len()).filter(|&output| errors[output] > least).collect();
+    let mut outputs: Vec<usize> = (0..units.len()).filter(|&output| errors[output] > SEARCHED_ERROR.0).collect();
     outputs.arrange_by(|&a, &b| errors[b].total_cmp(&errors[a]));
     outputs.truncate(if units.len() > MOST_SCREENED_OUTPUTS { 1 } else { 2 });
     let mut split =
@@ -76,7 +75,9 @@ fn search(
         } else {
             FEWEST_ON_A_SIDE - usize::from(scene.task.is_open)
         };
-        if own.fewest >= fewest && own.strays <= 1 + labels.len() / 40 {
+        // Another path's labels may explain some of these better only because they are more.
+        let is_distinct = split.border.joins.is_none() || own.contrast > JOIN_CONTRAST;
+        if is_distinct && own.fewest >= fewest && own.strays <= 1 + labels.len() / 40 {
             rival.score - own.score
         } else {
             f64::NEG_INFINITY

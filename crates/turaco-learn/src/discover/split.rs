@@ -9,6 +9,7 @@ use super::expert::{Care, Opinion, thinned};
 use crate::constants::{CLASSIFIED_LABELS, LEAST_CHANCE, MOST_JOINED, STRANGE};
 use crate::design::{Margin, Surface};
 use crate::gp::{Forecast, Observations, Scout};
+use crate::learner::quantile;
 use crate::task::{Border, Doubt, Task};
 
 /// A part of a planned stratum, which is whole unless a border cuts it.
@@ -42,6 +43,8 @@ pub(super) struct Verdict {
     pub miss: f64,
     /// The labels on the smaller side.
     pub fewest: usize,
+    /// How many times more the negative side's process misses the positive side's labels than its own, as medians.
+    pub contrast: f64,
     /// Labels that belong on one side and lie on the other.
     pub strays: usize,
     /// Whether the labels were shared out as before.
@@ -147,7 +150,8 @@ impl Split {
         let mut priors: Vec<f64> = sides.iter().map(|&side| f64::from(side)).collect();
         listed.iter().zip(&self.border.surface.classifier.left_out).for_each(|(&label, &prior)| priors[label] = prior);
         let score = opinions[0].score + opinions[1].score - self.border.surface.evidence;
-        let (mut verdict, mut counts) = (Verdict { score, miss: 0.0, fewest: 0, strays: 0, is_settled: true }, [0; 2]);
+        let (mut verdict, mut counts) =
+            (Verdict { score, miss: 0.0, fewest: 0, contrast: 0.0, strays: 0, is_settled: true }, [0; 2]);
         for label in all {
             let (row, prior) = (labels.origins[label].1, priors[label].clamp(1e-4, 1.0 - 1e-4));
             let side = chances[label].map(|chance| chance * prior > (1.0 - chance) * (1.0 - prior));
@@ -165,6 +169,13 @@ impl Split {
             verdict.miss += (pair(label)[side].centre() - labels.values[label]).abs() / labels.len() as f64;
             counts[side] += 1;
         }
+        let misses = opinions[0].misses(labels);
+        let usual = |side: bool| {
+            let own =
+                (0..labels.len()).filter(|&label| self.border.members.get(&labels.origins[label].1) == Some(&side));
+            quantile(own.map(|label| misses[label].abs()), 0.5)
+        };
+        verdict.contrast = usual(true) / usual(false);
         verdict.fewest =
             if self.border.joins.is_some() { counts[1].min(counts[0] / 2) } else { counts[0].min(counts[1]) };
         Some(verdict)
