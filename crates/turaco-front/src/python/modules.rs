@@ -11,35 +11,14 @@ use ruff_python_ast::{Alias, Stmt, StmtImportFrom};
 use rustc_hash::FxHashMap;
 
 use super::object::{Arguments, Object};
-use super::reach::{Reach, is_pure};
+use super::reach::{Reach, is_known, is_pure};
 use super::refusal::{Flow, Place, Refusal, Stop};
 use super::scope::{Frame, Mentions, bound_name};
 use super::{Context, Reader, span};
 use turaco_core::limits::UNROLLING_STEPS;
 
-/// Packages that are taken to be installed.
-const KNOWN: [&str; 14] = [
-    "__future__",
-    "bisect",
-    "collections",
-    "dataclasses",
-    "functools",
-    "json",
-    "logging",
-    "math",
-    "matplotlib",
-    "numpy",
-    "pandas",
-    "scipy",
-    "typing",
-    "warnings",
-];
 /// Steps for one statement of the top level: at most, and once all of them together have had their share.
 const STATEMENT_STEPS: (usize, usize) = (UNROLLING_STEPS / 3, 2000);
-
-pub(super) fn is_known(name: &str) -> bool {
-    KNOWN.contains(&name.split('.').next().unwrap_or_default())
-}
 
 impl<'a> Reader<'a> {
     pub fn import(&mut self, alias: &'a Alias) -> Flow<()> {

@@ -7,7 +7,6 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, ExprCall, ExprContext, Parameter, Stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::is_known;
 use super::object::Object;
 use super::refusal::{Flow, Place};
 use super::scope::Frame;
@@ -31,6 +30,28 @@ const PURE_METHODS: &str = "add_subplot axhline axvline bar errorbar fill_betwee
 /// Built-ins and attributes through which code can set any name.
 const REFLECTING: (&str, &str) =
     ("eval exec globals locals vars", "__closure__ __code__ __defaults__ __dict__ __globals__ __kwdefaults__ modules");
+
+/// Packages that are taken to be installed.
+const KNOWN: [&str; 14] = [
+    "__future__",
+    "bisect",
+    "collections",
+    "dataclasses",
+    "functools",
+    "json",
+    "logging",
+    "math",
+    "matplotlib",
+    "numpy",
+    "pandas",
+    "scipy",
+    "typing",
+    "warnings",
+];
+
+pub(super) fn is_known(name: &str) -> bool {
+    KNOWN.contains(&name.split('.').next().unwrap_or_default())
+}
 
 fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|own| own == word)
